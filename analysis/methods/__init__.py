@@ -1,0 +1,1 @@
+"""The numerics: arrays in, arrays out. Nothing here touches a file or formats a number."""

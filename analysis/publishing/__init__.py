@@ -1,0 +1,1 @@
+"""From results to what a reader gets: figures, Markdown, the report and its side files."""
