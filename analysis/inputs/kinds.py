@@ -1,0 +1,68 @@
+"""What a column holds (numbers, times or text), decided from its cells in all files at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from analysis.errors import Problem
+from analysis.inputs import timestamps
+from analysis.inputs.numbers import to_numpy
+from analysis.inputs.sheet import Sheet
+from analysis.methods.arrays import Bools
+from analysis.methods.columns import Column, Kind
+
+Place = tuple[Sheet, str]
+AS_CATEGORY = "If the column holds categories, list it under `categories` in _quarto.yml."
+
+
+def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Column:
+    """One column down all the files in turn. Those named in `categories` are read as text."""
+    sheet, name = places[0]
+    cells = pa.chunked_array([c for s, n in places for c in s.columns[n].chunks], pa.string())
+    if name in map(sheet.find, categories):
+        return _text(name, cells)
+
+    parsed = [s.parse(n) for s, n in places]
+    values = np.concatenate([part.values for part in parsed])
+    words = np.concatenate([part.words for part in parsed])
+    if not words.any():
+        return Column(name, Kind.NUMBER, values)
+    if _are_slips(cells, words, ~np.isnan(values)):
+        cause = f"is not a number, unlike the rest. Correct or empty the cell. {AS_CATEGORY}"
+        raise _problem(places, words, cause)
+
+    if not (found := timestamps.readings(cells)):
+        return _text(name, cells)
+    first, last = found[0], found[-1]
+    if first.stray.any():
+        cause = f"is not a date like the rest. Correct or empty the cell. {AS_CATEGORY}"
+        raise _problem(places, first.stray, cause)
+    # Without a year the order is month, day, as in the competition's own files.
+    if not first.yearless and (unsure := np.abs(first.seconds - last.seconds) > 0).any():
+        raise _problem(places, unsure, "may have its day or its month first. Write 2024-01-31.")
+    return Column(name, Kind.YEARLESS if first.yearless else Kind.TIMESTAMP, first.seconds)
+
+
+def _are_slips(cells: pa.ChunkedArray, words: Bools, numeric: Bools) -> bool:
+    """Whether the words are faults in a column of numbers, rather than labels such as 5+."""
+    if words.sum() <= max(2, numeric.sum() / 20):
+        return bool(words.sum() < numeric.sum())
+    return len(pc.unique(cells.filter(words))) <= 3 and len(pc.unique(cells.filter(numeric))) > 20
+
+
+def _text(name: str, cells: pa.ChunkedArray) -> Column:
+    levels = pc.unique(cells).sort()
+    levels = levels.filter(pc.not_equal(levels, ""))
+    codes = to_numpy(pc.cast(pc.index_in(cells, levels), pa.float64()))
+    return Column(name, Kind.TEXT, codes, tuple(levels.to_pylist()))
+
+
+def _problem(places: Sequence[Place], marked: Bools, cause: str) -> Problem:
+    row = int(marked.argmax())
+    for sheet, name in places:  # noqa: B007 (the loop finds the sheet)
+        if row < len(sheet):
+            break
+        row -= len(sheet)
+    return sheet.problem(row, name, cause)

@@ -1,0 +1,96 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5 and $5 and 12 %."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from analysis.methods.arrays import Bools, Floats
+
+GAPS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", ".", "\\n"]
+UNITS = "[$€£¥₹%]"
+SPACERS = "[ \u00a0\u202f'’]"
+PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
+GLANCE = 200  # rows, which usually settle a column's decimal mark
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: Floats  # NaN for a gap or a word
+    words: Bools  # cells that are neither a number nor a gap
+    unit: str = ""  # the sign that was taken off the cells
+
+
+def looks_numeric(cell: str) -> bool:
+    return bool(re.fullmatch(rf"({UNITS}|[-+−( ])*[\d.,]*\d[\d.,' ]*([eE][+-]?\d+)?[ )%€]*", cell))
+
+
+def is_gap(cells: pa.ChunkedArray) -> Bools:
+    return to_numpy(pc.is_in(pc.utf8_lower(cells), pa.array(GAPS)))
+
+
+def to_numpy(array: pa.ChunkedArray) -> np.ndarray:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def _proof(mark: str, other: str) -> str:
+    """Matches a number in which `mark` cannot be separating thousands."""
+    body = rf"(0?|\d{{4,}}|[\d{other}]+[{other} ']\d{{3}})[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}})"
+    body += rf"|\d+[{mark}]\d+[eE][+-]?\d+|\d{{1,3}}([{other}]\d{{3}}){{2,}}"
+    return rf"^({UNITS}|[-+−( ])*({body})({UNITS}|{SPACERS}|\))*$"
+
+
+PROOFS = {".": _proof(".", ","), ",": _proof(",", ".")}
+
+
+def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> str | None:
+    """The mark that most cells of the first telling column prove to be decimal."""
+    for cells in columns:
+        for part in (cells[:GLANCE], cells):
+            votes = {
+                mark: pc.sum(pc.match_substring_regex(part, proof)).as_py()
+                for mark, proof in PROOFS.items()
+            }
+            if any(votes.values()):
+                return max(votes, key=votes.__getitem__)
+    return None
+
+
+def first_ambiguous(cells: pa.ChunkedArray) -> int | None:
+    """The first cell like 1,234, whose value depends on the decimal mark."""
+    found = pc.index(pc.match_substring_regex(cells, r"^\D{0,2}\d{1,3}[.,]\d{3}\D{0,2}$"), True)
+    return found.as_py() if found.as_py() >= 0 else None
+
+
+def parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
+    """The usual case, at the speed of one cast."""
+    try:
+        values = to_numpy(pc.cast(cells, pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+    return Numbers(values, np.zeros(len(values), dtype=bool))
+
+
+def parse(cells: pa.ChunkedArray, mark: str) -> Numbers:
+    gaps = is_gap(cells)
+    cells, unit = pc.if_else(gaps, "nan", cells), ""
+    if mark == "." and (plain := parse_plain(cells)):
+        return plain
+
+    signs = pc.unique(pc.struct_field(pc.extract_regex(cells, f"(?P<unit>{UNITS})"), "unit"))
+    if len(units := signs.drop_null().to_pylist()) == 1:  # $5 beside €5 is not one quantity
+        unit = units[0]
+        cells = pc.replace_substring_regex(cells, rf"{SPACERS}*{UNITS}{SPACERS}*", "")
+    cells = pc.replace_substring_regex(cells, r"^\((\d.*)\)$|^−(.*)", r"-\1\2")
+    group = rf"({SPACERS}|{re.escape(',' if mark == '.' else '.')})"
+    m = re.escape(mark)
+    grouped = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+({m}\d*)?$")
+    cells = pc.if_else(grouped, pc.replace_substring_regex(cells, group, ""), cells)
+    if mark == ",":
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+    numeric = pc.match_substring_regex(cells, PLAIN)
+    values = to_numpy(pc.cast(pc.if_else(numeric, cells, "nan"), pa.float64()))
+    return Numbers(values, ~to_numpy(numeric) & ~gaps, unit)

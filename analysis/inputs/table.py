@@ -1,0 +1,66 @@
+"""A table of the user's own, with a column to predict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.errors import Problem, some, suggestion
+from analysis.inputs.kinds import read_column
+from analysis.inputs.record import InputRecord
+from analysis.inputs.sheet import Sheet, match_columns, read_sheet
+from analysis.inputs.sources import Source
+from analysis.methods.arrays import Floats
+from analysis.methods.columns import Column
+
+
+@dataclass(frozen=True)
+class OwnTable:
+    """The rows that have a target: the first file's, then the test file's if there is one."""
+
+    name: str
+    target: str
+    columns: list[Column]
+    y: Floats
+    test_rows: int
+    records: tuple[InputRecord, ...]
+
+
+def read_table(
+    sources: Sequence[Source], target: str, categories: Sequence[str], ignore: Sequence[str]
+) -> OwnTable:
+    sheets = [read_sheet(source, [target]) for source in sources]
+    train = sheets[0]
+    if not (label := train.find(target)):
+        hint = suggestion(target, train.columns) or f" It has {some(list(train.columns), 12)}."
+        raise Problem(f"{train.source.name} has no column called {target!r}.{hint}")
+    for sheet in sheets:
+        for name in map(sheet.find, ignore):
+            if name and name != sheet.find(label):
+                sheet.skip(name, f"{name}, as the settings ask")
+    names = list(train.columns)
+    spellings = [names, *(match_columns(train, test, names) for test in sheets[1:])]
+    places = {
+        name: [(sheet, own[j]) for sheet, own in zip(sheets, spellings, strict=True)]
+        for j, name in enumerate(names)
+    }
+    targets = [_targets(*place) for place in places.pop(label)]
+    y = np.concatenate(targets)
+    usable = slice(None) if np.isfinite(y).all() else np.isfinite(y)
+    return OwnTable(
+        name=train.source.filename,
+        target=label,
+        columns=[read_column(place, categories).take(usable) for place in places.values()],
+        y=y[usable],
+        test_rows=sum(int(np.isfinite(test).sum()) for test in targets[1:]),
+        records=tuple(sheet.record for sheet in sheets),
+    )
+
+
+def _targets(sheet: Sheet, name: str) -> Floats:
+    values = sheet.numbers(name, gaps=True)
+    if (missing := int(np.isnan(values).sum())) == len(values):
+        raise Problem(f"{sheet.source.name}: the column {name!r} is empty. Fill it in.")
+    if missing:
+        sheet.notes.append(f"Skipped rows with no {name}: {missing:,}.")
+    return values

@@ -1,0 +1,77 @@
+"""Dates and times, as seconds since 1970 on the clock that they were written by."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from analysis.inputs.numbers import GLANCE, is_gap, to_numpy
+from analysis.methods.arrays import Bools, Floats
+
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+NAMED = rf"(?P<named>{'|'.join(MONTHS)})[a-z]*\.?"
+YEAR, MONTH, DAY = r"(?P<year>\d{4}|\d\d)", r"(?P<month>\d\d?)", r"(?P<day>\d\d?)"
+TIME = (
+    r"(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
+    r" ?(?P<half>am|pm)? ?(?:z|utc|[+-]\d\d:?\d\d)?"
+)
+DATED = [
+    rf"(?P<year>\d{{4}})[-/.]{MONTH}[-/.]{DAY}",
+    rf"{DAY}\.{MONTH}\.{YEAR}",
+    rf"{MONTH}[-/]{DAY}[-/]{YEAR}",
+    rf"{DAY}[-/]{MONTH}[-/]{YEAR}",
+    rf"{DAY}[- ]{NAMED}[-, ]+{YEAR}",
+    rf"{NAMED} {DAY},? {YEAR}",
+]
+YEARLESS = [rf"{MONTH}[-/]{DAY}", rf"{DAY}[-/.]{MONTH}\.?", rf"{DAY}[- ]{NAMED}"]
+FORMS = [f"^{date}(?:{TIME})?$" for date in DATED] + [f"^{date}{TIME}$" for date in YEARLESS]
+LEAP_YEAR = 2000  # so that 02-29 is a day
+
+
+@dataclass(frozen=True)
+class Timestamps:
+    seconds: Floats  # NaN for a gap or a stray cell
+    stray: Bools
+    yearless: bool
+
+
+def readings(cells: pa.ChunkedArray) -> list[Timestamps]:
+    """The ways to read the column that leave the fewest stray cells; none if it is not dates."""
+    cells, gaps = pc.utf8_lower(cells), is_gap(cells)
+    glance = cells.filter(~gaps)[:GLANCE]
+    found = [
+        _read(cells, gaps, form)
+        for form in FORMS
+        if 2 * (pc.sum(pc.match_substring_regex(glance, form)).as_py() or 0) > len(glance)
+    ]
+    fewest = min((reading.stray.sum() for reading in found), default=0)
+    return [r for r in found if r.stray.sum() == fewest and 2 * fewest < (~gaps).sum()]
+
+
+def _read(cells: pa.ChunkedArray, gaps: Bools, form: str) -> Timestamps:
+    parts = pc.extract_regex(cells, form)
+
+    def number(name: str) -> np.ndarray:
+        digits = pc.fill_null(pc.struct_field(parts, name), "")
+        return to_numpy(pc.cast(pc.utf8_lpad(digits, 1, "0"), pa.int64()))
+
+    yearless = "<year>" not in form
+    year = np.full(len(cells), LEAP_YEAR) if yearless else number("year")
+    year = np.where(year < 69, year + 2000, np.where(year < 100, year + 1900, year))
+    if "<named>" in form:
+        position = pc.index_in(pc.struct_field(parts, "named"), pa.array(MONTHS))
+        month = to_numpy(pc.fill_null(position, -1)) + 1
+    else:
+        month = number("month")
+    day, hour, minute, second = map(number, ("day", "hour", "minute", "second"))
+    half = pc.fill_null(pc.struct_field(parts, "half"), "")
+    hour = np.where(to_numpy(pc.equal(half, "")), hour, hour % 12)
+    hour += 12 * to_numpy(pc.equal(half, "pm"))
+
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]") + (day - 1)
+    valid = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
+    valid &= (hour <= 24) & (minute < 60) & (second <= 60)
+    seconds = days.astype(float) * 86400 + hour * 3600 + minute * 60 + second
+    return Timestamps(np.where(valid, seconds, np.nan), ~valid & ~gaps, yearless)

@@ -1,0 +1,23 @@
+"""Ridge regression for many penalties at once, and the ways to choose among them."""
+
+from analysis.methods.ridge.design import Intercept, Recipe
+from analysis.methods.ridge.learning import learning_curve
+from analysis.methods.ridge.path import RidgePath, fit
+from analysis.methods.ridge.validation import (
+    Validation,
+    best_index,
+    cross_validate,
+    leave_one_out,
+)
+
+__all__ = [
+    "Intercept",
+    "Recipe",
+    "RidgePath",
+    "Validation",
+    "best_index",
+    "cross_validate",
+    "fit",
+    "learning_curve",
+    "leave_one_out",
+]
