@@ -1,0 +1,61 @@
+workings:
+  title: ""                  # empty: made from the parts
+  author: ""
+  parts: [ridge, boosting, likelihood, conjunctions, competition]
+  seed: 0
+
+  # The ridge assignment
+  lambdas: {from: 0, to: 150, step: 1}
+  folds: 10
+  intercept: penalised       # penalised, free or none
+  curve_lambdas: [1, 25, 150]
+  repeats: 100               # random subsets for each point of a learning curve
+
+  # Your own table, with --target
+  table:
+    lambdas: auto
+    folds: 10
+    intercept: free
+    repeats: auto
+    scale: true
+    shuffle: true
+    holdout: 0.2             # the share of rows to test on when there is no --test
+    ignore: []               # columns to leave out
+  categories: []             # columns to read as categories, even if they look like numbers
+
+# The rest is for Quarto.
+project:
+  type: default
+  output-dir: _output
+  render: [report.qmd]
+  pre-render: workings hook before
+  post-render: workings hook after
+
+execute:
+  echo: false
+  output: asis
+  daemon: false
+
+lang: en
+bibliography: templates/references.bib
+link-citations: true
+html-table-processing: none
+filters: [templates/style/report.lua]
+
+format:
+  html:
+    minimal: true
+    theme: none
+    template: templates/style/page.html
+    css: templates/style/report.css
+    toc: true
+    toc-depth: 2
+    html-math-method: mathml
+    embed-resources: true
+  typst:
+    citeproc: true
+    papersize: us-letter
+    template-partials:
+      - templates/style/typst-template.typ
+      - templates/style/typst-show.typ
+      - templates/style/page.typ

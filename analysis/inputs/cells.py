@@ -65,7 +65,7 @@ def _read_regular(text: str, delimiter: str, top: int, width: int) -> list[pa.Ch
         table = pa.csv.read_csv(
             pa.BufferReader(text.encode()),
             pa.csv.ReadOptions(column_names=names, skip_rows=top, block_size=2**24),
-            pa.csv.ParseOptions(delimiter, ignore_empty_lines=False),
+            pa.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid:

@@ -23,9 +23,10 @@ def sample_files(seed: int) -> dict[str, bytes]:
     return files | {MARKER: json.dumps({"seed": seed, "sha256": digests}, indent=1).encode()}
 
 
-def generated_digests(sources: Sequence[Source]) -> str:
-    """Text that holds the SHA-256 of each of these files that `workings sample` wrote."""
-    return " ".join(s.content.decode(errors="replace") for s in sources if s.filename == MARKER)
+def is_generated(used: Sequence[Source], beside: Sequence[Source]) -> bool:
+    """Whether a marker among the files `beside` lists any of the files `used`."""
+    listed = b"".join(source.content for source in beside if source.filename == MARKER)
+    return any(source.sha256.encode() in listed for source in used)
 
 
 def _ridge_files(rng: np.random.Generator) -> dict[str, bytes]:

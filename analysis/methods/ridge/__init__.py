@@ -2,7 +2,7 @@
 
 from analysis.methods.ridge.design import Intercept, Recipe
 from analysis.methods.ridge.learning import learning_curve
-from analysis.methods.ridge.path import RidgePath, fit
+from analysis.methods.ridge.path import RidgePath, fit, singular_values
 from analysis.methods.ridge.validation import (
     Validation,
     best_index,
@@ -20,4 +20,5 @@ __all__ = [
     "fit",
     "learning_curve",
     "leave_one_out",
+    "singular_values",
 ]

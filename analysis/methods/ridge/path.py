@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from analysis.methods.arrays import Floats, one_blas_thread
 from analysis.methods.ridge.design import AS_GIVEN, CHUNK_ROWS, Design, Recipe, penalties
+from analysis.methods.ridge.solvers import decompose
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,13 @@ def fit(X: ArrayLike, y: ArrayLike, lambdas: ArrayLike, *, recipe: Recipe = AS_G
         train_mse=design.mse(rows, errors, gram),
         fill=_means(design) if recipe.fill else None,
     )
+
+
+@one_blas_thread()
+def singular_values(X: Floats, recipe: Recipe = AS_GIVEN) -> Floats:
+    """The non-zero singular values of X as the recipe prepares it, largest first."""
+    design = Design(X, np.zeros(len(X)), recipe)
+    return decompose(design.prepared(design.everything)[0][:, :-1], len(X))[1]
 
 
 def _means(design: Design) -> Floats:

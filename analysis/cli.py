@@ -1,0 +1,85 @@
+"""The command line: arguments in, one message out if anything goes wrong."""
+
+import argparse
+import io
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from analysis.errors import Problem
+from analysis.progress import log
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="workings", description="Compute a report's every figure, table and sentence from data."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=purpose, description=purpose)
+        sub.add_argument("--verbose", action="store_true", help="show Quarto's output and tracebacks")
+        return sub
+
+    render = command("render", "write the report as HTML and PDF")
+    answers = command("answers", "print the tables, without Quarto")
+    submit = command("submit", "write the files that each course asks for")
+    for sub in (render, answers, submit):
+        sub.add_argument(
+            "data", nargs="?", type=Path, metavar="DATA", help="a folder or zip (default: data/)"
+        )
+        sub.add_argument("--only", metavar="PART,PART", help="these parts, not the settings' list")
+        where = "also save figures and tables here" if sub is answers else "(default: _output/)"
+        sub.add_argument("--out", type=Path, metavar="DIR", help=where)
+    for sub in (render, answers):
+        sub.add_argument("--target", metavar="COLUMN", help="DATA is a table; predict this column")
+        sub.add_argument("--test", type=Path, metavar="FILE", help="test rows for that table")
+    render.add_argument("--to", choices=["html", "pdf"], help="only this format")
+    answers.add_argument("--json", action="store_true", help="print answers.json instead")
+    submit.add_argument("--name", required=True, help='the student, as in "Ada Lovelace"')
+
+    sample = command("sample", "write a new, generated edition of the data files")
+    new = command("new", "write a project whose settings and wording you can edit")
+    for sub in (sample, new):
+        sub.add_argument("folder", type=Path, metavar="DIR")
+    sample.add_argument("--seed", metavar="N", help="(default: the settings' seed)")
+    command("setup", "find or install Quarto, and render nothing")
+    hook = command("hook", "what _quarto.yml runs around `quarto render`")
+    hook.add_argument("moment", choices=["before", "after"])
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.DEBUG if arguments.verbose else logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that clean-up runs
+
+    from analysis import commands
+
+    try:
+        getattr(commands, arguments.command)(arguments)
+    except BrokenPipeError:
+        return 1
+    except (Exception, KeyboardInterrupt) as error:
+        log.debug("Traceback:", exc_info=error)
+        log.error(" ".join(["workings:", _explain(error), *getattr(error, "__notes__", [])]))
+        return 130 if isinstance(error, KeyboardInterrupt) else 1
+    return 0
+
+
+def _explain(error: BaseException) -> str:
+    match error:
+        case Problem():
+            return str(error)
+        case KeyboardInterrupt():
+            return "Interrupted."
+        case MemoryError():
+            return "Out of memory. Use fewer rows or columns."
+        case OSError(strerror=str(cause), filename=name):
+            return f"{name}: {cause}." if name else f"{cause}."
+    return f"Unexpected {type(error).__name__}: {error}. Run again with --verbose to see where."

@@ -1,0 +1,55 @@
+"""The files that go beside the report."""
+
+import json
+import math
+from dataclasses import asdict
+from typing import Any
+
+from analysis.edition import Edition
+from analysis.formats import to_csv
+from analysis.publishing.embeds import drawn
+
+FORMAT = 1  # of answers.json
+
+
+def answers_json(edition: Edition) -> str:
+    outcomes = edition.outcomes
+    answers: dict[str, Any] = {
+        "format": FORMAT,
+        "sample": edition.sample,
+        "seed": edition.settings.seed,
+    }
+    for outcome in outcomes:
+        answers |= outcome.answers
+    answers["checks"] = [asdict(c) | {"passed": c.passed} for o in outcomes for c in o.checks]
+    answers["inputs"] = [asdict(record) for outcome in outcomes for record in outcome.inputs]
+    answers["missing"] = edition.missing
+    return json.dumps(_plain(answers), indent=1, allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no arrays of numpy's kind, and no infinity."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def side_files(edition: Edition) -> dict[str, bytes]:
+    files = {"answers.json": (answers_json(edition) + "\n").encode()}
+    for outcome in edition.outcomes:
+        files |= outcome.files
+        for table in outcome.tables:
+            files[f"tables/{table.id}.csv"] = to_csv([list(table.columns), *table.rows])
+    return files
+
+
+def figures(edition: Edition) -> dict[str, bytes]:
+    return {
+        f"figures/{name}": content
+        for solved in edition.parts.values()
+        for name, content in drawn(solved).items()
+        if name.endswith(".svg")
+    }

@@ -1,0 +1,130 @@
+"""An output folder: whole files only, none of them stale, and nothing of the user's touched."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.errors import Problem, some
+from analysis.progress import log
+from analysis.project import MANIFEST
+
+WARNING = "OUT-OF-DATE.txt"
+WARNING_TEXT = "The last run did not finish. The files in this folder are from an earlier one.\n"
+DOCUMENTS = ("report.html", "report.pdf")
+Manifest = dict[str, dict[str, str]]  # for each file: its group, edition, wording and SHA-256
+
+
+@dataclass(frozen=True)
+class OutputFolder:
+    path: Path
+    group: str = "report"  # a run replaces the files of its own group only
+
+    @contextmanager
+    def flagged_on_failure(self) -> Iterator[None]:
+        if self.path.is_file():
+            raise Problem(f"{self.path} is a file. Give --out a folder.")
+        try:
+            yield
+        except BaseException as error:
+            if any(entry["group"] == self.group for entry in self._manifest().values()):
+                error.add_note(f"The files in {self.path} are old: they are from an earlier run.")
+                with suppress(OSError):
+                    self.flag()
+            raise
+
+    def flag(self) -> None:
+        (self.path / WARNING).write_text(WARNING_TEXT)
+
+    def claim(self, names: Iterable[str]) -> None:
+        """Reserve names that Quarto is about to write itself."""
+        with self._locked() as (manifest, drafts):
+            wanted = dict.fromkeys(names, b"")
+            self._refuse_foreign(wanted, manifest)
+            reserved = {name: self._entry(b"", "", "") for name in wanted}
+            self._save(reserved | manifest, drafts)
+
+    def publish(self, files: Mapping[str, bytes], edition: str, wording: str = "") -> None:
+        """Every file is written in full before the first is moved into place."""
+        with self._locked() as (manifest, drafts):
+            self._refuse_foreign(files, manifest)
+            for number, content in enumerate(files.values()):
+                (drafts / str(number)).write_bytes(content)
+            stale = {
+                name: entry["sha256"]
+                for name, entry in manifest.items()
+                if name not in files and self._is_stale(name, entry, edition, wording)
+            }
+            manifest |= {
+                name: self._entry(content, edition, wording)
+                for name, content in files.items()
+                if name in manifest or not (self.path / name).exists()
+            }
+            self._save(manifest, drafts)
+            self.flag()  # until the last file is in place
+            for number, name in enumerate(files):
+                (self.path / name).parent.mkdir(exist_ok=True)
+                (drafts / str(number)).replace(self.path / name)
+            self._remove(stale)
+            self._save({name: manifest[name] for name in manifest if name not in stale}, drafts)
+            (self.path / WARNING).unlink(missing_ok=True)
+
+    def _entry(self, content: bytes, edition: str, wording: str) -> dict[str, str]:
+        return {"group": self.group, "edition": edition, "wording": wording, "sha256": _sha(content)}
+
+    def _is_stale(self, name: str, entry: dict[str, str], edition: str, wording: str) -> bool:
+        reworded = name in DOCUMENTS and wording not in ("", entry["wording"])
+        return entry["group"] == self.group and (entry["edition"] != edition or reworded)
+
+    def _remove(self, stale: Mapping[str, str]) -> None:
+        """A file that has been edited since it was written is the user's now, and stays."""
+        removed = []
+        for name, digest in stale.items():
+            file = self.path / name
+            inside = file.resolve().is_relative_to(self.path.resolve())
+            if inside and file.is_file() and _sha(file.read_bytes()) == digest:
+                file.unlink()
+                removed.append(name)
+        if removed:
+            log.info(f"Removed what no longer matches: {some(removed, 3)}")
+
+    def _refuse_foreign(self, files: Mapping[str, bytes], manifest: Manifest) -> None:
+        for name, content in files.items():
+            file = self.path / name
+            ours = file.is_file() and (name in manifest or file.read_bytes() == content)
+            if os.path.lexists(file) and not ours:
+                raise Problem(
+                    f"{file} was not written by Workings, so it is left alone. "
+                    "Move it, or choose another folder with --out."
+                )
+
+    @contextmanager
+    def _locked(self) -> Iterator[tuple[Manifest, Path]]:
+        from filelock import FileLock
+
+        self.path.mkdir(parents=True, exist_ok=True)
+        with (
+            FileLock(self.path / ".workings.lock"),
+            tempfile.TemporaryDirectory(prefix=".workings-", dir=self.path) as drafts,
+        ):
+            yield self._manifest(), Path(drafts)
+
+    def _manifest(self) -> Manifest:
+        try:
+            listed = json.loads((self.path / MANIFEST).read_bytes())
+            keys = self._entry(b"", "", "")
+            return {name: {key: entry[key] for key in keys} for name, entry in listed.items()}
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return {}
+
+    def _save(self, manifest: Manifest, drafts: Path) -> None:
+        (drafts / MANIFEST).write_text(json.dumps(manifest, indent=1))
+        (drafts / MANIFEST).replace(self.path / MANIFEST)
+
+
+def _sha(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

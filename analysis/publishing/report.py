@@ -1,0 +1,67 @@
+"""From an edition to finished documents."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import yaml
+
+from analysis import store
+from analysis.edition import Edition
+from analysis.project import BUILD, CONFIG, Project
+from analysis.publishing import quarto
+from analysis.publishing.chunks import ANSWERS, SECTIONS
+from analysis.publishing.embeds import drawn
+from analysis.publishing.exports import answers_json
+from analysis.publishing.prose import write_sections
+
+
+@dataclass(frozen=True)
+class Report:
+    documents: dict[str, bytes]
+    wording: str  # a fingerprint of the project's own files
+
+
+def build_files(edition: Edition, files: Mapping[str, bytes], paged: bool = False) -> dict[str, bytes]:
+    """All that the chunks and the filter read, made once for every format."""
+    sections = write_sections(edition, files)
+    front = {
+        "title": edition.settings.title or _default_title(edition),
+        "author": ", ".join(edition.settings.author),
+        "paged": paged,
+    }
+    built = {
+        SECTIONS: json.dumps(sections).encode(),
+        ANSWERS: answers_json(edition).encode(),
+        "front.json": json.dumps(front).encode(),
+    }
+    for solved in edition.parts.values():
+        built |= drawn(solved)
+    return {f"{BUILD}/{name}": content for name, content in built.items()}
+
+
+def _default_title(edition: Edition) -> str:
+    if table := edition.parts.get("table"):
+        return f"Predicting {table.outcome.result.target} from {table.sources[0].filename}"
+    *others, last = (part for part in edition.settings.parts if part in {*edition.parts, *edition.missing})
+    topics = " and ".join(filter(None, [", ".join(others), last]))
+    topics = topics.replace("ridge", "ridge regression").replace("competition", "a competition")
+    return topics.capitalize() + ("" if others else ": worked answers")
+
+
+def render_report(
+    project: Project, edition: Edition, formats: Sequence[str], paged: bool = False
+) -> Report:
+    files = project.files()
+    staged = files | build_files(edition, files, paged) | {CONFIG: _without_hooks(files[CONFIG])}
+    return Report(quarto.render(staged, formats, project.root), store.fingerprint(files))
+
+
+def _without_hooks(config: bytes) -> bytes:
+    """The hooks prepare a plain `quarto render`; here their work is already done."""
+    document = yaml.safe_load(config)
+    if "format" not in document:  # a file of settings alone
+        document = yaml.safe_load(Project(None).config.read_bytes()) | document
+    document.pop("workings", None)
+    document["project"] = {"type": "default", "output-dir": quarto.OUTPUT}
+    return yaml.safe_dump(document, sort_keys=False).encode()

@@ -1,0 +1,26 @@
+"""The tables, as `workings answers` prints them."""
+
+from analysis.edition import Edition
+from analysis.exhibits import Table
+from analysis.formats import formatted, printable
+
+
+def tables(edition: Edition) -> str:
+    blocks = ["These numbers are from a generated sample."] if edition.sample else []
+    for outcome in edition.outcomes:
+        blocks += [_table(table) for table in outcome.tables if not table.long]
+        if outcome.checks:
+            blocks.append("\n".join(f"{c.question}: passed: {c.claim}" for c in outcome.checks))
+        if notes := [f"{file.name}: {note}" for file in outcome.inputs for note in file.notes]:
+            blocks.append("\n".join(map(printable, notes)))
+    return "\n\n".join(blocks)
+
+
+def _table(table: Table) -> str:
+    columns = []
+    for (heading, style), cells in zip(table.columns.items(), formatted(table), strict=True):
+        width = max(map(len, [heading, *cells]))
+        pad = str.ljust if style in ("text", "code") else str.rjust
+        columns.append([pad(cell, width) for cell in [heading, "-" * width, *cells]])
+    lines = ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+    return "\n".join([printable(table.title), *lines])

@@ -1,0 +1,1 @@
+"""The ridge assignment: six data sets, nine questions."""

@@ -1,0 +1,122 @@
+-- Fits the chunks' output together: ready-made pieces, the summary, and the front matter.
+
+local format = quarto.doc.is_format("typst") and "typst" or "html"
+local suffix = format == "typst" and ".typ" or ".html"
+
+local function built(name)
+  local file = io.open(pandoc.path.join({ quarto.project.directory, ".workings", name }), "rb")
+  if not file then return nil end
+  local content = file:read("a")
+  file:close()
+  return content
+end
+
+local front = quarto.json.decode(built("front.json"))
+
+local function typst(code) return pandoc.RawBlock("typst", code) end
+
+-- A Typst function of the same name styles each of these classes.
+local STYLED = { answer = true, asked = true, checked = true, notice = true }
+
+local function styled(div)
+  if format ~= "typst" or not STYLED[div.classes[1]] then return nil end
+  return { typst("#" .. div.classes[1] .. "[") } .. div.content .. { typst("]") }
+end
+
+local function embedded(div)
+  if not div.classes:includes("embed") then return nil end
+  local content = built(div.attributes.name .. suffix)
+  if not content and format == "html" then
+    error("There is no figure or table for " .. div.attributes.name, 0)
+  end
+  return content and pandoc.RawBlock(format, content) or {}
+end
+
+-- Pandoc sizes columns by the Markdown's line length, which says nothing here.
+local function natural_widths(tbl)
+  tbl.colspecs = tbl.colspecs:map(function(spec) return { spec[1] } end)
+  return tbl
+end
+
+-- "λ = 9" stays on one line.
+local function tie_equals(inlines)
+  for i = 2, #inlines - 1 do
+    if inlines[i].text == "=" and inlines[i - 1].t == "Space" and inlines[i + 1].t == "Space" then
+      inlines[i - 1], inlines[i + 1] = pandoc.Str("\u{a0}"), pandoc.Str("\u{a0}")
+    end
+  end
+  return inlines
+end
+
+local function named(span)
+  if format ~= "typst" or not span.classes:includes("name") then return nil end
+  return { pandoc.RawInline("typst", "#name[") } .. span.content .. { pandoc.RawInline("typst", "];") }
+end
+
+local function without_empty_sections(blocks)
+  local kept = pandoc.Blocks({})
+  for _, block in ipairs(blocks .. { pandoc.Header(1, {}) }) do
+    while block.t == "Header" and #kept > 0 and kept[#kept].t == "Header"
+      and kept[#kept].level >= block.level do
+      kept:remove()
+    end
+    kept:insert(block)
+  end
+  kept:remove()
+  return kept
+end
+
+-- Each section's opening answer, under a link to the section.
+local function summary(blocks)
+  local rows, part, heading = pandoc.Blocks({}), nil, nil
+  local function link(header) return pandoc.Link(header.content, "#" .. header.identifier) end
+  for _, block in ipairs(blocks) do
+    if block.t == "Header" and block.level <= 2 then
+      heading, part = block, block.level == 1 and block or part
+    elseif block.t == "Div" and block.classes:includes("answer") then
+      if part then rows:insert(pandoc.Para(pandoc.Strong(link(part)))) end
+      local term = heading == part and {} or { link(heading) }
+      rows:insert(pandoc.DefinitionList({ { term, { block.content } } }))
+      part = nil
+    end
+  end
+  if format == "html" then return { pandoc.Div(rows, { class = "answers" }) } end
+  return { typst("#answers[") } .. rows .. { typst("]") }
+end
+
+-- Floating figures must not drift into the next part, nor, when paged, into the next question.
+local function page_break(block, previous)
+  if format ~= "typst" or block.t ~= "Header" or block.identifier == "summary" then return {} end
+  if block.level == 1 then
+    local new_page = previous.identifier == "summary" or front.paged
+    return { typst(new_page and "#next-page()" or "#place.flush()") }
+  end
+  local first_of_part = previous.level == 1
+  return front.paged and block.level == 2 and not first_of_part and { typst("#next-page()") } or {}
+end
+
+local function assemble(doc)
+  local blocks, body, previous = without_empty_sections(doc.blocks), pandoc.Blocks({}), {}
+  local in_appendix = false
+  for _, block in ipairs(blocks) do
+    if block.t == "Div" and block.classes:includes("answers") then
+      body:extend(summary(blocks))
+    else
+      if not in_appendix then body:extend(page_break(block, previous)) end
+      body:insert(block)
+    end
+    if block.t == "Header" then
+      previous, in_appendix = block, in_appendix or block.identifier == "appendix"
+    end
+  end
+  doc.blocks, doc.meta.workings = body, nil
+  doc.meta["report-title"] = pandoc.Inlines(front.title)
+  doc.meta["report-author"] = front.author ~= "" and pandoc.Inlines(front.author) or nil
+  return doc
+end
+
+return {
+  { Div = embedded, Table = natural_widths, Inlines = tie_equals },
+  { Pandoc = assemble },
+  { Div = styled, Span = named },
+}

@@ -1,0 +1,72 @@
+#let accent = rgb("#0b5c8f")
+#let faint = luma(80)
+
+// The filter calls these by the names of the Markdown classes.
+#let barred(colour, fill, body) = block(
+  width: 100%, inset: (x: 8pt, y: 6.5pt), fill: fill, stroke: (left: 1.5pt + colour),
+  breakable: false, body,
+)
+#let answer(body) = barred(accent, rgb("#eff5f9"), body)
+#let notice(body) = barred(rgb("#b85c00"), rgb("#fdf4e7"), body)
+#let asked(body) = block(sticky: true, text(fill: faint, body))
+#let checked(body) = block(
+  width: 100%, inset: (left: 8pt, y: 2pt), stroke: (left: 1.5pt + luma(205)), breakable: false,
+  { set par(spacing: 0.7em); text(size: 9pt, fill: faint, body) },
+)
+#let name(body) = context if measure(body).width < 2in { box(emph(body)) } else { emph(body) }
+#let next-page() = { place.flush(); pagebreak(weak: true) }
+
+#let answers(body) = {
+  set text(size: 9pt)
+  set par(justify: false, leading: 0.45em, spacing: 0.9em)
+  show terms: it => block(above: 0.62em, below: 0.62em, {
+    for item in it.children { grid(columns: (1.62in, 1fr), gutter: 6pt, item.term, item.description) }
+  })
+  body
+}
+
+#let panels(..images) = stack(
+  spacing: 2pt, ..images.pos().chunks(2).map(row => align(center, stack(dir: ltr, ..row))),
+)
+
+#let article(title: none, author: none, lang: "en", body) = {
+  set document(title: title)
+  set document(author: content-to-string(author)) if author != none
+  set text(font: "Libertinus Serif", size: 10.5pt, lang: lang)
+  set par(justify: true, leading: 0.6em, spacing: 0.95em)
+  show link: set text(fill: accent)
+  show ref: set text(fill: accent)
+  show math.equation: set text(size: 0.97em)
+  show math.equation.where(block: false): box
+
+  show heading.where(level: 1): set text(size: 14.5pt)
+  show heading.where(level: 1): set block(above: 1.7em, below: 0.8em)
+  show heading.where(level: 2): set text(size: 12pt)
+  show heading.where(level: 2): set block(above: 1.6em, below: 0.75em)
+  show heading.where(level: 3): set text(size: 10.5pt)
+
+  show figure.caption: it => align(left, text(size: 9.3pt)[
+    #strong[#it.supplement #context it.counter.display(it.numbering).] #it.body
+  ])
+  // A figure floats, so that text fills the page; a table breaks only if it is long.
+  show figure.where(kind: "quarto-float-fig"): set figure(placement: bottom)
+  show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
+  show figure.where(kind: "quarto-float-tbl"): it => context block(
+    above: 1.3em, below: 1.3em, width: 100%,
+    breakable: measure(it.body, width: 6.4in).height > 2.6in, it,
+  )
+  show figure.caption.where(position: top): it => block(sticky: true, width: 100%, it)
+  set table(
+    inset: (x: 5pt, y: 3.2pt),
+    stroke: (_, y) => (top: if y == 0 { 0.8pt } else if y == 1 { 0.4pt } else { 0pt }, bottom: 0.8pt),
+  )
+  show table: set text(size: 9.2pt, number-width: "tabular", hyphenate: false)
+  show table: set par(justify: false, leading: 0.45em)
+  show table.cell.where(y: 0): set text(weight: "bold")
+  show <refs>: set text(size: 9.3pt)
+  show <refs>: set block(spacing: 0.75em)
+
+  block(below: 0.9em, { set par(justify: false, leading: 0.45em); text(size: 18pt, weight: "bold", title) })
+  if author != none { block(text(size: 11.5pt, fill: faint, author)) }
+  body
+}
