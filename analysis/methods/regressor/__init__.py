@@ -1,0 +1,7 @@
+"""A regressor for absolute error on a table whose columns are anonymous.
+
+    roles ─▶ features ─┬▶ groups ─▶ trees ────┬▶ ensemble
+                       └▶ scaling ─▶ network ─┘
+
+`roles`, `settings` and `paired` hold the result types, and do not load scikit-learn.
+"""

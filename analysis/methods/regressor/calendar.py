@@ -1,0 +1,38 @@
+"""Where a timestamp falls in the day, the week and the year."""
+
+import numpy as np
+
+from analysis.methods.arrays import Floats
+
+HOUR = 3600
+DAY = 24 * HOUR
+LEAP_DAY = 11_016  # 29 February 2000, in days since 1970
+
+
+def hour_of_day(seconds: Floats) -> Floats:
+    return seconds % DAY / HOUR
+
+
+def weekday(seconds: Floats) -> Floats:
+    """Monday is 0."""
+    return (np.floor(seconds / DAY) + 3) % 7
+
+
+def month(seconds: Floats) -> Floats:
+    """January is 0."""
+    months = np.nan_to_num(seconds).astype("datetime64[s]").astype("datetime64[M]")
+    return np.where(np.isnan(seconds), np.nan, months.astype(np.int64) % 12)
+
+
+def day_of_year(seconds: Floats) -> Floats:
+    """Counted in mean years, so it is within a day of the calendar's."""
+    return seconds / DAY % 365.2425
+
+
+def has_leap_day(seconds: Floats) -> bool:
+    return bool(np.any(np.floor(seconds / DAY) == LEAP_DAY))
+
+
+def without_leap_day(seconds: Floats) -> Floats:
+    """Yearless dates sit in a leap year. If theirs was not one, weekdays would slip in March."""
+    return np.where(seconds >= (LEAP_DAY + 1) * DAY, seconds - DAY, seconds)

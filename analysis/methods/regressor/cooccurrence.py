@@ -1,0 +1,55 @@
+"""Coordinates for a category's levels: those that keep the same company lie close together."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from heapq import nlargest
+
+import numpy as np
+
+from analysis.methods.arrays import Floats, Ints
+from analysis.methods.regressor.levels import Levels, common_levels
+
+FEWEST_LEVELS = 32  # fewer are easily told apart by a tree
+MOST_LEVELS = 400  # rarer levels share one place, which bounds the size of the SVD
+MOST_CATEGORIES = 4
+
+
+@dataclass(frozen=True)
+class Places:
+    levels: Levels
+    coordinates: Floats  # (dimensions, levels)
+
+    def __call__(self, values: Floats) -> Floats:
+        return self.coordinates[:, self.levels(values)]
+
+
+def learn_places(categories: Mapping[int, Floats], dimensions: int) -> dict[int, Places]:
+    """For the categories with the most levels, if there are at least two to keep company."""
+    levels = {at: Levels.learn(values) for at, values in categories.items()}
+    sizes = {at: len(each.known) for at, each in levels.items() if len(each.known) >= FEWEST_LEVELS}
+    if len(sizes) < 2:
+        return {}
+    chosen = nlargest(MOST_CATEGORIES, sizes, key=lambda at: sizes[at])
+    codes = {at: levels[at](categories[at]) for at in chosen}
+    slots = {at: common_levels(codes[at], MOST_LEVELS) for at in chosen}
+    rows = {at: slots[at][codes[at]] for at in chosen}
+    places = {}
+    for at in chosen:
+        counts = np.hstack([_crosstab(rows[at], rows[other]) for other in chosen if other != at])
+        places[at] = Places(levels[at], _coordinates(counts, dimensions)[:, slots[at]])
+    return places
+
+
+def _crosstab(rows: Ints, columns: Ints) -> Ints:
+    height, width = rows.max() + 1, columns.max() + 1
+    return np.bincount(rows * width + columns, minlength=height * width).reshape(height, width)
+
+
+def _coordinates(counts: Ints, dimensions: int) -> Floats:
+    """Principal components of the rows' shares. Square roots stop a busy column taking them all."""
+    totals = counts.sum(axis=1)
+    weights = totals / totals.sum()
+    profiles = np.sqrt(counts / np.maximum(totals, 1)[:, None])
+    profiles -= weights @ profiles
+    _, _, axes = np.linalg.svd(profiles * np.sqrt(weights)[:, None], full_matrices=False)
+    return axes[:dimensions] @ profiles.T

@@ -1,0 +1,79 @@
+"""A table becomes features. No label is seen here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from analysis.methods.arrays import Floats, Ints
+from analysis.methods.columns import Column
+from analysis.methods.regressor.cooccurrence import learn_places
+from analysis.methods.regressor.levels import Levels
+from analysis.methods.regressor.parts import Parts, learn_splitter
+from analysis.methods.regressor.roles import Role, infer_roles
+from analysis.methods.regressor.settings import Settings, Step
+
+LARGEST = 1e30  # beyond this, squares and single precision overflow
+STEPS_BY_ROLE: dict[Role, tuple[Step, ...]] = {
+    Role.CODE: (Step.CODES, Step.GROUPS),
+    Role.CATEGORY: (Step.GROUPS,),
+    Role.TIMESTAMP: (Step.CALENDAR, Step.GROUPS),
+    Role.YEARLESS: (Step.CALENDAR, Step.GROUPS),
+    Role.FREE_TEXT: (Step.WORDS,),
+    Role.REDUNDANT: (Step.DROP_REDUNDANT,),
+}
+
+
+@dataclass(frozen=True)
+class Features:
+    """Each array has one value a row."""
+
+    measures: list[Floats]
+    derived: list[Floats]
+    codes: list[Ints]  # 0 for a level unseen in training
+
+    @property
+    def numbers(self) -> list[Floats]:
+        return self.measures + self.derived
+
+
+class Encoder:
+    """Settles on the training rows how columns become features, then does so for any rows."""
+
+    def __init__(self, columns: Sequence[Column], settings: Settings) -> None:
+        steps = settings.steps
+        self.readings = infer_roles(columns, drop_redundant=Step.DROP_REDUNDANT in steps)
+        roles = {reading.position: reading.role for reading in self.readings if reading.used}
+        self._splitters = {at: learn_splitter(columns[at], roles[at], steps) for at in roles}
+        clocks = [at for at in roles if roles[at] in (Role.TIMESTAMP, Role.YEARLESS)]
+        self._gaps = list(pairwise(clocks)) if Step.CALENDAR in steps else []
+        self._levels = [Levels.learn(values) for values in self._split(columns).categories]
+        placeable = {Role.CATEGORY, Role.CODE} if Step.CODES in steps else {Role.CATEGORY}
+        categories = {at: columns[at].values for at in roles if roles[at] in placeable}
+        self._places = (
+            learn_places(categories, settings.groups.coordinates)
+            if Step.COOCCURRENCE in steps
+            else {}
+        )
+        self.steps_by_position = {
+            reading.position: STEPS_BY_ROLE.get(reading.role, ())
+            + ((Step.COOCCURRENCE,) if reading.position in self._places else ())
+            for reading in self.readings
+        }
+
+    def __call__(self, columns: Sequence[Column]) -> Features:
+        parts = self._split(columns)
+        codes = [levels(each) for levels, each in zip(self._levels, parts.categories, strict=True)]
+        places = [axis for at, place in self._places.items() for axis in place(columns[at].values)]
+        measures = [np.clip(measure, -LARGEST, LARGEST) for measure in parts.measures]
+        return Features(measures, parts.derived + places, codes)
+
+    def _split(self, columns: Sequence[Column]) -> Parts:
+        each = [split(columns[at]) for at, split in self._splitters.items()]
+        gaps = [columns[a].values - columns[b].values for a, b in self._gaps]
+        return Parts(
+            [measure for parts in each for measure in parts.measures] + gaps,
+            [number for parts in each for number in parts.derived],
+            [category for parts in each for category in parts.categories],
+        )

@@ -1,0 +1,88 @@
+"""What the other rows of a category, or of a pair of categories, say about a row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+from itertools import combinations
+
+import numpy as np
+
+from analysis.methods.arrays import Floats, Ints
+from analysis.methods.regressor.levels import Levels
+from analysis.methods.regressor.settings import GroupSettings
+
+SURPRISE_LIMIT = 2.5  # in typical errors; one wild label must not colour its whole group
+BANDS = 10
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Rows grouped by one or two categories. Group 0 is for combinations never seen."""
+
+    members: tuple[int, ...]
+    levels: Levels
+    surprise: Floats  # how far each group's labels lie above the guess, shrunk towards 0
+    guess: Floats  # each group's mean guess
+
+    def __call__(self, codes: Sequence[Ints], guess: Floats) -> list[Floats]:
+        group = self.levels(_key(codes, self.members))
+        return [self.surprise[group], guess - self.guess[group]]
+
+
+def learn_groupings(
+    codes: Sequence[Ints], labels: Floats, guess: Floats, settings: GroupSettings, seed: int
+) -> tuple[list[Grouping], list[Floats]]:
+    """Every category and the most telling pairs, and the training rows' features under them.
+
+    A training row's surprise comes from the other folds only. Were its own label in the mean,
+    the trees would learn to trust that mean far more than it deserves on new rows.
+    """
+    surprise = _surprise(labels, guess)
+    folds, smoothing = settings.folds, settings.smoothing
+    fold = np.random.default_rng(seed).permutation(len(labels)) % folds
+
+    def learn(members: tuple[int, ...]) -> tuple[Grouping, list[Floats]]:
+        known, group = np.unique(_key(codes, members), return_inverse=True)
+        group += 1
+        cell = group * folds + fold
+
+        def sums(values: Floats | None) -> tuple[Floats, Floats]:
+            """For each group, and for each row over its group's other folds."""
+            total = np.bincount(group, values).astype(np.float64)
+            return total, total[group] - np.bincount(cell, values)[cell]
+
+        (size, other_size), (total, other_total) = sums(None), sums(surprise)
+        guesses = np.bincount(group, guess)
+        mean_guess = guesses / np.where(size > 0, size, np.nan)
+        # A new row is not in its group's mean guess, so a training row is left out of it too.
+        fellows = np.where(size > 1, size - 1, np.nan)[group]
+        features = [
+            other_total / (other_size + smoothing),
+            guess - (guesses[group] - guess) / fellows,
+        ]
+        return Grouping(members, Levels(known), total / (size + smoothing), mean_guess), features
+
+    def strength(learnt: tuple[Grouping, list[Floats]]) -> float:
+        return float(learnt[1][0] @ surprise)
+
+    singles = [learn((at,)) for at in range(len(codes))]
+    strongest = nlargest(settings.paired_categories, singles, key=strength)
+    candidates = combinations([grouping.members[0] for grouping, _ in strongest], 2)
+    kept = singles + nlargest(settings.pairs, map(learn, candidates), key=strength)
+    return [grouping for grouping, _ in kept], [each for _, features in kept for each in features]
+
+
+def _key(codes: Sequence[Ints], members: tuple[int, ...]) -> Floats:
+    """One exact float for each combination of levels."""
+    return np.sum([codes[at] * 2.0 ** (26 * place) for place, at in enumerate(members)], axis=0)
+
+
+def _surprise(labels: Floats, guess: Floats) -> Floats:
+    """Each residual in units of the typical error at that size of guess."""
+    residual = labels - guess
+    band = np.searchsorted(np.quantile(guess, np.arange(1, BANDS) / BANDS), guess)
+    typical = np.empty_like(residual)
+    for each in np.unique(band):
+        typical[band == each] = np.median(np.abs(residual[band == each]))
+    surprise = np.clip(residual / np.maximum(typical, 1e-9), -SURPRISE_LIMIT, SURPRISE_LIMIT)
+    return surprise - surprise.mean()

@@ -1,0 +1,45 @@
+"""Single-threaded jobs, side by side.
+
+OpenMP and BLAS threads spin while they wait, so one fit spread over the cores collapses as soon
+as another process wants one. A job on one thread also adds up in one order, whatever the cores.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+from analysis.methods.arrays import one_blas_thread
+
+MOST_WORKERS = 4  # each holds its own copy of the features
+FEWEST_ROWS = 20_000  # smaller fits spend their time in Python, where threads only queue
+
+T = TypeVar("T")
+
+
+def workers_for(rows: int) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MOST_WORKERS) if rows >= FEWEST_ROWS else 1
+
+
+def side_by_side(jobs: Sequence[Callable[[], T]], workers: int) -> list[T]:
+    """The jobs' results, in order. Put the longest job first."""
+
+    def run(job: Callable[[], T]) -> T:
+        with _openmp().limit(limits=1):  # the limit holds only in the thread that sets it
+            return job()
+
+    with one_blas_thread(), _openmp().limit(limits=1):
+        if workers == 1:
+            return [job() for job in jobs]
+        with ThreadPoolExecutor(workers) as pool:
+            return list(pool.map(run, jobs))
+
+
+@cache
+def _openmp() -> Any:
+    import sklearn.ensemble  # noqa: F401  (the controller sees only libraries already loaded)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="openmp")

@@ -1,0 +1,81 @@
+"""Each column is split into numbers and categories, according to its role."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from analysis.methods.arrays import Floats
+from analysis.methods.columns import Column
+from analysis.methods.regressor import calendar
+from analysis.methods.regressor.roles import Role
+from analysis.methods.regressor.settings import Step
+
+COMMON_WORDS = 32
+HARMONICS = 3  # of the day; three can draw two rush hours
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Each array has one value a row, NaN where the cell is empty."""
+
+    measures: list[Floats] = field(default_factory=list)  # numbers of unknown distribution
+    derived: list[Floats] = field(default_factory=list)  # numbers known to be well spread
+    categories: list[Floats] = field(default_factory=list)
+
+
+Splitter = Callable[[Column], Parts]
+
+
+def learn_splitter(column: Column, role: Role, steps: frozenset[Step]) -> Splitter:
+    match role:
+        case Role.CATEGORY:
+            return lambda column: Parts(categories=[column.values])
+        case Role.CODE if Step.CODES in steps:  # values alone cannot tell a code from a count
+            return lambda column: Parts(measures=[column.values], categories=[column.values])
+        case Role.TIMESTAMP | Role.YEARLESS if Step.CALENDAR in steps:
+            common_year = role is Role.YEARLESS and not calendar.has_leap_day(column.values)
+            return partial(_timestamp, common_year=common_year)
+        case Role.FREE_TEXT:
+            return partial(_free_text, words=_common_words(column) if Step.WORDS in steps else [])
+        case _:
+            return lambda column: Parts(measures=[column.values])
+
+
+def _timestamp(column: Column, common_year: bool) -> Parts:
+    seconds = calendar.without_leap_day(column.values) if common_year else column.values
+    hour, weekday = calendar.hour_of_day(seconds), calendar.weekday(seconds)
+    angles = [hour * (2 * np.pi * k / 24) for k in range(1, HARMONICS + 1)]
+    waves = [wave(angle) for angle in angles for wave in (np.sin, np.cos)]
+    day = seconds / calendar.DAY
+    return Parts(
+        measures=[seconds],
+        derived=[hour, weekday, calendar.day_of_year(seconds), *waves],
+        categories=[np.floor(each) for each in (hour / 3, weekday * 24 + hour, day, day / 7)],
+    )
+
+
+def _free_text(column: Column, words: Sequence[str]) -> Parts:
+    texts = _texts(column)
+    present = np.zeros((len(words), len(texts)))
+    for row, text in enumerate(texts):
+        held = _words(text)
+        present[:, row] = [word in held for word in words]
+    return Parts([np.array([len(text) for text in texts], dtype=float)], list(present))
+
+
+def _common_words(column: Column) -> list[str]:
+    counts = Counter(word for text in _texts(column) for word in sorted(_words(text)))
+    return [word for word, count in counts.most_common(COMMON_WORDS) if count > 1]
+
+
+def _texts(column: Column) -> list[str]:
+    levels = (*column.levels, "")
+    return [levels[code] for code in np.nan_to_num(column.values, nan=-1).astype(int).tolist()]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))

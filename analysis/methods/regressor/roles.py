@@ -1,0 +1,121 @@
+"""What each column is taken to be, judged by its values alone."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from analysis.methods.arrays import Floats
+from analysis.methods.columns import Column, Kind
+
+MOST_DECIMALS = 7
+ROWS_PER_CODE = 10  # whole numbers that repeat this often on average may name categories
+UNIQUE_SHARE = 0.8  # text with this share of distinct values names no categories
+
+
+class Role(StrEnum):
+    NUMBER = "number"
+    CODE = "integer-coded category"
+    CATEGORY = "category"
+    TIMESTAMP = "timestamp"
+    YEARLESS = "timestamp without a year"
+    FREE_TEXT = "free text"
+    IDENTIFIER = "identifier"
+    REDUNDANT = "redundant"
+    CONSTANT = "constant"
+    EMPTY = "empty"
+
+
+UNUSED = {Role.IDENTIFIER, Role.REDUNDANT, Role.CONSTANT, Role.EMPTY}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One column's role, and the counts behind it."""
+
+    position: int
+    role: Role
+    distinct: int
+    empty: int
+    repeats: int | None = None  # the position of the column that makes this one redundant
+
+    @property
+    def used(self) -> bool:
+        return self.role not in UNUSED
+
+
+def infer_roles(columns: Sequence[Column], *, drop_redundant: bool = True) -> list[Reading]:
+    """A reading of every column, in an order that depends on neither names nor positions."""
+    readings = []
+    first_with: dict[bytes, int] = {}
+    for position in content_order(columns):
+        column = columns[position]
+        filled = column.values[~np.isnan(column.values)]
+        distinct = np.unique(filled)
+        role = _role(column, distinct, len(filled))
+        repeats = None
+        if drop_redundant and role not in UNUSED:
+            original = first_with.setdefault(_fingerprint(column, distinct), position)
+            if original != position:
+                role, repeats = Role.REDUNDANT, original
+        empty = len(column.values) - len(filled)
+        readings.append(Reading(position, role, len(distinct), empty, repeats))
+    return readings
+
+
+def content_order(columns: Sequence[Column]) -> list[int]:
+    """Positions sorted by content. Fewer decimals lead, so an original outlives its copies."""
+
+    def key(position: int) -> tuple[str, int, bytes]:
+        column = columns[position]
+        return column.kind, _decimals(column.values), _digest(column.values)
+
+    return sorted(range(len(columns)), key=key)
+
+
+def _role(column: Column, distinct: Floats, filled: int) -> Role:
+    if filled == 0:
+        return Role.EMPTY
+    if len(distinct) == 1 and filled == len(column.values):
+        return Role.CONSTANT
+    match column.kind:
+        case Kind.TIMESTAMP:
+            return Role.TIMESTAMP
+        case Kind.YEARLESS:
+            return Role.YEARLESS
+        case Kind.NUMBER:
+            repeated = 2 < len(distinct) <= filled / ROWS_PER_CODE
+            return Role.CODE if repeated and _decimals(distinct) == 0 else Role.NUMBER
+        case Kind.TEXT:
+            if len(distinct) < UNIQUE_SHARE * filled:
+                return Role.CATEGORY
+            phrases = sum(" " in column.levels[int(code)] for code in distinct)
+            return Role.FREE_TEXT if phrases > len(distinct) / 2 else Role.IDENTIFIER
+
+
+def _fingerprint(column: Column, distinct: Floats) -> bytes:
+    """Equal for numbers that order the rows alike or in reverse, and for relabelled categories."""
+    ranks = np.searchsorted(distinct, column.values)  # an empty cell ranks last
+    empty = ranks == len(distinct)
+    if column.kind is Kind.NUMBER:
+        forms = [ranks, len(distinct) - 1 - ranks]
+    elif column.kind is Kind.TEXT and len(distinct) < UNIQUE_SHARE * np.sum(~empty):
+        _, first_row = np.unique(ranks, return_index=True)
+        forms = [first_row[ranks]]
+    else:  # two clocks in the same order still differ by a gap that may matter
+        return column.kind.encode() + _digest(column.values)
+    return column.kind.encode() + min(_digest(np.where(empty, -1.0, form)) for form in forms)
+
+
+def _decimals(values: Floats) -> int:
+    fractional = values[values != np.round(values)]
+    for places in range(MOST_DECIMALS):
+        if np.array_equal(fractional, np.round(fractional, places), equal_nan=True):
+            return places
+    return MOST_DECIMALS
+
+
+def _digest(values: Floats) -> bytes:
+    return hashlib.sha256(values.tobytes()).digest()

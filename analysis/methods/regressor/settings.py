@@ -1,0 +1,117 @@
+"""The regressor's hyper-parameters. They follow from the number of rows, never from the clock."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+LARGE = 50_000  # rows from which the networks are wider and more numerous
+
+
+class Step(StrEnum):
+    """A part of the recipe that an experiment can add or take away."""
+
+    DROP_REDUNDANT = "dropping redundant columns"
+    CALENDAR = "calendar features"
+    CODES = "whole numbers as categories"
+    WORDS = "common words of free text"
+    GROUPS = "out-of-fold group encodings"
+    COOCCURRENCE = "co-occurrence coordinates"
+    ABSOLUTE_LOSS = "absolute loss"
+    LOG_TARGET = "a log target"
+    TREES = "boosted trees"
+    NETWORKS = "neural networks"
+
+
+ADOPTED = frozenset(Step) - {Step.LOG_TARGET}
+
+
+@dataclass(frozen=True)
+class TreeSettings:
+    rounds: int  # at most; the validation rows may choose fewer
+    leaves: int
+    learning_rate: float
+    rows_per_leaf: int
+    feature_share: float  # of the features, tried at each split
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    count: int  # networks averaged, each from its own random start
+    epochs: int  # at most; the validation rows may choose fewer
+    hidden: tuple[int, ...]
+    batch: int
+    learning_rate: float
+    weight_decay: float
+    pieces: int  # a number is cut at its quantiles into at most this many ramps
+    embedding: int  # at most this many numbers are learnt for each level of a category
+    noise: float = 0.4  # the width of the uniform noise added to embeddings in training
+    level_dropout: float = 0.02  # how often a level is hidden, so that "unseen" is learnt too
+    rounding: float = 1.0  # errors within this many median errors are squared, as in Huber's loss
+
+
+@dataclass(frozen=True)
+class GroupSettings:
+    folds: int = 5
+    smoothing: float = 10.0  # rows' worth of belief that a group is ordinary
+    paired_categories: int = 8  # pairs are formed among this many categories
+    pairs: int = 5  # and this many are kept
+    coordinates: int = 4  # from the SVD of a category's co-occurrence counts
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The only choices that validation rows make."""
+
+    rounds: int
+    epochs: int
+    network_share: float  # of the final average; the trees have the rest
+
+
+@dataclass(frozen=True)
+class Settings:
+    scout: TreeSettings  # a quick first model, whose residuals the groups encode
+    trees: TreeSettings
+    network: NetworkSettings
+    network_share: float
+    groups: GroupSettings = GroupSettings()
+    steps: frozenset[Step] = ADOPTED
+
+    @property
+    def untuned(self) -> Tuning:
+        return Tuning(self.trees.rounds, self.network.epochs, self.network_share)
+
+    def toggle(self, step: Step) -> "Settings":
+        return replace(self, steps=self.steps ^ {step})
+
+    def brief(self) -> "Settings":
+        """Fewer and longer strides, for experiments that need many fits."""
+        trees = replace(
+            self.trees, rounds=self.trees.rounds // 3, learning_rate=self.trees.learning_rate * 2
+        )
+        network = replace(self.network, count=1, epochs=self.network.epochs // 2)
+        return replace(self, trees=trees, network=network)
+
+
+def settings_for(rows: int) -> Settings:
+    """More rows support a larger model, and need fewer passes."""
+    root, large = rows**0.5, rows >= LARGE
+    leaves = _clamp(root / 6, 6, 63)
+    rows_per_leaf = _clamp(root / 4, 3, 50)
+    return Settings(
+        scout=TreeSettings(_clamp(root / 4, 10, 40), min(leaves, 31), 0.25, rows_per_leaf, 1.0),
+        trees=TreeSettings(_clamp(root * 2, 90, 200), leaves, 0.1, rows_per_leaf, 0.3),
+        network=NetworkSettings(
+            count=4 if large else 2,
+            epochs=_clamp(220 / root**0.5, 4, 60),
+            hidden=(128, 64) if large else (64, 32),
+            batch=_clamp(root * 2, 16, 512),
+            learning_rate=0.006 if large else 0.01,
+            weight_decay=0.15 if large else 0.3,
+            pieces=_clamp(root / 20, 1, 8),
+            embedding=16 if large else 6,
+        ),
+        network_share=0.7 if large else 0.5,
+    )
+
+
+def _clamp(value: float, least: int, most: int) -> int:
+    return min(max(round(value), least), most)

@@ -1,0 +1,78 @@
+"""Gradient-boosted trees, on the features and on what a row's groups say about it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from analysis.methods.arrays import Floats
+from analysis.methods.regressor.features import Features
+from analysis.methods.regressor.groups import learn_groupings
+from analysis.methods.regressor.settings import Settings, Step, TreeSettings
+
+
+class Trees:
+    def __init__(
+        self, features: Features, y: Floats, settings: Settings, rounds: int, seed: int
+    ) -> None:
+        loss = "absolute_error" if Step.ABSOLUTE_LOSS in settings.steps else "squared_error"
+        inputs = _plain(features)
+        self._scout = None
+        if features.codes and Step.GROUPS in settings.steps:
+            self._scout = Booster(inputs, y, settings.scout, settings.scout.rounds, loss, seed)
+            guess = self._scout.predict(inputs)
+            self._groupings, said = learn_groupings(features.codes, y, guess, settings.groups, seed)
+            inputs = [*inputs, guess, *said]
+        self._booster = Booster(inputs, y, settings.trees, rounds, loss, seed)
+
+    def predict(self, features: Features, rounds: int) -> Floats:
+        return next(islice(self.stages(features), rounds - 1, None))
+
+    def stages(self, features: Features) -> Iterator[Floats]:
+        """The predictions after each round."""
+        inputs = _plain(features)
+        if self._scout is not None:
+            guess = self._scout.predict(inputs)
+            said = [each for group in self._groupings for each in group(features.codes, guess)]
+            inputs = [*inputs, guess, *said]
+        return self._booster.stages(inputs)
+
+
+class Booster:
+    def __init__(
+        self,
+        inputs: Sequence[Floats],
+        y: Floats,
+        settings: TreeSettings,
+        rounds: int,
+        loss: str,
+        seed: int,
+    ) -> None:
+        # scikit-learn cannot bin an input that is empty throughout.
+        self._empty = [np.isnan(each).all() for each in inputs]
+        self._model = HistGradientBoostingRegressor(
+            loss=loss,
+            max_iter=rounds,
+            max_leaf_nodes=settings.leaves,
+            learning_rate=settings.learning_rate,
+            min_samples_leaf=settings.rows_per_leaf,
+            max_features=settings.feature_share,
+            early_stopping=False,
+            random_state=seed,
+        ).fit(self._matrix(inputs), y)
+
+    def predict(self, inputs: Sequence[Floats]) -> Floats:
+        return self._model.predict(self._matrix(inputs))
+
+    def stages(self, inputs: Sequence[Floats]) -> Iterator[Floats]:
+        return self._model.staged_predict(self._matrix(inputs))
+
+    def _matrix(self, inputs: Sequence[Floats]) -> Floats:
+        matrix = np.array(inputs)
+        matrix[self._empty] = 0
+        return matrix.T
+
+
+def _plain(features: Features) -> list[Floats]:
+    return features.numbers + [np.where(code > 0, code, np.nan) for code in features.codes]

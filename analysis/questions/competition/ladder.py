@@ -1,0 +1,38 @@
+"""Our model beside simpler ones, all scored on the same held-out rows."""
+
+from functools import partial
+
+from analysis.methods.arrays import Floats
+from analysis.methods.regressor.paired import difference, mae
+from analysis.methods.regressor.parallel import side_by_side
+from analysis.questions.competition import rivals
+from analysis.questions.competition.result import Model, Rung
+from analysis.questions.competition.split import Split
+
+
+def climb(
+    split: Split, ours: Floats, seed: int, workers: int
+) -> tuple[tuple[Rung, ...], float | None]:
+    """The rungs, and the penalty that ridge chose."""
+    table = rivals.plain_table(split.seen, split.held_out)
+    by_ridge, penalty = rivals.cross_validated_ridge(table)
+    absolute, squared = side_by_side(
+        [
+            partial(rivals.boosting, table, loss, seed)
+            for loss in ("absolute_error", "squared_error")
+        ],
+        workers,
+    )
+    predictions = {
+        Model.MEDIAN: rivals.median(table),
+        Model.RIDGE: by_ridge,
+        Model.SQUARED_BOOSTING: squared,
+        Model.ABSOLUTE_BOOSTING: absolute,
+        Model.OURS: ours,
+    }
+    actual = split.held_out.labels
+    rungs = tuple(
+        Rung(model, mae(actual, predicted), difference(actual, predicted, ours))
+        for model, predicted in predictions.items()
+    )
+    return rungs, penalty

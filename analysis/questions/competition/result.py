@@ -1,0 +1,190 @@
+"""Everything the write-up says about the competition. Plain data, quick to load."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from analysis.methods.arrays import Floats
+from analysis.methods.regressor.paired import CONFIDENCE, Estimate, Side
+from analysis.methods.regressor.roles import UNUSED, Role
+from analysis.methods.regressor.settings import Settings, Step, Tuning
+
+PASS_MARK = 500.0
+WORST_SHARE = 0.01  # of the held-out rows
+LABEL_BANDS = 10
+
+
+class Model(StrEnum):
+    MEDIAN = "the median"
+    RIDGE = "ridge regression"
+    SQUARED_BOOSTING = "squared-error boosting"
+    ABSOLUTE_BOOSTING = "absolute-error boosting"
+    OURS = "our ensemble"
+
+
+class Effect(StrEnum):
+    HELPED = "helped"
+    HURT = "hurt"
+    WITHIN_NOISE = "within noise"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The first three divide the training file. The submission's model is fitted to them all."""
+
+    fitting: int
+    validation: int
+    held_out: int
+    test: int
+    ablation: int  # the fitting rows that each experiment trains on
+    importance: int  # the held-out rows that are shuffled
+
+    @property
+    def train(self) -> int:
+        return self.fitting + self.validation + self.held_out
+
+
+@dataclass(frozen=True)
+class ColumnReport:
+    """A column as the scored model read it, on the fitting rows."""
+
+    name: str
+    role: Role
+    steps: tuple[Step, ...]  # the parts of the recipe that worked on it
+    distinct: int
+    empty: int
+    repeats: str | None  # the column that makes this one redundant
+    importance: Estimate | None  # the rise in MAE when it is shuffled; None if it is unused
+
+    @property
+    def used(self) -> bool:
+        return self.role not in UNUSED
+
+    @property
+    def matters(self) -> bool:
+        return self.importance is not None and self.importance.side_of(0) is Side.ABOVE
+
+
+@dataclass(frozen=True)
+class Rung:
+    model: Model
+    mae: Estimate
+    gap: Estimate  # its MAE less ours, on the same rows
+
+    @property
+    def behind(self) -> bool:
+        return self.gap.side_of(0) is Side.ABOVE
+
+    @property
+    def ahead(self) -> bool:
+        return self.gap.side_of(0) is Side.BELOW
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The recipe with one step and without it, all else equal."""
+
+    step: Step
+    adopted: bool
+    mae_with: float
+    mae_without: float
+    change: Estimate  # with less without, so a fall is a gain
+
+    @property
+    def effect(self) -> Effect:
+        effects = {Side.BELOW: Effect.HELPED, Side.ABOVE: Effect.HURT}
+        return effects.get(self.change.side_of(0), Effect.WITHIN_NOISE)
+
+
+@dataclass(frozen=True)
+class Band:
+    """The held-out rows whose labels lie between two quantiles."""
+
+    low: float
+    high: float
+    rows: int
+    mae: float
+    share: float  # of the total absolute error
+
+
+@dataclass(frozen=True)
+class Competition:
+    predictions: Floats  # one for each test row
+    rows: Rows
+    columns: tuple[ColumnReport, ...]  # in the table's order
+    actual: Floats  # the held-out labels
+    predicted: Floats  # for them, by a model that never saw their rows
+    ladder: tuple[Rung, ...]  # in the order of `Model`
+    ablation: tuple[Trial, ...]  # empty when nothing was learnt
+    learnt: bool  # False if the labels are constant or no column is usable: the median is given
+    settings: Settings  # of the scored model, and of the submission's
+    tuning: Tuning
+    ablation_settings: Settings
+    ridge_penalty: float | None  # None if no column is usable
+    pass_mark: float = PASS_MARK
+    confidence: float = CONFIDENCE
+
+    def rung(self, model: Model) -> Rung:
+        return next(rung for rung in self.ladder if rung.model is model)
+
+    def trials(self, effect: Effect) -> tuple[Trial, ...]:
+        return tuple(trial for trial in self.ablation if trial.effect is effect)
+
+    @property
+    def mae(self) -> Estimate:
+        return self.rung(Model.OURS).mae
+
+    @property
+    def verdict(self) -> Side:
+        """Where the MAE's interval lies against the pass mark. Below is a pass."""
+        return self.mae.side_of(self.pass_mark)
+
+    @property
+    def baseline(self) -> Rung:
+        return self.rung(Model.ABSOLUTE_BOOSTING)
+
+    @property
+    def ranked_columns(self) -> tuple[ColumnReport, ...]:
+        """The used columns, the most important first."""
+        scored = [(each.importance.value, each) for each in self.columns if each.importance]
+        return tuple(each for _, each in sorted(scored, key=lambda pair: -pair[0]))
+
+    @property
+    def errors(self) -> Floats:
+        return np.abs(self.predicted - self.actual)
+
+    @property
+    def median_error(self) -> float:
+        return float(np.median(self.errors))
+
+    @property
+    def worst_rows(self) -> int:
+        return max(1, round(WORST_SHARE * len(self.actual)))
+
+    @property
+    def worst_error_share(self) -> float:
+        """The share of all the error that comes from the `worst_rows` largest errors."""
+        return self._share(np.sort(self.errors)[-self.worst_rows :])
+
+    @property
+    def mae_without_worst(self) -> float:
+        return float(np.sort(self.errors)[: -self.worst_rows].mean())
+
+    @property
+    def bands(self) -> tuple[Band, ...]:
+        """From the smallest labels to the largest. Equal labels stay in one band."""
+        edges = np.quantile(self.actual, np.arange(1, LABEL_BANDS) / LABEL_BANDS)
+        band = np.searchsorted(edges, self.actual)
+        parts = [(self.actual[band == at], self.errors[band == at]) for at in np.unique(band)]
+        return tuple(
+            Band(float(y.min()), float(y.max()), len(y), float(errors.mean()), self._share(errors))
+            for y, errors in parts
+        )
+
+    @property
+    def worst_band(self) -> Band:
+        return max(self.bands, key=lambda band: band.share)
+
+    def _share(self, errors: Floats) -> float:
+        return float(errors.sum() / (self.errors.sum() or 1))
