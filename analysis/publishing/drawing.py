@@ -41,7 +41,7 @@ STYLE: dict[Any, Any] = {
     "lines.linewidth": 1.2,
     **{f"{x}tick.{key}": v for x in "xy" for key, v in (("major.size", 2.5), ("major.width", 0.6))},
 }
-PAIRED, ALONE = (3.2, 2.2), (4.0, 2.6)  # inches
+PAIRED, ALONE = (3.2, 2.1), (4.0, 2.5)  # inches
 CHARACTER = 0.063  # inches
 LONGEST_NAME = 24
 

@@ -6,7 +6,9 @@ import unicodedata
 import zipfile
 from dataclasses import replace
 from importlib import metadata
+from itertools import pairwise
 from pathlib import PurePosixPath
+from typing import Any
 
 import yaml
 from pypdf import PdfReader
@@ -108,22 +110,19 @@ def _ridge_only(config: bytes) -> bytes:
 
 
 def _page_list(pdf: bytes) -> str:
-    """Each question's pages, from the bookmarks. A part's first question includes its setting."""
+    """Each question's pages, from the bookmarks, with the pages that set up its part."""
     reader = PdfReader(io.BytesIO(pdf))
-    starts: list[tuple[str, int]] = []  # of questions, and with no name, of anything else
-    for item in reader.outline:
-        if not isinstance(item, list):
-            part = item.title
-            starts.append(("", reader.get_destination_page_number(item) or 0))
-            continue
-        if part == "Appendix":
-            continue
-        for question in (entry for entry in item if not isinstance(entry, list)):
-            page = reader.get_destination_page_number(question) or 0
-            starts.append((f"{part}: {question.title}", page if starts[-1][0] else starts[-1][1]))
-    ends = [page for _, page in starts[1:]] + [len(reader.pages)]
-    return "".join(
-        f"{name}: {', '.join(map(str, range(first + 1, end + 1)))}\n"
-        for (name, first), end in zip(starts, ends, strict=True)
-        if name
-    )
+
+    def page(bookmark: Any) -> int:
+        return (reader.get_destination_page_number(bookmark) or 0) + 1
+
+    lines = []
+    outline: list[Any] = reader.outline  # a list of children follows each heading that has any
+    for part, children, following in zip(outline, outline[1:], outline[2:], strict=False):
+        if isinstance(children, list) and part.title != "Appendix":
+            questions = [child for child in children if not isinstance(child, list)]
+            setting = range(page(part), page(questions[0]))
+            for question, after in pairwise([*questions, following]):
+                pages = [*setting, *range(page(question), page(after))]
+                lines.append(f"{part.title}, {question.title}: {', '.join(map(str, pages))}\n")
+    return "".join(lines)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Check:
     question: str
+    proof: str  # the label of the statement that it is printed under
     claim: str
     on: str  # what it was tested on, and against what
     discrepancy: float  # the worst one; for an exact check, the number of exceptions

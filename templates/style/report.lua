@@ -66,6 +66,11 @@ local function without_empty_sections(blocks)
   return kept
 end
 
+local function summary_row(term, answer)
+  if format == "html" then return { pandoc.DefinitionList({ { term, { answer } } }) } end
+  return pandoc.Blocks({ typst("#answer-row["), pandoc.Plain(term), typst("][") }) .. answer .. { typst("]") }
+end
+
 -- Each section's opening answer, under a link to the section.
 local function summary(blocks)
   local rows, part, heading = pandoc.Blocks({}), nil, nil
@@ -75,8 +80,7 @@ local function summary(blocks)
       heading, part = block, block.level == 1 and block or part
     elseif block.t == "Div" and block.classes:includes("answer") then
       if part then rows:insert(pandoc.Para(pandoc.Strong(link(part)))) end
-      local term = heading == part and {} or { link(heading) }
-      rows:insert(pandoc.DefinitionList({ { term, { block.content } } }))
+      rows:extend(summary_row(heading == part and {} or { link(heading) }, block.content))
       part = nil
     end
   end
@@ -85,14 +89,13 @@ local function summary(blocks)
 end
 
 -- Floating figures must not drift into the next part, nor, when paged, into the next question.
-local function page_break(block, previous)
+local function page_break(block, previous, follows_heading)
   if format ~= "typst" or block.t ~= "Header" or block.identifier == "summary" then return {} end
   if block.level == 1 then
     local new_page = previous.identifier == "summary" or front.paged
     return { typst(new_page and "#next-page()" or "#place.flush()") }
   end
-  local first_of_part = previous.level == 1
-  return front.paged and block.level == 2 and not first_of_part and { typst("#next-page()") } or {}
+  return front.paged and block.level == 2 and not follows_heading and { typst("#next-page()") } or {}
 end
 
 local function assemble(doc)
@@ -102,7 +105,7 @@ local function assemble(doc)
     if block.t == "Div" and block.classes:includes("answers") then
       body:extend(summary(blocks))
     else
-      if not in_appendix then body:extend(page_break(block, previous)) end
+      if not in_appendix then body:extend(page_break(block, previous, body[#body] == previous)) end
       body:insert(block)
     end
     if block.t == "Header" then

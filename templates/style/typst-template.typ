@@ -1,5 +1,7 @@
 #let accent = rgb("#0b5c8f")
 #let faint = luma(80)
+#let measure-width = 6.4in
+#let margin = 0.9in
 
 // The filter calls these by the names of the Markdown classes.
 #let barred(colour, fill, body) = block(
@@ -19,11 +21,11 @@
 #let answers(body) = {
   set text(size: 9pt)
   set par(justify: false, leading: 0.45em, spacing: 0.9em)
-  show terms: it => block(above: 0.62em, below: 0.62em, {
-    for item in it.children { grid(columns: (1.62in, 1fr), gutter: 6pt, item.term, item.description) }
-  })
   body
 }
+#let answer-row(term, body) = block(
+  spacing: 0.62em, breakable: false, grid(columns: (1.62in, 1fr), gutter: 6pt, term, body),
+)
 
 #let panels(..images) = stack(
   spacing: 2pt, ..images.pos().chunks(2).map(row => align(center, stack(dir: ltr, ..row))),
@@ -48,12 +50,17 @@
   show figure.caption: it => align(left, text(size: 9.3pt)[
     #strong[#it.supplement #context it.counter.display(it.numbering).] #it.body
   ])
-  // A figure floats, so that text fills the page; a table breaks only if it is long.
-  show figure.where(kind: "quarto-float-fig"): set figure(placement: bottom)
+  // A figure stays where it is written if it fits; otherwise text fills the page and it follows.
+  show figure.where(kind: "quarto-float-fig"): it => context {
+    let room = page.height - margin - here().position().y
+    let fits = measure(it.body, width: measure-width).height + 0.65in < room
+    if fits { block(spacing: 1.3em, width: 100%, it) } else { place(top, float: true, block(width: 100%, it)) }
+  }
+  // A table breaks across pages only if it is long.
   show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
   show figure.where(kind: "quarto-float-tbl"): it => context block(
     above: 1.3em, below: 1.3em, width: 100%,
-    breakable: measure(it.body, width: 6.4in).height > 2.6in, it,
+    breakable: measure(it.body, width: measure-width).height > 2.6in, it,
   )
   show figure.caption.where(position: top): it => block(sticky: true, width: 100%, it)
   set table(

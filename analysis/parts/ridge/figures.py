@@ -10,7 +10,7 @@ from analysis.parts.curves import TEST, TRAINING, VALIDATION, lambda_panel
 from analysis.questions.ridge import learning, stability, study, unpenalised
 from analysis.questions.ridge.assignment import Ridge
 
-FIRST_SIZES = slice(21)  # of the learning curves, where a bump would be
+NEAR_SQUARE = slice(4, 22)  # of the learning curves' sizes: where a bump would be
 
 
 def figures(ridge: Ridge) -> list[Figure]:
@@ -69,8 +69,9 @@ def _reshuffled(ridge: Ridge) -> Panel:
 
 def _learning(ridge: Ridge) -> list[Panel]:
     x, y = Axis("Training rows, n"), curves.learning_axis(ridge.learning)
-    first = f"The same, up to n = {ridge.learning.sizes[FIRST_SIZES][-1]}"
+    near = ridge.learning.sizes[NEAR_SQUARE]
+    closer = f"The same, from n = {near[0]} to {near[-1]}"
     return [
         Panel(LARGEST, x, y, curves.learning_series(ridge.learning)),
-        Panel(first, x, y, curves.learning_series(ridge.learning, FIRST_SIZES)),
+        Panel(closer, x, y, curves.learning_series(ridge.learning, NEAR_SQUARE)),
     ]

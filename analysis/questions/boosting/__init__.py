@@ -1,0 +1,1 @@
+"""Boosting's bound on the training error."""

@@ -1,0 +1,1 @@
+"""Learning conjunctions: from queries, from random examples, and from bad ones."""

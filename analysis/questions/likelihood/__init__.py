@@ -1,0 +1,1 @@
+"""Maximum likelihood with noise that grows with ‖x‖."""
