@@ -70,31 +70,29 @@ class Regressor:
 
 
 def fit(
-    columns: Sequence[Column],
-    labels: Floats,
-    settings: Settings,
-    seed: int,
-    tuning: Tuning | None = None,
-    workers: int = 1,
+    columns: Sequence[Column], labels: Floats, settings: Settings, seed: int, workers: int = 1
 ) -> Regressor:
-    tuning = tuning or settings.untuned
+    if Step.TRIMMING in settings.steps:
+        distance = np.abs(labels - np.median(labels))
+        kept = distance <= np.quantile(distance, 1 - settings.trimmed_share)
+        columns, labels = [column.take(kept) for column in columns], labels[kept]
     with one_blas_thread():
         encoder = Encoder(columns, settings)
     target = Target(labels, log=Step.LOG_TARGET in settings.steps)
     if labels.min() == labels.max() or not any(reading.used for reading in encoder.readings):
-        return Regressor(encoder, target, None, tuning)
+        return Regressor(encoder, target, None, settings.untuned)
 
     features, y = encoder(columns), target.encode(labels)
     scaler = Scaler(features, settings.network.pieces)
     inputs = scaler(features)
     absolute = Step.ABSOLUTE_LOSS in settings.steps
     first, *others = np.random.SeedSequence(seed).generate_state(1 + settings.network.count)
-    jobs: list[Callable[[], Any]] = [partial(Trees, features, y, settings, tuning.rounds, first)]
+    jobs: list[Callable[[], Any]] = [partial(Trees, features, y, settings, first)]
     for each in others:
         network = Network(inputs, settings.network, absolute, each)
-        jobs.append(partial(network.train, inputs, y, tuning.epochs))
+        jobs.append(partial(network.train, inputs, y))
     trees, *networks = side_by_side(jobs, workers)
-    return Regressor(encoder, target, Members(trees, scaler, networks), tuning)
+    return Regressor(encoder, target, Members(trees, scaler, networks), settings.untuned)
 
 
 def tune(model: Regressor, columns: Sequence[Column], labels: Floats) -> Regressor:
@@ -104,24 +102,27 @@ def tune(model: Regressor, columns: Sequence[Column], labels: Floats) -> Regress
         return model
 
     def choose() -> Tuning:
-        features, y = model.encoder(columns), model.target.encode(labels)
+        features, decode = model.encoder(columns), model.target.decode
         inputs = members.scaler(features)
         trees = dict(enumerate(members.trees.stages(features), start=1))
         networks = {done: members.by_networks(inputs, done) for done in range(1, usual.epochs + 1)}
-        rounds = _unless_beaten(usual.rounds, trees, y)
-        epochs = _unless_beaten(usual.epochs, networks, y)
+        rounds = _unless_beaten(usual.rounds, trees, decode, labels)
+        epochs = _unless_beaten(usual.epochs, networks, decode, labels)
         blends = {
             share: (1 - share) * trees[rounds] + share * networks[epochs]
             for share in (usual.network_share, *SHARES)
         }
-        return Tuning(rounds, epochs, _unless_beaten(usual.network_share, blends, y))
+        return Tuning(rounds, epochs, _unless_beaten(usual.network_share, blends, decode, labels))
 
     (tuning,) = side_by_side([choose], workers=1)
     return replace(model, tuning=tuning)
 
 
-def _unless_beaten(usual: Choice, predictions: Mapping[Choice, Floats], y: Floats) -> Choice:
+def _unless_beaten(
+    usual: Choice, outputs: Mapping[Choice, Floats], decode: Callable[[Floats], Floats], y: Floats
+) -> Choice:
     """The best of many on a few rows is often only the luckiest, so it must win beyond noise."""
+    predictions = {choice: decode(output) for choice, output in outputs.items()}
     best = min(predictions, key=lambda choice: np.abs(predictions[choice] - y).mean())
     wins = difference(y, predictions[best], predictions[usual]).side_of(0) is Side.BELOW
     return best if wins else usual

@@ -34,12 +34,12 @@ class Network:
             layer *= 0.5 / len(layer) ** 0.5
         self._history: list[Singles] = []
 
-    def train(self, inputs: Inputs, y: Floats, epochs: int) -> "Network":
-        """The first `epochs` of the schedule, remembering the parameters after each."""
+    def train(self, inputs: Inputs, y: Floats) -> "Network":
+        """Remembers the parameters after each epoch, so that stopping early can be chosen later."""
         settings = self._settings
         batches = ceil(len(y) / settings.batch)
         optimiser = AdamW(self.parameters, settings.weight_decay)
-        for _ in range(epochs):
+        for _ in range(settings.epochs):
             for rows in np.array_split(self._rng.permutation(len(y)), batches):
                 done = (optimiser.steps + 0.5) / (settings.epochs * batches)
                 rate = settings.learning_rate * min(done / WARM_UP, 1 - done)

@@ -6,8 +6,8 @@ as another process wants one. A job on one thread also adds up in one order, wha
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 
 from analysis.methods.arrays import one_blas_thread
@@ -33,8 +33,8 @@ def side_by_side(jobs: Sequence[Callable[[], T]], workers: int) -> list[T]:
     with one_blas_thread(), _openmp().limit(limits=1):
         if workers == 1:
             return [job() for job in jobs]
-        with ThreadPoolExecutor(workers) as pool:
-            return list(pool.map(run, jobs))
+        with ThreadPool(workers) as pool:  # unlike an executor, it lets Ctrl-C abandon a job
+            return pool.map(run, jobs, chunksize=1)
 
 
 @cache

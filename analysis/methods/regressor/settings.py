@@ -1,9 +1,14 @@
-"""The regressor's hyper-parameters. They follow from the number of rows, never from the clock."""
+"""The regressor's hyper-parameters. They follow from the training labels, never from the clock."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+import numpy as np
+
+from analysis.methods.arrays import Floats
+
 LARGE = 50_000  # rows from which the networks are wider and more numerous
+SKEW = 1.5  # labels are skewed if they reach this much further above their median than below
 
 
 class Step(StrEnum):
@@ -17,11 +22,13 @@ class Step(StrEnum):
     COOCCURRENCE = "co-occurrence coordinates"
     ABSOLUTE_LOSS = "absolute loss"
     LOG_TARGET = "a log target"
+    TRIMMING = "dropping the most extreme labels"
+    LARGER_TREES = "larger trees"
     TREES = "boosted trees"
     NETWORKS = "neural networks"
 
 
-ADOPTED = frozenset(Step) - {Step.LOG_TARGET}
+USUAL_STEPS = frozenset(Step) - {Step.LOG_TARGET, Step.TRIMMING, Step.LARGER_TREES}
 
 
 @dataclass(frozen=True)
@@ -72,8 +79,10 @@ class Settings:
     trees: TreeSettings
     network: NetworkSettings
     network_share: float
+    steps: frozenset[Step]
     groups: GroupSettings = GroupSettings()
-    steps: frozenset[Step] = ADOPTED
+    trimmed_share: float = 0.02  # of the rows, under Step.TRIMMING
+    larger_by: int = 4  # times the leaves, under Step.LARGER_TREES
 
     @property
     def untuned(self) -> Tuning:
@@ -91,8 +100,9 @@ class Settings:
         return replace(self, trees=trees, network=network)
 
 
-def settings_for(rows: int) -> Settings:
+def settings_for(labels: Floats) -> Settings:
     """More rows support a larger model, and need fewer passes."""
+    rows = len(labels)
     root, large = rows**0.5, rows >= LARGE
     leaves = _clamp(root / 6, 6, 63)
     rows_per_leaf = _clamp(root / 4, 3, 50)
@@ -101,16 +111,23 @@ def settings_for(rows: int) -> Settings:
         trees=TreeSettings(_clamp(root * 2, 90, 200), leaves, 0.1, rows_per_leaf, 0.3),
         network=NetworkSettings(
             count=4 if large else 2,
-            epochs=_clamp(220 / root**0.5, 4, 60),
+            epochs=_clamp((300 if large else 200) / root**0.5, 4, 60),
             hidden=(128, 64) if large else (64, 32),
             batch=_clamp(root * 2, 16, 512),
             learning_rate=0.006 if large else 0.01,
-            weight_decay=0.15 if large else 0.3,
+            weight_decay=0.1 if large else 0.3,
             pieces=_clamp(root / 20, 1, 8),
             embedding=16 if large else 6,
         ),
-        network_share=0.7 if large else 0.5,
+        network_share=0.75 if large else 0.5,
+        steps=USUAL_STEPS | {Step.LOG_TARGET} if _suits_a_log(labels) else USUAL_STEPS,
     )
+
+
+def _suits_a_log(labels: Floats) -> bool:
+    """Effects on a positive, skewed quantity tend to multiply, and a log keeps the median."""
+    low, middle, high = np.quantile(labels, [0.1, 0.5, 0.9])
+    return bool(labels.min() >= 0 and low > 0 and high - middle > SKEW * (middle - low))
 
 
 def _clamp(value: float, least: int, most: int) -> int:

@@ -1,6 +1,7 @@
 """Gradient-boosted trees, on the features and on what a row's groups say about it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -13,18 +14,19 @@ from analysis.methods.regressor.settings import Settings, Step, TreeSettings
 
 
 class Trees:
-    def __init__(
-        self, features: Features, y: Floats, settings: Settings, rounds: int, seed: int
-    ) -> None:
+    def __init__(self, features: Features, y: Floats, settings: Settings, seed: int) -> None:
         loss = "absolute_error" if Step.ABSOLUTE_LOSS in settings.steps else "squared_error"
         inputs = _plain(features)
         self._scout = None
         if features.codes and Step.GROUPS in settings.steps:
-            self._scout = Booster(inputs, y, settings.scout, settings.scout.rounds, loss, seed)
+            self._scout = Booster(inputs, y, settings.scout, loss, seed)
             guess = self._scout.predict(inputs)
             self._groupings, said = learn_groupings(features.codes, y, guess, settings.groups, seed)
             inputs = [*inputs, guess, *said]
-        self._booster = Booster(inputs, y, settings.trees, rounds, loss, seed)
+        trees = settings.trees
+        if Step.LARGER_TREES in settings.steps:
+            trees = replace(trees, leaves=trees.leaves * settings.larger_by)
+        self._booster = Booster(inputs, y, trees, loss, seed)
 
     def predict(self, features: Features, rounds: int) -> Floats:
         return next(islice(self.stages(features), rounds - 1, None))
@@ -41,19 +43,13 @@ class Trees:
 
 class Booster:
     def __init__(
-        self,
-        inputs: Sequence[Floats],
-        y: Floats,
-        settings: TreeSettings,
-        rounds: int,
-        loss: str,
-        seed: int,
+        self, inputs: Sequence[Floats], y: Floats, settings: TreeSettings, loss: str, seed: int
     ) -> None:
         # scikit-learn cannot bin an input that is empty throughout.
         self._empty = [np.isnan(each).all() for each in inputs]
         self._model = HistGradientBoostingRegressor(
             loss=loss,
-            max_iter=rounds,
+            max_iter=settings.rounds,
             max_leaf_nodes=settings.leaves,
             learning_rate=settings.learning_rate,
             min_samples_leaf=settings.rows_per_leaf,

@@ -13,7 +13,7 @@ from analysis.methods.regressor.settings import Settings, Step
 from analysis.questions.competition.result import Trial
 from analysis.questions.competition.split import Examples
 
-MOST_ROWS = 30_000
+MOST_ROWS = 25_000
 
 
 def ablate(
@@ -27,7 +27,8 @@ def ablate(
     """One trial for each step that does something in `model`, or could."""
     if model.members is None:
         return ()
-    refitted = {Step.ABSOLUTE_LOSS}.union(*model.encoder.steps_by_position.values())
+    refitted = {Step.ABSOLUTE_LOSS, Step.TRIMMING, Step.LARGER_TREES}
+    refitted.update(*model.encoder.steps_by_position.values())
     if sample.labels.min() >= 0:
         refitted.add(Step.LOG_TARGET)
     steps = [step for step in Step if step in refitted]

@@ -1,11 +1,13 @@
 """Fit, score on rows kept back, experiment, and refit on every row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
 from analysis.methods.columns import Column
 from analysis.methods.regressor.ensemble import Regressor, fit, tune
 from analysis.methods.regressor.paired import Estimate
-from analysis.methods.regressor.parallel import workers_for
+from analysis.methods.regressor.parallel import side_by_side, workers_for
 from analysis.methods.regressor.settings import Settings, settings_for
 from analysis.progress import log
 from analysis.questions.competition import ablation
@@ -18,28 +20,33 @@ from analysis.questions.competition.split import Examples, Split, split_rows
 def run(train: Examples, test: Sequence[Column], seed: int) -> Competition:
     split = split_rows(train, seed)
     held_out = split.held_out
-    settings, workers = settings_for(len(split.fitting)), workers_for(len(split.fitting))
+    settings, workers = settings_for(split.fitting.labels), workers_for(len(split.fitting))
 
-    log.info(f"Training on {len(split.fitting):,} rows, with {len(held_out):,} held out")
-    model = fit_and_tune(split, settings, seed, workers)
-    predicted = model.predict(held_out.columns, workers)
+    log.info(
+        f"Training one model on all {len(train):,} rows, and one with {len(held_out):,} held out"
+    )
+    each = max(workers // 2, 1)
+    fits: list[Callable[[], Regressor]] = [
+        partial(fit, train.columns, train.labels, settings, seed, each),
+        partial(fit_and_tune, split, settings, seed, each),
+    ]
+    final, scored = side_by_side(fits, workers)
+    predicted = scored.predict(held_out.columns, workers)
 
-    log.info("Scoring simpler models on the same rows")
+    log.info("Scoring simpler models on the held-out rows")
     ladder, ridge_penalty = climb(split, predicted, seed, workers)
 
     log.info("Changing one step of the recipe at a time")
     sample = split.fitting.take(slice(ablation.MOST_ROWS))
-    brief = settings_for(len(sample)).brief()
-    trials = ablation.ablate(model, sample, held_out, brief, seed, workers)
+    brief = replace(settings_for(sample.labels).brief(), steps=settings.steps)
+    trials = ablation.ablate(scored, sample, held_out, brief, seed, workers)
 
     log.info("Measuring which columns matter")
-    shuffled = held_out.take(slice(rows_to_shuffle(model)))
-    columns = _describe(train.columns, model, importances(model, shuffled, workers))
+    shuffled = held_out.take(slice(rows_to_shuffle(scored)))
+    columns = _describe(train.columns, scored, importances(scored, shuffled, workers))
 
-    log.info(f"Training on all {len(train):,} rows for the submission")
-    final = fit(train.columns, train.labels, settings, seed, model.tuning, workers)
     return Competition(
-        predictions=final.predict(test, workers),
+        predictions=replace(final, tuning=scored.tuning).predict(test, workers),
         rows=Rows(
             fitting=len(split.fitting),
             validation=len(split.validation),
@@ -53,9 +60,9 @@ def run(train: Examples, test: Sequence[Column], seed: int) -> Competition:
         predicted=predicted,
         ladder=ladder,
         ablation=trials,
-        learnt=model.members is not None,
+        learnt=scored.members is not None,
         settings=settings,
-        tuning=model.tuning,
+        tuning=scored.tuning,
         ablation_settings=brief,
         ridge_penalty=ridge_penalty,
     )
@@ -63,7 +70,8 @@ def run(train: Examples, test: Sequence[Column], seed: int) -> Competition:
 
 def fit_and_tune(split: Split, settings: Settings, seed: int, workers: int) -> Regressor:
     """The model that is scored. The held-out rows play no part."""
-    model = fit(split.fitting.columns, split.fitting.labels, settings, seed, workers=workers)
+    model = fit(split.fitting.columns, split.fitting.labels, settings, seed, workers)
+    log.info(f"Tuning on {len(split.validation):,} validation rows")
     return tune(model, split.validation.columns, split.validation.labels)
 
 
