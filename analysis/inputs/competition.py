@@ -30,7 +30,8 @@ class Contest:
 
 def read_contest(sources: Sequence[Source], categories: Sequence[str] = ()) -> Contest:
     train, labelled, test = (read_sheet(s, ["id"]) for s in pick(sources, COMPETITION_FILES))
-    train_ids, label_ids, test_ids = map(_ids, (train, labelled, test))
+    train_ids, label_ids = (_ids(sheet, for_joining=True) for sheet in (train, labelled))
+    test_ids = _ids(test)
     others = [name for name in labelled.columns if name != labelled.find("id")]
     if len(others) != 1:
         raise Problem(
@@ -39,6 +40,8 @@ def read_contest(sources: Sequence[Source], categories: Sequence[str] = ()) -> C
         )
     _refuse_unmatched(train, train_ids, labelled, label_ids)
     _refuse_unmatched(labelled, label_ids, train, train_ids)
+    if len(train.columns) < 2:
+        raise Problem(f"{train.source.name} has no column besides id. Add the features.")
     labels = labelled.numbers(others[0], gaps=True)[to_numpy(pc.index_in(train_ids, label_ids))]
     usable = np.flatnonzero(~np.isnan(labels))
     if unlabelled := len(labels) - len(usable):
@@ -60,10 +63,12 @@ def read_contest(sources: Sequence[Source], categories: Sequence[str] = ()) -> C
     )
 
 
-def _ids(sheet: Sheet) -> pa.ChunkedArray:
+def _ids(sheet: Sheet, for_joining: bool = False) -> pa.ChunkedArray:
     if not (name := sheet.find("id")):
         raise Problem(f"{sheet.source.name} has no column called id. Give it a header with one.")
     ids = sheet.columns[name]
+    if for_joining:  # pandas writes 7 as 7.0 once a column has held a gap
+        ids = pc.replace_substring_regex(ids, r"^(\d+)\.0$", r"\1")
     if (row := pc.index(ids, "").as_py()) >= 0:
         raise sheet.problem(row, name, "holds no id. Fill it in.")
     counts = pc.value_counts(ids)

@@ -25,16 +25,16 @@ def read_course(sources: Sequence[Source]) -> Course:
     datasets, records = {}, []
     for pair, (rows, features) in PAIRS.items():
         train, test = _read(next(files), features), _read(next(files), features)
-        if len(train) != rows:
-            raise Problem(
-                f"{train.source.name} has {len(train):,} rows, and its name says {rows:,}. "
-                "Use the course's file as it was issued."
-            )
         names = _label_last(train)
         by_name = train.has_header and test.has_header
         test_names = match_columns(train, test, names) if by_name else _label_last(test)
         A = np.column_stack([train.numbers(name) for name in names])
         B = np.column_stack([test.numbers(name) for name in test_names])
+        if len(train) != rows:
+            raise Problem(
+                f"{train.source.name} has {len(train):,} rows, and its name says {rows:,}. "
+                "Use the course's file as it was issued."
+            )
         datasets[pair] = Dataset(pair, A[:, :-1].copy(), A[:, -1], B[:, :-1].copy(), B[:, -1])
         if pair == LARGEST:
             header = names if train.has_header else [*(f"x{j + 1}" for j in range(features)), "y"]

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.errors import Problem
+from analysis.errors import Problem, some
 from analysis.inputs import timestamps
 from analysis.inputs.numbers import to_numpy
-from analysis.inputs.sheet import Sheet
+from analysis.inputs.sheet import Sheet, spelling
 from analysis.methods.arrays import Bools
 from analysis.methods.columns import Column, Kind
 
@@ -22,7 +22,7 @@ def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Colu
     sheet, name = places[0]
     cells = pa.chunked_array([c for s, n in places for c in s.columns[n].chunks], pa.string())
     if name in map(sheet.find, categories):
-        return _text(name, cells)
+        return _text(sheet, name, cells)
 
     parsed = [s.parse(n) for s, n in places]
     values = np.concatenate([part.values for part in parsed])
@@ -34,7 +34,7 @@ def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Colu
         raise _problem(places, words, cause)
 
     if not (found := timestamps.readings(cells)):
-        return _text(name, cells)
+        return _text(sheet, name, cells)
     first, last = found[0], found[-1]
     if first.stray.any():
         cause = f"is not a date like the rest. Correct or empty the cell. {AS_CATEGORY}"
@@ -52,11 +52,19 @@ def _are_slips(cells: pa.ChunkedArray, words: Bools, numeric: Bools) -> bool:
     return len(pc.unique(cells.filter(words))) <= 3 and len(pc.unique(cells.filter(numeric))) > 20
 
 
-def _text(name: str, cells: pa.ChunkedArray) -> Column:
-    levels = pc.unique(cells).sort()
-    levels = levels.filter(pc.not_equal(levels, ""))
-    codes = to_numpy(pc.cast(pc.index_in(cells, levels), pa.float64()))
-    return Column(name, Kind.TEXT, codes, tuple(levels.to_pylist()))
+def _text(sheet: Sheet, name: str, cells: pa.ChunkedArray) -> Column:
+    """Card, card and “card.” are one level, under its commonest spelling; a and A stay two."""
+    counts = pc.value_counts(cells.filter(pc.not_equal(cells, "")))
+    typed = pa.Table.from_struct_array(counts).sort_by([("counts", "descending"), ("values", "ascending")])
+    variants = typed["values"].to_pylist()
+    usual: dict[str, str] = {}
+    meant = [usual.setdefault(v if len(v) <= 2 else spelling(v).rstrip("."), v) for v in variants]
+    if merged := [f"{v} as {m}" for v, m in zip(variants, meant, strict=True) if v != m]:
+        sheet.notes.append(f"In {name}, read {some(merged, 3)}.")
+    code = {level: position for position, level in enumerate(sorted(usual.values()))}
+    codes = pa.array([code[level] for level in meant], pa.float64())
+    values = to_numpy(pc.take(codes, pc.index_in(cells, typed["values"])))
+    return Column(name, Kind.TEXT, values, tuple(code))
 
 
 def _problem(places: Sequence[Place], marked: Bools, cause: str) -> Problem:

@@ -38,8 +38,9 @@ def to_numpy(array: pa.ChunkedArray) -> np.ndarray:
 
 def _proof(mark: str, other: str) -> str:
     """Matches a number in which `mark` cannot be separating thousands."""
-    body = rf"(0?|\d{{4,}}|[\d{other}]+[{other} ']\d{{3}})[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}})"
-    body += rf"|\d+[{mark}]\d+[eE][+-]?\d+|\d{{1,3}}([{other}]\d{{3}}){{2,}}"
+    grouped = rf"\d{{1,3}}(({SPACERS}|[{other}])\d{{3}})+"
+    body = rf"(0?|\d{{4,}}|{grouped})[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}|\d+[eE][+-]?\d+)"
+    body += rf"|\d{{1,3}}([{other}]\d{{3}}){{2,}}"
     return rf"^({UNITS}|[-+−( ])*({body})({UNITS}|{SPACERS}|\))*$"
 
 

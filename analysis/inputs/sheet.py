@@ -1,6 +1,7 @@
 """The one reader of tables: named columns of text, with a note of everything skipped."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -41,15 +42,15 @@ class Sheet:
         return InputRecord(source.name, len(self), len(self.columns), source.sha256, notes)
 
     def find(self, name: str) -> str | None:
-        return name if name in self.columns else self._by_key.get(_key(name))
+        return name if name in self.columns else self._by_spelling.get(spelling(name))
 
     @cached_property
-    def _by_key(self) -> dict[str, str]:
-        return {_key(name): name for name in self.columns}
+    def _byspelling(self) -> dict[str, str]:
+        return {spelling(name): name for name in self.columns}
 
     def skip(self, name: str, why: str) -> None:
         del self.columns[name]
-        self.__dict__.pop("_by_key", None)
+        self.__dict__.pop("_by_spelling", None)
         self.notes.append(f"Skipped {why}.")
 
     def problem(self, row: int, name: str, cause: str) -> Problem:
@@ -106,8 +107,9 @@ def _may_mark_thousands(cells: pa.ChunkedArray) -> bool:
     return numbers.decimal_mark([cells[: numbers.GLANCE]]) != "."
 
 
-def _key(name: str) -> str:
-    return " ".join(name.casefold().split())
+def spelling(name: str) -> str:
+    """The same for names that differ only in how they were typed."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def read_sheet(source: Source, expected: Collection[str] = ()) -> Sheet:
@@ -171,7 +173,7 @@ def _all_different_integers(cells: pa.ChunkedArray) -> bool:
 
 def _starts_with_header(head: Sequence[Sequence[str]], expected: Collection[str]) -> bool:
     first = [column[0] for column in head]
-    if set(map(_key, first)) & set(map(_key, expected)):
+    if set(map(spelling, first)) & set(map(spelling, expected)):
         return True
     numbered = first[not first[0] :]  # pandas names columns 0, 1, 2, …
     if len(first) > 2 and numbered == [str(j) for j in range(len(numbered))]:

@@ -19,7 +19,10 @@ OUTPUT = "_output"
 ENGINES = {"html": "html", "pdf": "typst"}
 LOG = "quarto.log"
 # Quarto only warns of these, and would hand back a report with a hole in it.
-HOLES = r"Unable to resolve crossref|Could not convert TeX|citation \S+ not found|Could not fetch"
+HOLES = (
+    r"Unable to resolve crossref|Could not convert TeX|citation \S+ not found|Could not fetch"
+    r"|layout did not converge"
+)
 PORT_TAKEN = "Address already in use"  # kernels that start together may pick the same port
 
 

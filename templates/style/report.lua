@@ -32,6 +32,14 @@ local function embedded(div)
   return content and pandoc.RawBlock(format, content) or {}
 end
 
+-- The stylesheet ends a proof in HTML; Typst needs the mark written out.
+local function closed(proof)
+  if format ~= "typst" then return nil end
+  local last = proof.div.content[#proof.div.content]
+  if last.t == "Para" then last.content:insert(pandoc.RawInline("typst", "#qed")) end
+  return proof
+end
+
 -- Pandoc sizes columns by the Markdown's line length, which says nothing here.
 local function natural_widths(tbl)
   tbl.colspecs = tbl.colspecs:map(function(spec) return { spec[1] } end)
@@ -79,6 +87,7 @@ local function summary(blocks)
     if block.t == "Header" and block.level <= 2 then
       heading, part = block, block.level == 1 and block or part
     elseif block.t == "Div" and block.classes:includes("answer") then
+      if part and format == "typst" then rows:insert(typst("#v(0.45em)")) end
       if part then rows:insert(pandoc.Para(pandoc.Strong(link(part)))) end
       rows:extend(summary_row(heading == part and {} or { link(heading) }, block.content))
       part = nil
@@ -88,14 +97,10 @@ local function summary(blocks)
   return { typst("#answers[") } .. rows .. { typst("]") }
 end
 
--- Floating figures must not drift into the next part, nor, when paged, into the next question.
-local function page_break(block, previous, follows_heading)
-  if format ~= "typst" or block.t ~= "Header" or block.identifier == "summary" then return {} end
-  if block.level == 1 then
-    local new_page = previous.identifier == "summary" or front.paged
-    return { typst(new_page and "#next-page()" or "#place.flush()") }
-  end
-  return front.paged and block.level == 2 and not follows_heading and { typst("#next-page()") } or {}
+-- The summary has a page of its own, and so, when paged, has each question.
+local function starts_page(header, previous, follows_heading)
+  if previous.identifier == "summary" then return true end
+  return front.paged and previous.level and header.level <= 2 and not follows_heading
 end
 
 local function assemble(doc)
@@ -105,7 +110,10 @@ local function assemble(doc)
     if block.t == "Div" and block.classes:includes("answers") then
       body:extend(summary(blocks))
     else
-      if not in_appendix then body:extend(page_break(block, previous, body[#body] == previous)) end
+      if format == "typst" and block.t == "Header" and not in_appendix
+        and starts_page(block, previous, body[#body] == previous) then
+        body:insert(typst("#pagebreak(weak: true)"))
+      end
       body:insert(block)
     end
     if block.t == "Header" then
@@ -113,13 +121,15 @@ local function assemble(doc)
     end
   end
   doc.blocks, doc.meta.workings = body, nil
-  doc.meta["report-title"] = pandoc.Inlines(front.title)
-  doc.meta["report-author"] = front.author ~= "" and pandoc.Inlines(front.author) or nil
+  -- The settings' title and author are plain text; any typed into report.qmd are Markdown.
+  local titled = pandoc.utils.stringify(doc.meta.title or "auto") ~= "auto"
+  doc.meta["report-title"] = titled and doc.meta.title or pandoc.Inlines(front.title)
+  doc.meta["report-author"] = front.author ~= "" and { pandoc.Inlines(front.author) } or doc.meta.author
   return doc
 end
 
 return {
-  { Div = embedded, Table = natural_widths, Inlines = tie_equals },
+  { Div = embedded, Proof = closed, Table = natural_widths, Inlines = tie_equals },
   { Pandoc = assemble },
   { Div = styled, Span = named },
 }

@@ -1,7 +1,7 @@
 #show: article.with(
   title: [$report-title$],
 $if(report-author)$
-  author: [$report-author$],
+  author: [$for(report-author)$$report-author$$sep$, $endfor$],
 $endif$
   lang: "$lang$",
 )

@@ -1,7 +1,6 @@
 #let accent = rgb("#0b5c8f")
 #let faint = luma(80)
 #let measure-width = 6.4in
-#let margin = 0.9in
 
 // The filter calls these by the names of the Markdown classes.
 #let barred(colour, fill, body) = block(
@@ -16,20 +15,24 @@
   { set par(spacing: 0.7em); text(size: 9pt, fill: faint, body) },
 )
 #let name(body) = context if measure(body).width < 2in { box(emph(body)) } else { emph(body) }
-#let next-page() = { place.flush(); pagebreak(weak: true) }
+#let qed = [#h(0.5em)#box(width: 1fr)#sym.wj$$qed$$]
 
 #let answers(body) = {
   set text(size: 9pt)
-  set par(justify: false, leading: 0.45em, spacing: 0.9em)
+  set par(justify: false, leading: 0.48em, spacing: 1.1em)
   body
 }
 #let answer-row(term, body) = block(
-  spacing: 0.62em, breakable: false, grid(columns: (1.62in, 1fr), gutter: 6pt, term, body),
+  above: 0.7em, below: 0.7em, breakable: false, grid(columns: (1.62in, 1fr), gutter: 6pt, term, body),
 )
 
-#let panels(..images) = stack(
-  spacing: 2pt, ..images.pos().chunks(2).map(row => align(center, stack(dir: ltr, ..row))),
-)
+#let panels(..images) = {
+  let rows = images.pos().chunks(2)
+  for (index, row) in rows.enumerate() {
+    let before-caption = index == rows.len() - 1
+    block(breakable: false, sticky: before-caption, spacing: 2pt, stack(dir: ltr, ..row))
+  }
+}
 
 #let article(title: none, author: none, lang: "en", body) = {
   set document(title: title)
@@ -50,19 +53,15 @@
   show figure.caption: it => align(left, text(size: 9.3pt)[
     #strong[#it.supplement #context it.counter.display(it.numbering).] #it.body
   ])
-  // A figure stays where it is written if it fits; otherwise text fills the page and it follows.
-  show figure.where(kind: "quarto-float-fig"): it => context {
-    let room = page.height - margin - here().position().y
-    let fits = measure(it.body, width: measure-width).height + 0.65in < room
-    if fits { block(spacing: 1.3em, width: 100%, it) } else { place(top, float: true, block(width: 100%, it)) }
-  }
+  // A figure stays with its question, and may break between rows of panels to fill the page.
+  show figure.where(kind: "quarto-float-fig"): set block(breakable: true, spacing: 1.2em)
   // A table breaks across pages only if it is long.
   show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
   show figure.where(kind: "quarto-float-tbl"): it => context block(
     above: 1.3em, below: 1.3em, width: 100%,
     breakable: measure(it.body, width: measure-width).height > 2.6in, it,
   )
-  show figure.caption.where(position: top): it => block(sticky: true, width: 100%, it)
+  show figure.caption: it => block(sticky: it.position == top, breakable: false, width: 100%, it)
   set table(
     inset: (x: 5pt, y: 3.2pt),
     stroke: (_, y) => (top: if y == 0 { 0.8pt } else if y == 1 { 0.4pt } else { 0pt }, bottom: 0.8pt),
