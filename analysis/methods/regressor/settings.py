@@ -37,7 +37,8 @@ class TreeSettings:
     leaves: int
     learning_rate: float
     rows_per_leaf: int
-    feature_share: float  # of the features, tried at each split
+    features_tried: int = 15  # at each split, but always between these shares of them all:
+    feature_shares: tuple[float, float] = (0.3, 0.8)
 
 
 @dataclass(frozen=True)
@@ -105,10 +106,10 @@ def settings_for(labels: Floats) -> Settings:
     rows = len(labels)
     root, large = rows**0.5, rows >= LARGE
     leaves = _clamp(root / 6, 6, 63)
-    rows_per_leaf = _clamp(root / 4, 3, 50)
+    rows_per_leaf = _clamp(root / 4, 6, 50)
     return Settings(
-        scout=TreeSettings(_clamp(root / 4, 10, 40), min(leaves, 31), 0.25, rows_per_leaf, 1.0),
-        trees=TreeSettings(_clamp(root * 2, 90, 200), leaves, 0.1, rows_per_leaf, 0.3),
+        scout=TreeSettings(_clamp(root / 4, 10, 40), min(leaves, 31), 0.25, rows_per_leaf),
+        trees=TreeSettings(_clamp(root * 2, 90, 200), leaves, 0.1, rows_per_leaf),
         network=NetworkSettings(
             count=4 if large else 2,
             epochs=_clamp((300 if large else 200) / root**0.5, 4, 60),

@@ -5,6 +5,7 @@ import numpy as np
 from analysis.methods.arrays import Floats
 
 LIMIT = 1e9  # in spreads; keeps a squared error within single precision
+LARGEST_LOG = 200.0  # its exponential is still finite
 LOG_OFFSET = 0.2  # in spreads; keeps the log of a zero label near the others
 
 
@@ -12,7 +13,7 @@ class Target:
     def __init__(self, labels: Floats, log: bool) -> None:
         self._log_unit = LOG_OFFSET * _spread(labels) if log else None
         values = self._warp(labels)
-        self._range = values.min(), values.max()
+        self._range = np.array([labels.min(), labels.max()])
         self._centre, self._spread = np.median(values), _spread(values)
 
     def encode(self, labels: Floats) -> Floats:
@@ -20,10 +21,11 @@ class Target:
 
     def decode(self, predicted: Floats) -> Floats:
         """No prediction leaves the range of the training labels."""
-        values = np.clip(predicted * self._spread + self._centre, *self._range)
-        if self._log_unit is None:
-            return values
-        return np.sign(values) * np.expm1(np.abs(values)) * self._log_unit
+        values = predicted * self._spread + self._centre
+        if self._log_unit is not None:
+            size = np.minimum(np.abs(values), LARGEST_LOG)
+            values = np.sign(values) * np.expm1(size) * self._log_unit
+        return np.clip(values, *self._range)
 
     def _warp(self, labels: Floats) -> Floats:
         if self._log_unit is None:

@@ -53,7 +53,9 @@ class Booster:
             max_leaf_nodes=settings.leaves,
             learning_rate=settings.learning_rate,
             min_samples_leaf=settings.rows_per_leaf,
-            max_features=settings.feature_share,
+            max_features=float(
+                np.clip(settings.features_tried / len(inputs), *settings.feature_shares)
+            ),
             early_stopping=False,
             random_state=seed,
         ).fit(self._matrix(inputs), y)

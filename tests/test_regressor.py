@@ -1,0 +1,215 @@
+"""The regressor's parts, each against a slow or obvious account of it."""
+
+import threading
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from threadpoolctl import threadpool_info
+
+from analysis.methods.columns import Column, Kind
+from analysis.methods.regressor import calendar
+from analysis.methods.regressor.cooccurrence import learn_places
+from analysis.methods.regressor.ensemble import fit, tune
+from analysis.methods.regressor.features import Encoder
+from analysis.methods.regressor.groups import learn_groupings
+from analysis.methods.regressor.levels import Levels
+from analysis.methods.regressor.network import Network
+from analysis.methods.regressor.paired import Estimate, Side, difference, mae
+from analysis.methods.regressor.parallel import side_by_side
+from analysis.methods.regressor.roles import Role, infer_roles
+from analysis.methods.regressor.scaling import Inputs
+from analysis.methods.regressor.settings import GroupSettings, Step, settings_for
+from analysis.methods.regressor.target import Target
+from tests.regressor_tables import DAY, NEW_YEAR_2021, journeys, number, steps, text
+
+ROWS = 200
+ORDINARY = settings_for(np.arange(ROWS, dtype=float))
+quick = settings(max_examples=40, deadline=None, derandomize=True)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def roles(*columns):
+    readings = sorted(infer_roles(columns), key=lambda reading: reading.position)
+    return [reading.role for reading in readings]
+
+
+def error(columns, labels):
+    """The MAE on the last third of the rows, as a share of the median's."""
+    known, new = slice(len(labels) * 2 // 3), slice(len(labels) * 2 // 3, None)
+    model = fit([c.take(known) for c in columns], labels[known], settings_for(labels[known]), 0)
+    predicted = model.predict([column.take(new) for column in columns])
+    return np.abs(predicted - labels[new]).mean() / np.abs(labels[new] - np.median(labels)).mean()
+
+
+@pytest.mark.parametrize(
+    ("column", "role"),
+    [
+        (number(np.arange(ROWS) / 3), Role.NUMBER),
+        (number(np.arange(ROWS)), Role.NUMBER),
+        (number(np.arange(ROWS) % 2), Role.NUMBER),
+        (number(np.arange(ROWS) % 7 + 0.5), Role.NUMBER),
+        (number(np.arange(ROWS) % 7), Role.CODE),
+        (number(np.full(ROWS, 4)), Role.CONSTANT),
+        (number(np.tile([4, np.nan], ROWS)), Role.NUMBER),
+        (number(np.full(ROWS, np.nan)), Role.EMPTY),
+        (text(np.arange(ROWS) % 7), Role.CATEGORY),
+        (text(np.arange(ROWS)), Role.IDENTIFIER),
+        (text(np.arange(ROWS), pattern="note number {}"), Role.FREE_TEXT),
+        (Column("t", Kind.TIMESTAMP, np.arange(ROWS) * 1e4), Role.TIMESTAMP),
+        (Column("t", Kind.YEARLESS, np.arange(ROWS) * 1e4), Role.YEARLESS),
+    ],
+)
+def test_a_role_is_read_from_the_values(column, role):
+    assert roles(column) == [role]
+
+
+def test_rescaled_reversed_and_relabelled_copies_are_redundant(rng):
+    code, label = rng.integers(1, 9, ROWS), rng.integers(5, size=ROWS)
+    found = roles(
+        number(code * 1.128), number(np.round(1 / code, 4)), number(code), number(code % 4)
+    )
+    assert found == [Role.REDUNDANT, Role.REDUNDANT, Role.CODE, Role.CODE]
+    assert set(roles(text(label), text((label + 2) % 5))) == {Role.CATEGORY, Role.REDUNDANT}
+
+
+def test_the_gap_between_two_clocks_is_learnt_though_they_order_the_rows_alike(rng):
+    start = NEW_YEAR_2021 + rng.permutation(600) * float(DAY)
+    gap = rng.uniform(0, 3600, 600)
+    clocks = [Column("t", Kind.TIMESTAMP, each) for each in (start, start + gap)]
+    assert error(clocks, gap) < 0.2
+
+
+def test_a_telling_word_in_free_text_is_learnt(rng):
+    urgent = rng.integers(2, size=600)
+    levels = tuple(f"{'Urgent' if u else 'normal'} case {at:03}" for at, u in enumerate(urgent))
+    notes = Column("t", Kind.TEXT, np.arange(600.0), levels)
+    assert error([notes], 10 * urgent + rng.normal(size=600)) < 0.3
+
+
+@quick
+@given(st.integers(-(2**31), 2**32))
+def test_the_calendar_agrees_with_the_standard_library(seconds):
+    moment = datetime(1970, 1, 1, tzinfo=UTC) + np.timedelta64(seconds, "s").item()
+    values = np.array([float(seconds)])
+    assert int(calendar.hour_of_day(values)[0]) == moment.hour
+    assert calendar.weekday(values)[0] == moment.weekday()
+    assert calendar.month(values)[0] == moment.month - 1
+
+
+@pytest.mark.parametrize("year", [2019, 2020])
+def test_yearless_dates_a_week_apart_share_a_weekday(year):
+    days = np.arange(f"{year}-01-01", f"{year + 1}-01-01", dtype="datetime64[D]")
+    moved = np.array([f"2000{str(day)[4:]}" for day in days], dtype="datetime64[s]")
+    columns = [Column("t", Kind.YEARLESS, moved.astype(float))]
+    _, weekday, *_ = Encoder(columns, ORDINARY)(columns).derived
+    assert np.array_equal(weekday[7:], weekday[:-7])
+
+
+def test_an_unseen_level_is_zero_and_an_empty_cell_is_a_level():
+    levels = Levels.learn(np.array([5, np.nan, 2, 5]))
+    assert levels(np.array([2, 5, np.nan, 3, 99])).tolist() == [1, 2, 3, 0, 0]
+
+
+def test_a_rows_own_label_is_not_in_its_group_encoding(rng):
+    codes = [rng.integers(1, 500, 2000)]
+    labels, guess = rng.normal(size=2000), np.zeros(2000)
+    (grouping,), (out_of_fold, _) = learn_groupings(codes, labels, guess, GroupSettings(), 0)
+    in_sample, _ = grouping(codes, guess)
+    assert np.corrcoef(in_sample, labels)[0, 1] > 0.4
+    assert abs(np.corrcoef(out_of_fold, labels)[0, 1]) < 0.1
+
+
+def test_the_pair_that_interacts_is_the_one_kept(rng):
+    codes = list(rng.integers(1, 5, (4, 2000)))
+    labels = (codes[1] + codes[3]) % 2 + rng.normal(size=2000)
+    groupings, _ = learn_groupings(codes, labels, np.zeros(2000), GroupSettings(pairs=1), 0)
+    assert set(groupings[-1].members) == {1, 3}
+
+
+def test_cooccurrence_finds_two_towns_among_scrambled_codes(rng):
+    names, town = rng.permutation(80).astype(float), rng.integers(2, size=5000)
+    ends = {at: names[town * 40 + rng.integers(40, size=5000)] for at in range(2)}
+    first_axis = learn_places(ends, 2)[0](ends[0])[0]
+    assert abs(np.corrcoef(first_axis, town)[0, 1]) > 0.99
+
+
+@pytest.mark.parametrize("absolute", [True, False])
+def test_the_networks_gradient_matches_finite_differences(rng, absolute):
+    inputs = Inputs(rng.normal(size=(8, 3)).astype(np.float32), rng.integers(4, size=(8, 2)))
+    y = rng.normal(size=8)
+    exact = replace(ORDINARY.network, hidden=(5, 4), noise=0, level_dropout=0, rounding=0)
+    network = Network(inputs, exact, absolute, seed=0)
+    gradient, start = network.gradient(inputs, y), network.parameters.copy()
+
+    def loss(shift):
+        network.parameters[:] = start + shift
+        errors = network.predict(inputs) - y
+        return np.mean(np.abs(errors) if absolute else errors**2 / 2)
+
+    slopes = [(loss(shift) - loss(-shift)) / 2e-4 for shift in np.eye(len(start)) * 1e-4]
+    assert np.abs(gradient).max() > 0.01
+    np.testing.assert_allclose(gradient, slopes, atol=5e-4)
+
+
+@quick
+@given(st.lists(st.integers(-(10**6), 10**6), min_size=1, max_size=30), st.booleans())
+def test_labels_survive_the_round_trip_and_bound_the_predictions(whole, log):
+    labels = np.array(whole) / 8
+    target = Target(labels, log)
+    np.testing.assert_allclose(target.decode(target.encode(labels)), labels, atol=1e-6)
+    extremes = target.decode(np.array([-1e12, 1e12]))
+    np.testing.assert_allclose(extremes, [labels.min(), labels.max()], atol=1e-6)
+
+
+def test_only_positive_skewed_labels_get_a_log(rng):
+    skewed = rng.lognormal(size=ROWS)
+    assert Step.LOG_TARGET in settings_for(skewed).steps
+    assert Step.LOG_TARGET not in settings_for(skewed - 1).steps
+    assert Step.LOG_TARGET not in settings_for(rng.normal(100, 1, ROWS)).steps
+
+
+def test_the_interval_is_that_of_a_paired_t_test(rng):
+    actual, first, second = rng.normal(size=(3, 25))
+    reference = stats.ttest_rel(abs(first - actual), abs(second - actual)).confidence_interval()
+    found = difference(actual, first, second)
+    assert (found.low, found.high) == pytest.approx(reference)
+    assert mae(np.zeros(3), np.array([0, 0, 9.0])).low == 0
+
+
+def test_an_interval_is_below_across_or_above_a_mark():
+    sides = [Estimate(2, 1, 3).side_of(mark) for mark in (4, 3, 1, 0)]
+    assert sides == [Side.BELOW, Side.STRADDLES, Side.STRADDLES, Side.ABOVE]
+
+
+def test_every_job_runs_on_one_thread_of_each_library():
+    def job():
+        return threading.get_ident(), {pool["num_threads"] for pool in threadpool_info()}
+
+    for thread, limits in side_by_side([job, job], workers=2):
+        assert thread != threading.get_ident()
+        assert limits == {1}
+
+
+def test_the_number_of_workers_does_not_change_the_predictions(rng):
+    table = journeys(600, rng)
+    alone, shared = (
+        fit(table.columns, table.labels, ORDINARY, 3, workers).predict(table.columns, workers)
+        for workers in (1, 3)
+    )
+    assert np.array_equal(alone, shared)
+
+
+def test_tuning_drops_a_member_that_is_clearly_worse(rng):
+    table, validation = steps(600, rng), steps(300, rng)
+    model = fit(table.columns, table.labels, settings_for(table.labels), 0)
+    assert model.tuning.network_share == 0.5
+    assert tune(model, validation.columns, validation.labels).tuning.network_share == 0
