@@ -8,7 +8,7 @@ report: .venv/installed
 
 test: .venv/installed-test
 	$(BIN)/workings setup
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

@@ -48,6 +48,7 @@ format:
     theme: none
     template: templates/style/page.html
     css: templates/style/report.css
+    section-divs: true
     toc: true
     toc-depth: 2
     html-math-method: mathml

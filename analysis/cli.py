@@ -14,13 +14,16 @@ from analysis.progress import log
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="workings", description="Compute a report's every figure, table and sentence from data."
+        prog="workings",
+        description="Compute a report's every figure, table and sentence from data.",
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=purpose, description=purpose)
-        sub.add_argument("--verbose", action="store_true", help="show Quarto's output and tracebacks")
+        sub.add_argument(
+            "--verbose", action="store_true", help="show Quarto's output and tracebacks"
+        )
         return sub
 
     render = command("render", "write the report as HTML and PDF")

@@ -104,7 +104,9 @@ def course_edition(
 def table_edition(data: Path, test: Path | None, target: str, settings: Settings) -> Edition:
     sources = [_one_table(path) for path in (data, test) if path]
     if test and sources[0].sha256 == sources[1].sha256:
-        raise Problem(f"{test} holds the training rows themselves. Leave out --test for a hold-out.")
+        raise Problem(
+            f"{test} holds the training rows themselves. Leave out --test for a hold-out."
+        )
     return Edition(settings, {TABLE.name: _solve(TABLE, sources, settings, target)})
 
 
@@ -113,7 +115,11 @@ def _one_table(path: Path) -> Source:
     if len(tables) != 1:
         raise Problem(
             f"{path} must be one table ({', '.join(TABLE_SUFFIXES)})"
-            + (f", and holds {some([table.name for table in tables])}. Name one." if tables else ".")
+            + (
+                f", and holds {some([table.name for table in tables])}. Name one."
+                if tables
+                else "."
+            )
         )
     return tables[0]
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from analysis.inputs.record import InputRecord
 from analysis.questions.checks import Check
 
-Style = Literal["text", "code", "exact", "number", "percent"]
+Style = Literal["text", "exact", "number", "percent"]
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ def percent(share: float, decimals: int | None = None) -> str:
     if decimals is None:
         nearest = min(abs(share), abs(1 - share))
         decimals = min(max(1, -math.floor(math.log10(nearest)) - 1), 14) if nearest else 0
-        decimals *= 100 * share != round(100 * share)
+        decimals *= not math.isclose(100 * share, round(100 * share), rel_tol=1e-14)
     return _minus(f"{share:,.{decimals}%}")
 
 
@@ -95,7 +95,7 @@ def formatted(table: Table) -> list[list[str]]:
 
 def _column(values: Sequence[Any], style: Style) -> list[str]:
     """Cells with the same number of decimals, so that they align on the point."""
-    if style in ("text", "code"):
+    if style == "text":
         return [printable(value) for value in values]
     sizes = [abs(value) for value in values if value and math.isfinite(value)] or [1.0]
 

@@ -63,5 +63,7 @@ def _keep(entry: Path, payload: bytes) -> None:
         draft = Path(scratch, "draft")
         draft.write_bytes(hashlib.sha256(payload).digest() + payload)
         draft.replace(entry)
-    for old in sorted(entry.parent.glob("?" * len(entry.name)), key=os.path.getmtime)[:-MOST_ENTRIES]:
+    for old in sorted(entry.parent.glob("?" * len(entry.name)), key=os.path.getmtime)[
+        :-MOST_ENTRIES
+    ]:
         old.unlink()

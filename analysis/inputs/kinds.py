@@ -55,7 +55,9 @@ def _are_slips(cells: pa.ChunkedArray, words: Bools, numeric: Bools) -> bool:
 def _text(sheet: Sheet, name: str, cells: pa.ChunkedArray) -> Column:
     """Card, card and “card.” are one level, under its commonest spelling; a and A stay two."""
     counts = pc.value_counts(cells.filter(pc.not_equal(cells, "")))
-    typed = pa.Table.from_struct_array(counts).sort_by([("counts", "descending"), ("values", "ascending")])
+    typed = pa.Table.from_struct_array(counts).sort_by(
+        [("counts", "descending"), ("values", "ascending")]
+    )
     variants = typed["values"].to_pylist()
     usual: dict[str, str] = {}
     meant = [usual.setdefault(v if len(v) <= 2 else spelling(v).rstrip("."), v) for v in variants]

@@ -45,7 +45,7 @@ class Sheet:
         return name if name in self.columns else self._by_spelling.get(spelling(name))
 
     @cached_property
-    def _byspelling(self) -> dict[str, str]:
+    def _by_spelling(self) -> dict[str, str]:
         return {spelling(name): name for name in self.columns}
 
     def skip(self, name: str, why: str) -> None:

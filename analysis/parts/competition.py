@@ -72,7 +72,7 @@ def _tables(found: Competition) -> list[Table]:
         Table(
             "competition-ladder",
             "Mean absolute error on the held-out rows",
-            {"Model": "text"} | dict.fromkeys(["MAE", "Less ours", "Low", "High"], "number"),
+            {"Model": "text"} | dict.fromkeys(["MAE", "Gap to ours", "Low", "High"], "number"),
             [
                 (r.model.capitalize(), r.mae.value, r.gap.value, r.gap.low, r.gap.high)
                 for r in found.ladder[:-1]

@@ -40,7 +40,9 @@ def lambda_panel(study: Study, inks: list[int], start: int = 0) -> Panel:
         note = f"{spike} MSE at λ = 0: {rough(shown[:, 0].max())}, off scale"
     even = np.allclose(np.diff(lambdas), lambdas[1] - lambdas[0])
     x = Axis("λ", log=not even and spans_decades(lambdas))
-    return Panel(study.name, x, Axis("MSE", not limits and spans_decades(shown), limits), series, note)
+    return Panel(
+        study.name, x, Axis("MSE", not limits and spans_decades(shown), limits), series, note
+    )
 
 
 def spans_decades(values: Floats, ratio: float = WIDE) -> bool:
@@ -65,7 +67,9 @@ def learning_axis(learning: Learning) -> Axis:
     return Axis("Test MSE", log=spans_decades(bands, 8))
 
 
-def learning_table(id: str, learning: Learning, rows: Any = slice(None), long: bool = False) -> Table:
+def learning_table(
+    id: str, learning: Learning, rows: Any = slice(None), long: bool = False
+) -> Table:
     return Table(
         id,
         "Mean test MSE by number of training rows",

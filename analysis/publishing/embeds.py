@@ -90,7 +90,9 @@ def _behind(figure: Figure) -> str:
         (panel.title, series.label, *point)
         for panel in figure.panels
         for series in panel.series
-        for point in zip(series.x, series.y, *(series.band or [[""] * len(series.x)] * 2), strict=True)
+        for point in zip(
+            series.x, series.y, *(series.band or [[""] * len(series.x)] * 2), strict=True
+        )
     ]
     numbers = _data_uri("text/csv", to_csv([("panel", "series", "x", "y", "low", "high"), *rows]))
     code = highlight(figure.code, PythonLexer(), HtmlFormatter(nowrap=True))

@@ -69,7 +69,9 @@ def hand_in(project: Project, edition: Edition, stem: str) -> dict[str, bytes]:
 
 
 def _pdf(project: Project, edition: Edition, title: str, paged: bool = False) -> bytes:
-    titled = replace(edition, settings=replace(edition.settings, title=edition.settings.title or title))
+    titled = replace(
+        edition, settings=replace(edition.settings, title=edition.settings.title or title)
+    )
     return render_report(project, titled, ["pdf"], paged).documents["report.pdf"]
 
 
@@ -84,7 +86,9 @@ def _archive(project: Project, edition: Edition) -> bytes:
         "report.pdf": _pdf(project, edition, "CS 6930, assignment 1"),
         "requirements.txt": _requirements().encode(),
         CONFIG: _ridge_only(own[CONFIG]),
-        **{f"data/{name}": content for name, content in (given | dict(ridge.outcome.files)).items()},
+        **{
+            f"data/{name}": content for name, content in (given | dict(ridge.outcome.files)).items()
+        },
         **{name: own[name] for name in own if name == DOCUMENT or name.startswith(f"{TEMPLATES}/")},
         **{
             module.relative_to(PACKAGE.parent).as_posix(): module.read_bytes()

@@ -52,7 +52,9 @@ def _install(prefix: Path) -> None:
 
     async def fetch() -> None:
         machine = rattler.VirtualPackage.detect()
-        records = await rattler.solve(["conda-forge"], [f"quarto {SERIES}.*"], virtual_packages=machine)
+        records = await rattler.solve(
+            ["conda-forge"], [f"quarto {SERIES}.*"], virtual_packages=machine
+        )
         await rattler.install(records, prefix, show_progress=False)
 
     shutil.rmtree(prefix, ignore_errors=True)
@@ -60,7 +62,9 @@ def _install(prefix: Path) -> None:
         asyncio.run(fetch())
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
-        raise Problem(f"Quarto could not be fetched from conda-forge ({cause}). {BY_HAND}") from error
+        raise Problem(
+            f"Quarto could not be fetched from conda-forge ({cause}). {BY_HAND}"
+        ) from error
 
 
 def _launch_script(prefix: Path) -> str:

@@ -74,7 +74,12 @@ class OutputFolder:
             (self.path / WARNING).unlink(missing_ok=True)
 
     def _entry(self, content: bytes, edition: str, wording: str) -> dict[str, str]:
-        return {"group": self.group, "edition": edition, "wording": wording, "sha256": _sha(content)}
+        return {
+            "group": self.group,
+            "edition": edition,
+            "wording": wording,
+            "sha256": _sha(content),
+        }
 
     def _is_stale(self, name: str, entry: dict[str, str], edition: str, wording: str) -> bool:
         reworded = name in DOCUMENTS and wording not in ("", entry["wording"])

@@ -49,13 +49,8 @@ def pipe_table(table: Table) -> Markup:
     def row(cells: Iterable[str]) -> str:
         return "| " + " | ".join(cells) + " |"
 
-    styles = table.columns.values()
-    columns = [
-        [f"`{cell}`" if style == "code" else text(cell) for cell in cells]
-        for style, cells in zip(styles, formats.formatted(table), strict=True)
-    ]
-    rule = row(":--" if style in ("text", "code") else "--:" for style in styles)
-    body = map(row, zip(*columns, strict=True))
+    rule = row(":--" if style == "text" else "--:" for style in table.columns.values())
+    body = (row(map(text, cells)) for cells in zip(*formats.formatted(table), strict=True))
     return Markup("\n".join([row(map(text, table.columns)), rule, *body]))
 
 

@@ -32,7 +32,9 @@ def write_all(folder: Path, files: Mapping[str, bytes]) -> None:
         (folder / name).write_bytes(content)
 
 
-def render(files: Mapping[str, bytes], formats: Sequence[str], cwd: Path | None) -> dict[str, bytes]:
+def render(
+    files: Mapping[str, bytes], formats: Sequence[str], cwd: Path | None
+) -> dict[str, bytes]:
     """The documents, by file name. Chunks run in `cwd`, so that they find the user's files."""
     quarto = find_quarto()
     log.info(f"Rendering {' and '.join(formats).upper().replace('AND', 'and')}")
@@ -44,7 +46,8 @@ def render(files: Mapping[str, bytes], formats: Sequence[str], cwd: Path | None)
             process = subprocess.Popen(
                 [*command, "--execute-dir", str(cwd or stage)],
                 cwd=stage,
-                env=os.environ | {"QUARTO_PYTHON": sys.executable, STAGE: str(stage), "NO_COLOR": "1"},
+                env=os.environ
+                | {"QUARTO_PYTHON": sys.executable, STAGE: str(stage), "NO_COLOR": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=running.enter_context((stage / LOG).open("wb")),
                 stderr=subprocess.STDOUT,

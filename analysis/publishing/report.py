@@ -22,7 +22,9 @@ class Report:
     wording: str  # a fingerprint of the project's own files
 
 
-def build_files(edition: Edition, files: Mapping[str, bytes], paged: bool = False) -> dict[str, bytes]:
+def build_files(
+    edition: Edition, files: Mapping[str, bytes], paged: bool = False
+) -> dict[str, bytes]:
     """All that the chunks and the filter read, made once for every format."""
     sections = write_sections(edition, files)
     front = {
@@ -43,7 +45,9 @@ def build_files(edition: Edition, files: Mapping[str, bytes], paged: bool = Fals
 def _default_title(edition: Edition) -> str:
     if table := edition.parts.get("table"):
         return f"Predicting {table.outcome.result.target} from {table.sources[0].filename}"
-    *others, last = (part for part in edition.settings.parts if part in {*edition.parts, *edition.missing})
+    *others, last = (
+        part for part in edition.settings.parts if part in {*edition.parts, *edition.missing}
+    )
     topics = " and ".join(filter(None, [", ".join(others), last]))
     topics = topics.replace("ridge", "ridge regression").replace("competition", "a competition")
     return topics.capitalize() + ("" if others else ": worked answers")

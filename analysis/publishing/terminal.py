@@ -20,7 +20,7 @@ def _table(table: Table) -> str:
     columns = []
     for (heading, style), cells in zip(table.columns.items(), formatted(table), strict=True):
         width = max(map(len, [heading, *cells]))
-        pad = str.ljust if style in ("text", "code") else str.rjust
+        pad = str.ljust if style == "text" else str.rjust
         columns.append([pad(cell, width) for cell in [heading, "-" * width, *cells]])
     lines = ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
     return "\n".join([printable(table.title), *lines])

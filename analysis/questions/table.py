@@ -18,10 +18,11 @@ from analysis.settings import TableSettings
 PER_DECADE = 10
 DECADES = (-6, 4)  # of λ, around the size of XᵀX's diagonal
 FURTHER_DECADES = 6
+STILL_FALLING = 0.999  # over the lowest decade; on a plateau, rounding would pick the λ
 SIZES = 12
 CURVE_WORK = 8e9  # multiplications, which bound the default number of repeats
 ROW_OVERHEAD = 100  # gathering a cell costs about as much as this many
-MOST_CURVE_ROWS = 20_000
+ENOUGH_ROWS, ENOUGH_PER_FEATURE = 20_000, 100  # past both, a linear model has little left to learn
 LARGEST = 12  # coefficients shown
 MOST_POINTS = 1500  # in the figure of predicted against actual
 SUSPICIOUS = 0.9999  # a gain at which a column may be giving the target away
@@ -152,7 +153,7 @@ def _moments(X: Floats) -> tuple[Floats, Floats]:
 def _search(
     data: Dataset, deviations: Floats, settings: TableSettings, seed: int
 ) -> tuple[Method, Study]:
-    """Study the given λ, or a grid that is widened if the best lies at its lower end."""
+    """Study the given λ, or a grid that is widened if the error still falls at its lower end."""
     recipe = Recipe(settings.intercept, settings.scale, fill=True)
 
     def over(lambdas: Floats) -> tuple[Method, Study]:
@@ -165,7 +166,7 @@ def _search(
     diagonal = np.log10(len(data.y) * spread**2)
     low, high = int(np.floor(diagonal.min())) + DECADES[0], int(diagonal.max()) + 1 + DECADES[1]
     method, found = over(_log_grid(low, high))
-    if found.at_lower_edge(found.validated):
+    if found.validated.index == 0 and found.cv_mse[0] < STILL_FALLING * found.cv_mse[PER_DECADE]:
         return over(_log_grid(low - FURTHER_DECADES, high))
     return method, found
 
@@ -188,7 +189,8 @@ def _coefficients(
 
 
 def _learn(data: Dataset, found: Study, recipe: Recipe, repeats: int | None, seed: int) -> Learning:
-    n, d = min(len(data.y), MOST_CURVE_ROWS), data.X.shape[1]
+    d = data.X.shape[1]
+    n = min(len(data.y), max(ENOUGH_ROWS, ENOUGH_PER_FEATURE * d))
     sizes = np.unique(np.geomspace(max(min(10, n // 2), n // 100, 1), n, SIZES).round()).astype(int)
     work = n * d * (d + ROW_OVERHEAD) + 3 * d * np.sum(np.minimum(sizes, d) ** 2.0)
     chosen = found.validated.penalty

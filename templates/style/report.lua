@@ -46,14 +46,24 @@ local function natural_widths(tbl)
   return tbl
 end
 
--- "λ = 9" stays on one line.
-local function tie_equals(inlines)
-  for i = 2, #inlines - 1 do
-    if inlines[i].text == "=" and inlines[i - 1].t == "Space" and inlines[i + 1].t == "Space" then
+-- "λ = 9" stays on one line, and so does a formula with the comma after it.
+local function tied(inlines)
+  for i = #inlines, 2, -1 do
+    local before, this, after = inlines[i - 1], inlines[i], inlines[i + 1] or {}
+    if this.text == "=" and before.t == "Space" and after.t == "Space" then
       inlines[i - 1], inlines[i + 1] = pandoc.Str("\u{a0}"), pandoc.Str("\u{a0}")
+    elseif format == "html" and before.mathtype == "InlineMath" and this.t == "Str" then
+      inlines[i - 1] = pandoc.Span({ before, inlines:remove(i) }, { class = "tied" })
     end
   end
   return inlines
+end
+
+-- Browsers leave no space around a function's name.
+local function spaced(math)
+  if format ~= "html" then return nil end
+  math.text = math.text:gsub("\\ln ", "\\,\\ln\\,"):gsub("\\ker ", "\\ker\\,"):gsub(" \\exp", "\\,\\exp")
+  return math
 end
 
 local function named(span)
@@ -129,7 +139,7 @@ local function assemble(doc)
 end
 
 return {
-  { Div = embedded, Proof = closed, Table = natural_widths, Inlines = tie_equals },
+  { Div = embedded, Proof = closed, Table = natural_widths, Inlines = tied, Math = spaced },
   { Pandoc = assemble },
   { Div = styled, Span = named },
 }

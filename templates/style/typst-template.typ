@@ -41,6 +41,9 @@
   set par(justify: true, leading: 0.6em, spacing: 0.95em)
   show link: set text(fill: accent)
   show ref: set text(fill: accent)
+  show regex("[\\p{L}\\d_]{25,}"): word => context if text.font == "libertinus serif" {
+    word.text.clusters().join(sym.zws) // so that a long name can wrap
+  } else { word }
   show math.equation: set text(size: 0.97em)
   show math.equation.where(block: false): box
 

@@ -50,7 +50,9 @@ def _peak(ridge: Ridge) -> Panel:
     peak = ridge.peak
     series = [
         Series("median", peak.sizes, peak.median),
-        Series(f"n = {peak.square}", [peak.square] * 2, [peak.median.min(), peak.median.max()], "guide"),
+        Series(
+            f"n = {peak.square}", [peak.square] * 2, [peak.median.min(), peak.median.max()], "guide"
+        ),
     ]
     y = Axis("Test MSE", log=curves.spans_decades(peak.median, 8))
     return Panel(f"λ = 0 on subsets of {LARGEST}", Axis("Training rows, n"), y, series)

@@ -62,7 +62,10 @@ def _validated(ridge: Ridge) -> Table:
         "ridge-cv",
         f"2a. The λ chosen by {ridge.method.folds}-fold cross-validation",
         {"Data set": "text", "Chosen λ": "exact", "CV MSE": "number", "Test MSE": "number"},
-        [(s.name, s.validated.penalty, s.validated.cv_mse, s.validated.test_mse) for s in ridge.sets],
+        [
+            (s.name, s.validated.penalty, s.validated.cv_mse, s.validated.test_mse)
+            for s in ridge.sets
+        ],
     )
 
 

@@ -32,7 +32,9 @@ def check_boosting(run: Run) -> list[Check]:
             "thm-error",
             "The training error is at most the mean exponential loss, which equals the product",
             f"(relative) {every_round}",
-            max(_excess(run.train_error, product), _relative(np.exp(-margins).mean(axis=1), product)),
+            max(
+                _excess(run.train_error, product), _relative(np.exp(-margins).mean(axis=1), product)
+            ),
             ROUNDING,
         ),
         Check(

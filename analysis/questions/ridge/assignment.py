@@ -34,7 +34,7 @@ class Ridge:
     band, close = BAND, CLOSE
     reshuffles = stability.RESHUFFLES
     material, worthwhile, far = MATERIAL, study.WORTHWHILE, study.FAR
-    noticeable = unpenalised.NOTICEABLE - 1
+    noticeable = unpenalised.NOTICEABLE
 
     @property
     def studies(self) -> dict[str, Study]:
@@ -125,6 +125,11 @@ class Ridge:
     def largest_set_regrets_least(self) -> bool:
         *smaller, largest = (probe.mean_regret for probe in self.by_size)
         return largest <= min(smaller) and largest < smaller[0]
+
+    @property
+    def width_raises_regret(self) -> bool:
+        narrow, wide = self.by_width
+        return wide.mean_regret > narrow.mean_regret
 
     @property
     def cv_at_edge(self) -> list[Study]:

@@ -55,9 +55,6 @@ class Curve:
         """The index of the size nearest to half the largest."""
         return int(np.abs(self.sizes - self.sizes[-1] / 2).argmin())
 
-    def underfits_at_first(self, best: "Curve") -> bool:
-        return self.penalty > best.penalty and self.first > 2 * best.first
-
     def bumps_near(self, size: int) -> bool:
         return self.bump is not None and size / 2 <= self.bump.peak <= 1.5 * size
 
@@ -84,6 +81,11 @@ class Learning:
         return float(self.worst_at(index).mean[index] - self.best_at(index).mean[index])
 
     @property
+    def underfitting_at_first(self) -> list[Curve]:
+        best = self.best_at(0)
+        return [c for c in self.curves if c.penalty > best.penalty and c.first > 2 * best.first]
+
+    @property
     def converges(self) -> bool:
         return self.gap_at(-1) < self.gap_at(0) / 2
 
@@ -105,9 +107,10 @@ def _bump(sizes: Ints, mse: Floats) -> Bump | None:
     mean = mse.mean(axis=0)
     peak = int((mean - np.minimum.accumulate(mean)).argmax())
     start = int(mean[: peak + 1].argmin())
-    rises = mse[:, peak] - mse[:, start]
+    if mean[peak] <= (1 + VISIBLE) * mean[start] or mean[-1] >= (1 - VISIBLE) * mean[peak]:
+        return None
+    # Each rise is scaled to at most 1, or one wild subset would hide a bump that all of them show.
+    rises = (mse[:, peak] - mse[:, start]) / np.maximum(mse[:, peak] + mse[:, start], 1e-300)
     chance = STANDARD_ERRORS * rises.std(ddof=1) / np.sqrt(len(mse)) if len(mse) > 2 else np.inf
-    falls_again = mean[-1] < (1 - VISIBLE) * mean[peak]
-    if rises.mean() > max(chance, VISIBLE * mean[start]) and falls_again:
-        return Bump(int(sizes[start]), float(mean[start]), int(sizes[peak]), float(mean[peak]))
-    return None
+    bump = Bump(int(sizes[start]), float(mean[start]), int(sizes[peak]), float(mean[peak]))
+    return bump if rises.mean() > chance else None

@@ -73,6 +73,10 @@ class Study:
         """The share of the mean's test MSE that this choice removes."""
         return 1 - ratio(choice.test_mse, self.mean_mse)
 
+    @property
+    def best_gain(self) -> float:
+        return self.gain(self.hindsight)
+
     def learns_nothing(self, choice: Choice) -> bool:
         return self.gain(choice) < WORTHWHILE
 

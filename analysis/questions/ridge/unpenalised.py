@@ -9,8 +9,8 @@ from analysis.methods.dataset import Dataset
 from analysis.methods.ridge import Recipe, fit, learning_curve, singular_values
 from analysis.questions.ridge.study import Study, ratio, settle
 
-SEVERE = 5.0  # times the test MSE of the best positive λ
-NOTICEABLE = 1.1
+SEVERE = 3.0  # times the test MSE of the best positive λ
+NOTICEABLE = 0.1  # a relative rise
 NEAR = 0.15  # of the number of unknowns
 MOST_REPEATS = 25  # enough for a median; nearly square fits take the slow route
 
@@ -54,7 +54,9 @@ class Diagnosis:
 
     @property
     def harm(self) -> str:
-        return "severe" if self.excess >= SEVERE else "mild" if self.excess > NOTICEABLE else "none"
+        if self.excess <= 1 + NOTICEABLE:
+            return "none"
+        return "severe" if self.excess >= SEVERE else "mild"
 
 
 def diagnose(data: Dataset, study: Study, recipe: Recipe) -> Diagnosis:
@@ -90,7 +92,7 @@ class Peak:
 
     @property
     def is_near_square(self) -> bool:
-        stands_out = self.median.max() > NOTICEABLE * max(self.median[0], self.median[-1])
+        stands_out = self.median.max() > (1 + NOTICEABLE) * max(self.median[0], self.median[-1])
         return bool(stands_out and abs(self.size - self.square) <= NEAR * self.square)
 
 

@@ -1,0 +1,196 @@
+"""Data on which the usual conclusions turn round."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from analysis.edition import Edition, Solved, course_edition
+from analysis.formats import to_csv
+from analysis.inputs.names import COMPETITION_FILES, PAIRS
+from analysis.inputs.sources import Source
+from analysis.parts import table
+from analysis.settings import Settings, TableSettings
+
+QUICK = Settings(parts=("ridge",), repeats=12, lambdas=tuple(map(float, range(0, 151, 5))))
+
+
+def as_source(name, columns):
+    rows = zip(*(np.asarray(values).tolist() for values in columns.values()), strict=True)
+    return Source.of_bytes(name, to_csv([list(columns), *rows], verbatim=True))
+
+
+def usual(X, signal, noise, test):
+    return X, signal + 2 * noise
+
+
+def ridge(make=usual, **settings):
+    rng, sources = np.random.default_rng(0), []
+    for pair, (rows, d) in PAIRS.items():
+        weights = rng.random(d) + 2 / d
+        for role, n in (("train", rows), ("test", 300)):
+            X = rng.random((n, d)).round(5)
+            X, y = make(X, X @ weights, rng.normal(size=n), role == "test")
+            columns = {f"x{j + 1}": x for j, x in enumerate(X.T)} | {"y": y}
+            sources.append(as_source(f"{role}-{pair}.csv", columns))
+    return course_edition(sources, replace(QUICK, **settings))
+
+
+def own_table(make, rows=300, test=None, **settings):
+    rng = np.random.default_rng(0)
+    sources = [
+        as_source(name, build(rng.normal(size=rows), rng.normal(size=rows), rng))
+        for name, build in (("own.csv", make), ("test.csv", test))
+        if build
+    ]
+    chosen = Settings(table=TableSettings(repeats=5, **settings))
+    outcome = table.run(sources, chosen, "y")
+    return Edition(chosen, {"table": Solved(repr([outcome.answers, rows]), sources, outcome)})
+
+
+def contest(make, rows=300):
+    rng = np.random.default_rng(0)
+    columns = make(rng.normal(size=rows), rng.normal(size=rows), rng)
+    ids, labels = {"id": range(rows)}, {"y": columns.pop("y")}
+    tables = (ids | columns, ids | labels, ids | columns)
+    sources = [as_source(*pair) for pair in zip(COMPETITION_FILES, tables, strict=True)]
+    return course_edition(sources, Settings(parts=("competition",)))
+
+
+def altered(edition, part, change):
+    """For results that real data gives too seldom to search for."""
+    solved = edition.parts[part]
+    outcome = replace(solved.outcome, result=change(solved.outcome.result))
+    return replace(edition, parts={part: replace(solved, outcome=outcome)})
+
+
+def plain(x, e, rng):
+    return {"x": x, "y": 3 * x + e}
+
+
+def mixed(x, e, rng):
+    n = len(x)
+    kind = np.where(np.arange(n) < 6, [f"rare {i}" for i in range(n)], rng.choice(list("abc"), n))
+    return {
+        "key": [f"K{i}" for i in range(n)],
+        "same": np.ones(n),
+        "day": (np.datetime64("2020-01-01") + rng.integers(900, size=n)).astype(str),
+        "gappy": np.where(rng.random(n) < 0.1, "", x.astype(str)),
+        "kind": kind,
+        **{f"noise {j}": rng.normal(size=n) for j in range(12)},
+        "y": x + 9 * (kind == "a") + e,
+    }
+
+
+def blank_matters(x, e, rng):
+    kind = rng.choice(["", "a", "b", "c"], len(x))
+    return {"kind": kind, "y": 9 * (kind == "") + e}
+
+
+def trips(x, e, rng):
+    n = len(x)
+    start = np.datetime64("2020-01-01T00") + rng.integers(9000, size=n)
+    a, b = rng.integers(40, size=(2, n))
+    words = rng.choice(["wet", "dry", "slow", "fast", "long", "short", "odd", "new"], (n, 6))
+    return {
+        "start": [f"{time}:00" for time in start],
+        **{"x": x, "twice x": 2 * x, "from": a, "to": b},
+        "note": [" ".join(row) for row in words],
+        "y": 300 * np.exp(x + e / 5 + a % 2),
+    }
+
+
+def theory(part):
+    return course_edition([], Settings(parts=(part,)))
+
+
+def retuned(share):
+    def change(found):
+        return replace(found, tuning=replace(found.tuning, network_share=share))
+
+    return lambda: altered(edition("trips"), "competition", change)
+
+
+def reversed_experiments(found):
+    def flipped(estimate):
+        return replace(estimate, value=-estimate.value, low=-estimate.high, high=-estimate.low)
+
+    return replace(
+        found,
+        ladder=tuple(replace(rung, gap=flipped(rung.gap)) for rung in found.ladder),
+        ablation=tuple(replace(trial, change=flipped(trial.change)) for trial in found.ablation),
+    )
+
+
+def boosting_with(**errors):
+    def change(run):
+        steps = tuple(replace(step, normaliser=errors["Z"]) for step in run.ensemble.rounds)
+        flat = {key: np.full(len(steps), errors[key]) for key in ("train_error", "test_error")}
+        return replace(run, ensemble=replace(run.ensemble, rounds=steps), **flat)
+
+    return lambda: altered(edition("boosting"), "boosting", change)
+
+
+RECIPES = {
+    "usual": ridge,
+    "no noise": lambda: ridge(lambda X, s, e, test: (X, s)),
+    "faint noise": lambda: ridge(
+        lambda X, s, e, test: (X, s + e / 20), lambdas=(0, 1e-3, 0.01, 0.1, 1, 10)
+    ),
+    "pure noise": lambda: ridge(lambda X, s, e, test: (X, e)),
+    "large offset": lambda: ridge(lambda X, s, e, test: (X, s + 2 * e + 1e6)),
+    "unrelated test labels": lambda: ridge(lambda X, s, e, test: (X, 9 * e if test else s + e)),
+    "clean test labels": lambda: ridge(lambda X, s, e, test: (X, s if test else s + 9 * e)),
+    "duplicated columns": lambda: ridge(
+        lambda X, s, e, test: (np.repeat(X[:, ::2], 2, axis=1), s + 2 * e)
+    ),
+    "few directions": lambda: ridge(
+        lambda X, s, e, test: (X[:, np.arange(X.shape[1]) % 5], 3 * X[:, 0] + e), intercept="free"
+    ),
+    "constant target": lambda: ridge(lambda X, s, e, test: (X, 0 * s + 3), intercept="free"),
+    "constant features": lambda: ridge(lambda X, s, e, test: (0 * X, e), intercept="none"),
+    "no intercept": lambda: ridge(intercept="none", folds=5, curve_lambdas=(25,), repeats=1),
+    "short range": lambda: ridge(lambdas=(0.25, 0.5), curve_lambdas=(0, 0.1)),
+    "high range": lambda: ridge(lambdas=(500, 600, 700), intercept="free"),
+    "no files": lambda: course_edition([Source.of_bytes("a.csv", b"")], QUICK),
+    "sample": lambda: course_edition([], replace(QUICK, parts=("ridge", "competition"))),
+    "generated": lambda: replace(edition("sample"), sample=False, generated=True),
+    "table": lambda: own_table(plain),
+    "mixed table": lambda: own_table(mixed, rows=60),
+    "blank category": lambda: own_table(blank_matters),
+    "long table": lambda: own_table(plain, rows=26_000),
+    "exact table": lambda: own_table(lambda x, e, rng: {"x": x, "y": -x}),
+    "noise table": lambda: own_table(lambda x, e, rng: {"x": x, "y": e}),
+    "weak table": lambda: own_table(lambda x, e, rng: {"x": x, "y": x / 2 + e}, rows=40),
+    "constant table": lambda: own_table(lambda x, e, rng: {"x": x, "y": 0 * x}),
+    "easy test file": lambda: own_table(plain, test=lambda x, e, rng: {"x": x, "y": 3 * x + e / 9}),
+    "foreign test file": lambda: own_table(plain, test=lambda x, e, rng: {"x": x, "y": 9 * e}),
+    "narrow grid": lambda: own_table(plain, lambdas=(100, 200), scale=False, shuffle=False),
+    "trips": lambda: contest(trips, rows=800),
+    "noise contest": lambda: contest(lambda x, e, rng: {"x": x, "y": 620 * e}),
+    "hard contest": lambda: contest(lambda x, e, rng: {"x": x, "y": 9000 * (x + e)}),
+    "constant contest": lambda: contest(lambda x, e, rng: {"x": x, "y": 0 * x}),
+    "trees alone": retuned(0),
+    "networks alone": retuned(1),
+    "beaten": lambda: altered(edition("trips"), "competition", reversed_experiments),
+    "boosting": lambda: theory("boosting"),
+    "fast boosting": boosting_with(Z=0.5, train_error=0, test_error=0.1),
+    "slow boosting": boosting_with(Z=0.9999, train_error=0.1, test_error=0.2),
+    "likelihood": lambda: theory("likelihood"),
+    "unlucky likelihood": lambda: altered(
+        edition("likelihood"),
+        "likelihood",
+        lambda r: replace(r, accuracy=replace(r.accuracy, weighted=9 * r.accuracy.weighted)),
+    ),
+    "conjunctions": lambda: theory("conjunctions"),
+    "unlucky conjunctions": lambda: altered(
+        edition("conjunctions"),
+        "conjunctions",
+        lambda r: replace(r, costs=[replace(cost, skewed=cost.bound + 1) for cost in r.costs]),
+    ),
+}
+
+
+@cache
+def edition(name):
+    return RECIPES[name]()

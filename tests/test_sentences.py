@@ -1,0 +1,135 @@
+"""Each edition gets the right sentences, and between them they reach every one."""
+
+import html
+import re
+
+import pytest
+
+from analysis.errors import Problem
+from analysis.project import starter_files
+from analysis.publishing import embeds, exports, terminal
+from analysis.publishing.prose import write_sections
+from tests.editions import RECIPES, edition
+
+pytestmark = pytest.mark.xdist_group("editions")  # they are computed once for each process
+
+
+def prose(name):
+    written = " ".join(write_sections(edition(name), starter_files()).values())
+    return " ".join(html.unescape(re.sub(r"\[([^]]*)]\{\.name}", r"\1", written)).split())
+
+
+SENTENCES = {
+    "usual": (
+        [
+            "dips to a minimum inside the range on all six sets",
+            "and mild on 50(1000)-100",
+            "This bump",
+        ],
+        ["call for caution", "generated"],
+    ),
+    "no noise": (["On this data it does not", "show no such peak"], ["The harm is severe"]),
+    "pure noise": (["no λ improves on predicting the training mean", "largest one tried"], []),
+    "large offset": (["try `intercept: free`"], []),
+    "unrelated test labels": (["times what cross-validation predicts"], ["training MSE is more"]),
+    "clean test labels": (
+        ["training MSE is more than 2 times test MSE"],
+        ["cross-validation predicts"],
+    ),
+    "duplicated columns": (["(rank 51, $p$ = 101)", "show no such peak"], ["peaks at $n$"]),
+    "constant target": (
+        [
+            "nothing to learn",
+            "CV loses nothing",
+            "every λ has the same test MSE",
+            "is 0 on 100-10,",
+        ],
+        ["falls from", "smallest one tried", "CV picks"],
+    ),
+    "no intercept": (
+        ["has no intercept", "5-fold", "a single random subset"],
+        ["(rank 100,", "10-fold"],
+    ),
+    "short range": (["from 0.25 to 0.5", "largest one tried", "least at the end"], ["to 150"]),
+    "high range": (["smallest one tried", "least at the start", "not penalised"], ["dips to"]),
+    "no files": (["this part needs train-100-10.csv"], ["generated sample"]),
+    "sample": (["on a generated sample", "says nothing about the real competition"], []),
+    "table": (["less than that of always predicting the mean"], ["course", "could be chance"]),
+    "mixed table": (
+        ["identifiers, since nearly every row has its own value: key.", "kind being a,"],
+        [],
+    ),
+    "blank category": (["kind being empty"], []),
+    "exact table": (["almost perfect", "lower.", "plain least squares"], []),
+    "noise table": (["of no real use"], ["less than that of"]),
+    "constant table": (["nothing to predict", "Every coefficient is zero"], ["no real use"]),
+    "easy test file": (["Training MSE is more than"], ["set aside at random"]),
+    "foreign test file": (["times what cross-validation predicts"], []),
+    "narrow grid": (["Widen `table.lambdas`", "in their own units", "in file order"], []),
+    "trips": (
+        ["wholly below the pass mark", "What helped:", "their logarithm"],
+        ["not clearly better"],
+    ),
+    "noise contest": (
+        ["a pass is uncertain", "not clearly better than always"],
+        ["beyond noise, than the median"],
+    ),
+    "hard contest": (["a pass is unlikely"], []),
+    "constant contest": (["predicts the median", "predicted exactly"], ["blends"]),
+    "beaten": (["It is beaten by the median", "What hurt:"], []),
+    "fast boosting": (["guarantees it from round 8"], []),
+    "slow boosting": (
+        ["training error ends at 0.100", "happens to be within"],
+        ["reaches zero in"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SENTENCES)
+def test_the_right_sentences_are_chosen(name):
+    said, (right, wrong) = prose(name), SENTENCES[name]
+    assert [sentence for sentence in right if sentence not in said] == []
+    assert [sentence for sentence in wrong if sentence in said] == []
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_every_edition_can_be_written_drawn_and_exported(name):
+    found = edition(name)
+    assert not re.search(
+        r"\b(nan|inf|None)\b|<%|<<| [.,] ", re.sub(r"\$\$.*?\$\$", "x", prose(name))
+    )
+    assert "nan" not in terminal.tables(found).split()
+    assert exports.side_files(found)["answers.json"]
+    for solved in found.parts.values():
+        drawings = [file for file in embeds.drawn(solved) if file.endswith(".svg")]
+        assert len(drawings) == sum(len(figure.panels) for figure in solved.outcome.figures)
+
+
+def test_every_branch_of_every_template_is_reached():
+    files, branches = starter_files(), set()
+    for path in [path for path in files if path.endswith(".md")]:
+        source = files[path].decode()
+
+        def marked(tag, path=path, source=source):
+            branches.add(mark := f"⟦{path}:{source.count(chr(10), 0, tag.start()) + 1}:{tag[1]}⟧")
+            return tag[0] + mark
+
+        files[path] = re.sub(r"<% (if|elif|else)\b.*?%>", marked, source).encode()
+    written = "".join(
+        text for name in RECIPES for text in write_sections(edition(name), files).values()
+    )
+    assert sorted(branches - set(re.findall("⟦.*?⟧", written))) == []
+
+
+@pytest.mark.parametrize("part", ["boosting", "likelihood", "conjunctions"])
+def test_every_proof_is_followed_by_its_check(part):
+    said, checks = prose(part), edition(part).outcomes[0].checks
+    assert said.count("::: proof") == said.count("**Checked") == len(checks)
+    assert all(check.claim in said for check in checks)
+
+
+def test_a_faulty_template_is_named_with_its_line():
+    for fault in ("<< boosting.nothing >>", "<% if %>", "<< boosting.errors[0] >>"):
+        files = starter_files() | {"templates/boosting/i.md": f"Fine.\n{fault}".encode()}
+        with pytest.raises(Problem, match=r"templates/boosting/i.md, line 2: "):
+            write_sections(edition("boosting"), files)
