@@ -1,14 +1,15 @@
 """Tables and figures as plain data. One description gives the page, the CSV and the terminal."""
 
 import inspect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from analysis.inputs.record import InputRecord
 from analysis.questions.checks import Check
 
 Style = Literal["text", "exact", "number", "percent"]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,14 @@ class Table:
     columns: Mapping[str, Style]  # by heading
     rows: Sequence[Sequence[Any]]
     long: bool = False  # too long for the terminal or the page; it is still saved as CSV
+
+    @staticmethod
+    def of(
+        id: str, title: str, items: Iterable[T], *columns: tuple[str, Style, Callable[[T], Any]]
+    ) -> "Table":
+        """One row for each item. A column is its heading, its style and how to get its cell."""
+        rows = [[cell(item) for _, _, cell in columns] for item in items]
+        return Table(id, title, {heading: style for heading, style, _ in columns}, rows)
 
 
 @dataclass(frozen=True)

@@ -153,7 +153,7 @@ class Settings:
     repeats: int = _setting(100, _repeats)
     intercept: Intercept = _setting("penalised", _intercept)
     categories: tuple[str, ...] = _setting((), _names)
-    table: TableSettings = _setting(  # noqa: RUF009 (it returns a field)
+    table: TableSettings = _setting(
         TableSettings(), lambda raw: _section(TableSettings, raw, "workings.table")
     )
 

@@ -134,7 +134,7 @@ def assert_well_set(path):
         for page in pdf.pages:
             *body, folio = page.extract_text_lines()
             assert folio["text"] == str(page.page_number)
-            assert all(70 < line["x0"] and line["x1"] < page.width - 70 for line in body)
+            assert all(line["x0"] > 70 and line["x1"] < page.width - 70 for line in body)
             last = body[-1]["chars"]
             assert not all("Bold" in c["fontname"] and c["size"] > 10 for c in last), "stranded"
             if 1 < page.page_number < len(pdf.pages):

@@ -104,7 +104,7 @@ def _wanted(name: str) -> bool:
 
 def _unpack(path: Path, name: str) -> Iterator[Source]:
     if path.suffix.lower() != ".zip":
-        yield Source(name, path.stat().st_size, partial(path.open, "rb"))
+        yield Source(name, path.stat().st_size, lambda: path.open("rb"))
         return
     try:
         with zipfile.ZipFile(path) as archive:

@@ -18,7 +18,7 @@ def run(sources: Sequence[Source], settings: Settings) -> Outcome:
     found = run_boosting(settings.seed)
     answers = {
         "epsilon": found.errors,
-        "alpha": [step.alpha for step in found.ensemble.rounds],
+        "alpha": np.array([step.alpha for step in found.ensemble.rounds]),
         "Z": found.normalisers,
         "train_error": found.train_error,
         "product_bound": found.product_bound,
@@ -27,7 +27,7 @@ def run(sources: Sequence[Source], settings: Settings) -> Outcome:
     rows = rows_of(range(1, len(found.errors) + 1), *answers.values())
     headings = ["ε", "α", "Z", "Training error", "∏ Z", "exp(−2 Σ γ²)"]
     tables = [
-        Table(id, title, {"Round": "exact"} | dict.fromkeys(headings, "number"), shown, long)
+        Table(id, title, {"Round": "exact", **dict.fromkeys(headings, "number")}, shown, long)
         for id, title, shown, long in [
             ("boosting-rounds", "The first rounds of boosting", rows[:FIRST_ROUNDS], False),
             ("boosting-all-rounds", "Every round of boosting", rows, True),

@@ -68,37 +68,38 @@ def _treatment(column: ColumnReport) -> str:
 
 
 def _tables(found: Competition) -> list[Table]:
+    ours = found.ladder[-1]
     return [
-        Table(
+        Table.of(
             "competition-ladder",
             "Mean absolute error on the held-out rows",
-            {"Model": "text"} | dict.fromkeys(["MAE", "Gap to ours", "Low", "High"], "number"),
-            [
-                (r.model.capitalize(), r.mae.value, r.gap.value, r.gap.low, r.gap.high)
-                for r in found.ladder[:-1]
-            ]
-            + [(found.ladder[-1].model.capitalize(), found.mae.value, None, None, None)],
+            found.ladder,
+            ("Model", "text", lambda r: r.model.capitalize()),
+            ("MAE", "number", lambda r: r.mae.value),
+            ("Gap to ours", "number", lambda r: None if r is ours else r.gap.value),
+            ("Low", "number", lambda r: None if r is ours else r.gap.low),
+            ("High", "number", lambda r: None if r is ours else r.gap.high),
         ),
-        Table(
+        Table.of(
             "competition-columns",
             "What each column was taken to be",
-            {"Column": "text", "Taken as": "text", "Values": "exact", "Empty": "exact"}
-            | {"Treatment": "text"},
-            [(c.name, str(c.role), c.distinct, c.empty, _treatment(c)) for c in found.columns],
+            found.columns,
+            ("Column", "text", lambda c: c.name),
+            ("Taken as", "text", lambda c: c.role),
+            ("Values", "exact", lambda c: c.distinct),
+            ("Empty", "exact", lambda c: c.empty),
+            ("Treatment", "text", _treatment),
         ),
-        Table(
+        Table.of(
             "competition-ablation",
             "The change in MAE from each step",
-            {"Step": "text", "In the recipe": "text"}
-            | dict.fromkeys(["Change", "Low", "High"], "number")
-            | {"Verdict": "text"},
-            [
-                (
-                    *(t.step.capitalize(), "yes" if t.adopted else "no"),
-                    *(t.change.value, t.change.low, t.change.high, str(t.effect)),
-                )
-                for t in found.ablation
-            ],
+            found.ablation,
+            ("Step", "text", lambda t: t.step.capitalize()),
+            ("In the recipe", "text", lambda t: "yes" if t.adopted else "no"),
+            ("Change", "number", lambda t: t.change.value),
+            ("Low", "number", lambda t: t.change.low),
+            ("High", "number", lambda t: t.change.high),
+            ("Verdict", "text", lambda t: t.effect),
         ),
     ]
 

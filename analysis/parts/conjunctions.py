@@ -53,9 +53,10 @@ def _formula(conjunction: Conjunction, d: int, features: int = -1) -> str:
 
 def _queries(found: Conjunctions) -> Table:
     d, learned = found.d, found.learned
+    start = _bits(found.positive, d)
     return Table(
         "conjunctions-queries",
-        f"Learning {_formula(found.target, d)} from the positive example {_bits(found.positive, d)}",
+        f"Learning {_formula(found.target, d)} from the positive example {start}",
         {"Feature flipped": "exact", "Query": "text", "Label": "exact", "Literal found": "text"},
         [
             (j + 1, _bits(point, d), int(label), _formula(learned, d, 1 << j) or "none")

@@ -73,7 +73,7 @@ def learning_table(
     return Table(
         id,
         "Mean test MSE by number of training rows",
-        {"Rows": "exact"} | {f"λ = {exact(c.penalty)}": "number" for c in learning.curves},
+        {"Rows": "exact", **{f"λ = {exact(c.penalty)}": "number" for c in learning.curves}},
         rows_of(learning.sizes[rows], *(curve.mean[rows] for curve in learning.curves)),
         long,
     )

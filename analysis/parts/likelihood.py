@@ -52,14 +52,15 @@ def run(sources: Sequence[Source], settings: Settings) -> Outcome:
 
 def _geometry(example: Example) -> list[Panel]:
     free, best, rescaled = example.optima.free, example.optima.constrained, example.rescaled
-    others = [free + share * (best - free) for share in (0.5, 1.6, 2.3)]
+    others = [example.contour(free + share * (best - free), ANGLES) for share in (0.5, 1.6, 2.3)]
+    touching = example.contour(best, ANGLES)
     series = [
         *(
-            Series("contour of J", *example.contour(point, ANGLES), "guide", in_legend=not j)
-            for j, point in enumerate(others)
+            Series("contour of J", x, y, "guide", in_legend=not j)
+            for j, (x, y) in enumerate(others)
         ),
         Series("unit circle", np.cos(ANGLES), np.sin(ANGLES), ink=0),
-        Series("touching contour", *example.contour(best, ANGLES), ink=1),
+        Series("touching contour", touching[0], touching[1], ink=1),
         Series("free", free[:1], free[1:], "mark", 2),
         Series("constrained", best[:1], best[1:], "mark", 1),
         Series("rescaled", rescaled[:1], rescaled[1:], "mark", 3),

@@ -67,8 +67,14 @@ def _tables(found: TableStudy) -> list[Table]:
         Table(
             "table-scores",
             f"Predicting {found.target}",
-            {"Model": "text", "λ": "exact", "Training MSE": "number", "CV MSE": "number"}
-            | {"Test MSE": "number", "Gain": "percent"},
+            {
+                "Model": "text",
+                "λ": "exact",
+                "Training MSE": "number",
+                "CV MSE": "number",
+                "Test MSE": "number",
+                "Gain": "percent",
+            },
             [
                 *(
                     (name, c.penalty, c.train_mse, c.cv_mse, c.test_mse, study.gain(c))

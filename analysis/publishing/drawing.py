@@ -41,6 +41,7 @@ STYLE: dict[Any, Any] = {
     "lines.linewidth": 1.2,
     **{f"{x}tick.{key}": v for x in "xy" for key, v in (("major.size", 2.5), ("major.width", 0.6))},
 }
+UNDATED = {"Date": None, "Creator": None}
 PAIRED, ALONE = (3.2, 2.1), (4.0, 2.5)  # inches
 CHARACTER = 0.063  # inches
 LONGEST_NAME = 24
@@ -102,7 +103,7 @@ def draw(panel: Panel, alone: bool) -> Drawing:
                 handletextpad=0.35,
             )
         svg = io.StringIO()
-        FigureCanvasSVG(figure).print_svg(svg, metadata={"Date": None, "Creator": None})
+        FigureCanvasSVG(figure).print_svg(svg, metadata=UNDATED)  # type: ignore[no-untyped-call]
     text = svg.getvalue().replace(f"'{MEASURED_IN}'", SHOWN_IN)
     return Drawing(text, (width, height), (box[0], box[0] + box[2]), axes.get_xlim())
 

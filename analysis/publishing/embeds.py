@@ -38,10 +38,9 @@ def _figure(figure: Figure) -> dict[str, str]:
         name = f"{figure.id}-{position}.svg"
         width, height = (round(100 * inches) for inches in drawing.size)
         files[name] = drawing.svg
-        html.append(
-            f'<div class="panel"{_readout(panel, drawing)}><img alt="{escape(alt)}" width="{width}" '
-            f'height="{height}" src="{_data_uri("image/svg+xml", drawing.svg.encode())}"></div>'
-        )
+        source = _data_uri("image/svg+xml", drawing.svg.encode())
+        image = f'<img alt="{escape(alt)}" width="{width}" height="{height}" src="{source}">'
+        html.append(f'<div class="panel"{_readout(panel, drawing)}>{image}</div>')
         typst.append(f'image("{BUILD}/{name}", alt: {json.dumps(alt, ensure_ascii=False)})')
     return files | {
         f"fig-{figure.id}.html": f'<div class="panels">{"".join(html)}</div>',
@@ -97,7 +96,8 @@ def _behind(figure: Figure) -> str:
     numbers = _data_uri("text/csv", to_csv([("panel", "series", "x", "y", "low", "high"), *rows]))
     code = highlight(figure.code, PythonLexer(), HtmlFormatter(nowrap=True))
     return (
-        f'<div class="behind"><a download="{figure.id}.csv" href="{numbers}">Download the numbers</a>'
+        f'<div class="behind"><a download="{figure.id}.csv" href="{numbers}">'
+        "Download the numbers</a>"
         f"<details><summary>Show the code</summary><pre><code>{code}</code></pre></details></div>"
     )
 

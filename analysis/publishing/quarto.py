@@ -87,7 +87,8 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
     import psutil
 
     if process.poll() is None:
-        for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+        parent = psutil.Process(process.pid)
+        for member in [parent, *parent.children(recursive=True)]:
             with suppress(psutil.NoSuchProcess):
                 member.kill()
         process.wait()

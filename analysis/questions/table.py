@@ -130,7 +130,7 @@ def solve(
         actual=data.y_test[shown],
         predicted=predicted[shown],
         gain_is_clear=len(test) > 2 and saved.mean() > 2 * saved.std(ddof=1) / len(test) ** 0.5,
-        learning=_learn(data, found, method.recipe, settings.repeats, seed),
+        learning=_learn(data, found, settings.repeats, seed),
     )
 
 
@@ -144,9 +144,9 @@ def _split(n: int, test_rows: int, holdout: float, seed: int) -> tuple[Ints, Int
 def _moments(X: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation once its gaps are filled, a block at a time."""
     blocks = np.array_split(X, len(X) // 4096 + 1)
-    present = sum((~np.isnan(block)).sum(axis=0) for block in blocks)
-    means = sum(np.nansum(block, axis=0) for block in blocks) / present
-    squares = sum(np.nansum((block - means) ** 2, axis=0) for block in blocks)
+    present = np.sum([(~np.isnan(block)).sum(axis=0) for block in blocks], axis=0)
+    means = np.sum([np.nansum(block, axis=0) for block in blocks], axis=0) / present
+    squares = np.sum([np.nansum((block - means) ** 2, axis=0) for block in blocks], axis=0)
     return means, np.sqrt(squares / len(X))
 
 
@@ -188,7 +188,7 @@ def _coefficients(
     return sorted(coefficients, key=lambda coefficient: -abs(coefficient.per_deviation))
 
 
-def _learn(data: Dataset, found: Study, recipe: Recipe, repeats: int | None, seed: int) -> Learning:
+def _learn(data: Dataset, found: Study, repeats: int | None, seed: int) -> Learning:
     d = data.X.shape[1]
     n = min(len(data.y), max(ENOUGH_ROWS, ENOUGH_PER_FEATURE * d))
     sizes = np.unique(np.geomspace(max(min(10, n // 2), n // 100, 1), n, SIZES).round()).astype(int)
@@ -197,4 +197,4 @@ def _learn(data: Dataset, found: Study, recipe: Recipe, repeats: int | None, see
     around = {float(f"{chosen * factor:.3g}") for factor in (0.01, 100)}
     lambdas = sorted(around | {chosen})
     repeats = repeats or int(np.clip(CURVE_WORK / work, 3, 100))
-    return learn(data, lambdas, sizes, recipe, repeats, seed)
+    return learn(data, lambdas, sizes, found.recipe, repeats, seed)

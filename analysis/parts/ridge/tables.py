@@ -13,120 +13,99 @@ SHOWN_SIZES = (10, 50, 100, 150, 200, 500, 1000)
 def tables(ridge: Ridge) -> list[Table]:
     learning = ridge.learning
     return [
-        _best(ridge),
-        _unpenalised(ridge),
-        _validated(ridge),
-        _comparison(ridge),
-        _stability(ridge),
+        Table.of(
+            "ridge-best",
+            "1a. The λ with the least test MSE",
+            ridge.sets,
+            ("Data set", "text", lambda s: s.name),
+            ("Rows", "exact", lambda s: s.rows),
+            ("Features", "exact", lambda s: s.features),
+            ("Best λ", "exact", lambda s: s.hindsight.penalty),
+            ("Training MSE", "number", lambda s: s.hindsight.train_mse),
+            ("Test MSE", "number", lambda s: s.hindsight.test_mse),
+            ("Test MSE of the mean", "number", lambda s: s.mean_mse),
+        ),
+        Table.of(
+            "ridge-zero",
+            "1c. The fit at λ = 0",
+            ridge.diagnoses.values(),
+            ("Data set", "text", lambda d: d.name),
+            ("p", "exact", lambda d: d.unknowns),
+            ("Rank", "exact", lambda d: d.rank),
+            ("Least σ", "number", lambda d: d.smallest),
+            ("Σ 1/σ²", "number", lambda d: d.amplification),
+            ("Training MSE", "number", lambda d: d.train_mse),
+            ("Test MSE", "number", lambda d: d.test_mse),
+            ("‖w‖", "number", lambda d: d.norm),
+            ("‖w‖, penalised", "number", lambda d: d.penalised_norm),
+        ),
+        Table.of(
+            "ridge-cv",
+            f"2a. The λ chosen by {ridge.method.folds}-fold cross-validation",
+            ridge.sets,
+            ("Data set", "text", lambda s: s.name),
+            ("Chosen λ", "exact", lambda s: s.validated.penalty),
+            ("CV MSE", "number", lambda s: s.validated.cv_mse),
+            ("Test MSE", "number", lambda s: s.validated.test_mse),
+        ),
+        Table.of(
+            "ridge-comparison",
+            "2b. Cross-validation beside the best choice in hindsight",
+            ridge.sets,
+            ("Data set", "text", lambda s: s.name),
+            ("λ, 1a", "exact", lambda s: s.hindsight.penalty),
+            ("λ, CV", "exact", lambda s: s.validated.penalty),
+            ("Test MSE, 1a", "number", lambda s: s.hindsight.test_mse),
+            ("Test MSE, CV", "number", lambda s: s.validated.test_mse),
+            ("Regret", "percent", lambda s: s.cv_regret),
+        ),
+        Table.of(
+            "ridge-stability",
+            "2c. Cross-validation with the rows in other orders",
+            ridge.probes,
+            ("Data set", "text", lambda p: p.name),
+            ("Least λ", "exact", lambda p: p.least_penalty),
+            ("Greatest λ", "exact", lambda p: p.greatest_penalty),
+            ("Mean regret", "percent", lambda p: p.mean_regret),
+            ("CV MSE, file order", "number", lambda p: p.study.validated.cv_mse),
+            ("CV MSE, sorted", "number", lambda p: p.sorted_cv_mse),
+        ),
         _folds(ridge),
         learning_table("ridge-learning", learning, np.isin(learning.sizes, SHOWN_SIZES)),
-        _conventions(ridge),
+        Table.of(
+            "ridge-conventions",
+            "1a and 2a under each intercept convention",
+            [study for studies in ridge.conventions.values() for study in studies.values()],
+            ("Intercept", "text", lambda s: s.recipe.intercept),
+            ("Data set", "text", lambda s: s.name),
+            ("λ, 1a", "exact", lambda s: s.hindsight.penalty),
+            ("Test MSE, 1a", "number", lambda s: s.hindsight.test_mse),
+            ("λ, CV", "exact", lambda s: s.validated.penalty),
+            ("Test MSE, CV", "number", lambda s: s.validated.test_mse),
+        ),
         learning_table("ridge-learning-all", learning, long=True),
         *(path_table(f"ridge-mse-{study.name}", study) for study in ridge.sets),
     ]
-
-
-def _best(ridge: Ridge) -> Table:
-    return Table(
-        "ridge-best",
-        "1a. The λ with the least test MSE",
-        {"Data set": "text", "Rows": "exact", "Features": "exact", "Best λ": "exact"}
-        | {"Training MSE": "number", "Test MSE": "number", "Test MSE of the mean": "number"},
-        [
-            (s.name, s.rows, s.features, best.penalty, best.train_mse, best.test_mse, s.mean_mse)
-            for s in ridge.sets
-            for best in [s.hindsight]
-        ],
-    )
-
-
-def _unpenalised(ridge: Ridge) -> Table:
-    return Table(
-        "ridge-zero",
-        "1c. The fit at λ = 0",
-        {"Data set": "text", "p": "exact", "Rank": "exact", "Least σ": "number"}
-        | {"Σ 1/σ²": "number", "Training MSE": "number", "Test MSE": "number"}
-        | {"‖w‖": "number", "‖w‖, penalised": "number"},
-        [
-            (
-                *(d.name, d.unknowns, d.rank, d.smallest, d.amplification),
-                *(d.train_mse, d.test_mse, d.norm, d.penalised_norm),
-            )
-            for d in ridge.diagnoses.values()
-        ],
-    )
-
-
-def _validated(ridge: Ridge) -> Table:
-    return Table(
-        "ridge-cv",
-        f"2a. The λ chosen by {ridge.method.folds}-fold cross-validation",
-        {"Data set": "text", "Chosen λ": "exact", "CV MSE": "number", "Test MSE": "number"},
-        [
-            (s.name, s.validated.penalty, s.validated.cv_mse, s.validated.test_mse)
-            for s in ridge.sets
-        ],
-    )
-
-
-def _comparison(ridge: Ridge) -> Table:
-    return Table(
-        "ridge-comparison",
-        "2b. Cross-validation beside the best choice in hindsight",
-        {"Data set": "text", "λ, 1a": "exact", "λ, CV": "exact"}
-        | {"Test MSE, 1a": "number", "Test MSE, CV": "number", "Regret": "percent"},
-        [
-            (s.name, best.penalty, cv.penalty, best.test_mse, cv.test_mse, s.cv_regret)
-            for s in ridge.sets
-            for best, cv in [(s.hindsight, s.validated)]
-        ],
-    )
-
-
-def _stability(ridge: Ridge) -> Table:
-    return Table(
-        "ridge-stability",
-        "2c. Cross-validation with the rows in other orders",
-        {"Data set": "text", "Least λ": "exact", "Greatest λ": "exact", "Mean regret": "percent"}
-        | {"CV MSE, file order": "number", "CV MSE, sorted": "number"},
-        [
-            (
-                *(p.name, p.least_penalty, p.greatest_penalty, p.mean_regret),
-                *(p.study.validated.cv_mse, p.sorted_cv_mse),
-            )
-            for p in ridge.probes
-        ],
-    )
 
 
 def _folds(ridge: Ridge) -> Table:
     return Table(
         "ridge-folds",
         "2d. The chosen λ by number of folds",
-        {"Data set": "text"}
-        | {f"λ, k = {k}": "exact" for k in (*FOLD_COUNTS, "n")}
-        | {"Worst regret": "percent"}
-        | {f"CV MSE, k = {FOLD_COUNTS[0]}": "number", "CV MSE, k = n": "number"},
+        {
+            "Data set": "text",
+            **{f"λ, k = {k}": "exact" for k in (*FOLD_COUNTS, "n")},
+            "Worst regret": "percent",
+            **{f"CV MSE, k = {k}": "number" for k in (FOLD_COUNTS[0], "n")},
+        },
         [
             (
-                *(p.name, *(choice.penalty for choice in p.schemes)),
-                *(p.scheme_regret, p.schemes[0].cv_mse, p.one_out.cv_mse),
+                probe.name,
+                *(choice.penalty for choice in probe.schemes),
+                probe.scheme_regret,
+                probe.schemes[0].cv_mse,
+                probe.one_out.cv_mse,
             )
-            for p in ridge.probes
-        ],
-    )
-
-
-def _conventions(ridge: Ridge) -> Table:
-    return Table(
-        "ridge-conventions",
-        "1a and 2a under each intercept convention",
-        {"Intercept": "text", "Data set": "text", "λ, 1a": "exact", "Test MSE, 1a": "number"}
-        | {"λ, CV": "exact", "Test MSE, CV": "number"},
-        [
-            (intercept, s.name, best.penalty, best.test_mse, cv.penalty, cv.test_mse)
-            for intercept, studies in ridge.conventions.items()
-            for s in studies.values()
-            for best, cv in [(s.hindsight, s.validated)]
+            for probe in ridge.probes
         ],
     )

@@ -16,7 +16,7 @@ def check_boosting(run: Run) -> list[Check]:
     margins = np.array([run.y * g for g in run.ensemble.staged_scores(run.X)])
     product, epsilon, gamma = run.product_bound, run.errors, 0.5 - run.errors
     weights = np.exp(-margins) / (m * product[:, None])  # D₂, D₃, … by the closed form
-    closed_product = np.cumprod(np.sqrt(1 - 4 * gamma**2))
+    closed_product = np.sqrt(1 - 4 * gamma**2).cumprod()
     every_round = f"in each of {len(steps)} rounds on {m} points"
     return [
         Check(

@@ -30,7 +30,7 @@ class Run:
 
     @property
     def product_bound(self) -> Floats:
-        return np.cumprod(self.normalisers)
+        return self.normalisers.cumprod()
 
     @property
     def exponential_bound(self) -> Floats:

@@ -21,7 +21,7 @@ def check_likelihood(example: Example, seed: int) -> list[Check]:
     rng = np.random.default_rng(seed)
     samples = [draw(rng, n, size * rng.normal(size=d)) for n, d, size in SHAPES]
     samples.append((example.X, example.y))
-    gaps = np.max([_gaps(X, y, rng.normal(size=X.shape[1])) for X, y in samples], axis=0)
+    gaps = np.max([_gaps(X, y, rng.standard_normal(X.shape[1:])) for X, y in samples], axis=0)
     on = f"on {len(samples)} samples, one with fewer points than dimensions"
     claims = [
         ("i", "lem-q", "C − J equals the mean of SciPy’s log densities", ROUNDING),
@@ -49,7 +49,7 @@ def _gaps(X: Floats, y: Floats, anywhere: Floats) -> list[float]:
     outside = np.linalg.norm(optima.constrained) - 1
     return [
         abs(log_likelihood(anywhere, X, y) - Q(anywhere)),
-        max(abs(curvature - along @ A @ along), -np.linalg.eigvalsh(A)[0]),
+        max(abs(curvature - float(along @ A @ along)), -np.linalg.eigvalsh(A)[0]),
         max(abs(Q(optima.constrained) - _search(Q, len(b), within_ball=True)), outside),
         abs(Q(optima.free) - _search(Q, len(b), within_ball=False)),
         max(np.abs(A @ shifted - b).max(), abs(Q(shifted) - Q(optima.free))),

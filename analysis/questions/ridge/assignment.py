@@ -12,7 +12,7 @@ from analysis.methods.dataset import Dataset
 from analysis.methods.ridge import Intercept, Recipe
 from analysis.questions.ridge import stability, study, unpenalised
 from analysis.questions.ridge.learning import BAND, Learning, learn
-from analysis.questions.ridge.stability import MATERIAL, Stability
+from analysis.questions.ridge.stability import MATERIAL, RESHUFFLES, Stability
 from analysis.questions.ridge.study import Method, Study
 from analysis.questions.ridge.unpenalised import Diagnosis, Peak
 from analysis.settings import Settings
@@ -32,7 +32,7 @@ class Ridge:
     learning: Learning
 
     band, close = BAND, CLOSE
-    reshuffles = stability.RESHUFFLES
+    reshuffles = RESHUFFLES
     material, worthwhile, far = MATERIAL, study.WORTHWHILE, study.FAR
     noticeable = unpenalised.NOTICEABLE
 
@@ -156,7 +156,7 @@ def solve(datasets: dict[str, Dataset], settings: Settings) -> Ridge:
     return Ridge(
         method=method,
         conventions=conventions,
-        diagnoses={s.name: unpenalised.diagnose(data, s, recipe) for data, s in studied},
+        diagnoses={s.name: unpenalised.diagnose(data, s) for data, s in studied},
         peak=unpenalised.sweep(largest, recipe, repeats, seed),
         stability={s.name: stability.probe(data, s, method, seed) for data, s in studied},
         learning=learn(largest, settings.curve_lambdas, CURVE_SIZES, recipe, repeats, seed),

@@ -32,6 +32,7 @@ class Choice:
 @dataclass(frozen=True)
 class Study:
     name: str
+    recipe: Recipe
     rows: int
     test_rows: int
     features: int
@@ -127,6 +128,7 @@ def study(data: Dataset, method: Method) -> Study:
     path = fit(data.X, data.y, method.lambdas, recipe=method.recipe)
     return Study(
         name=data.name,
+        recipe=method.recipe,
         rows=len(data.y),
         test_rows=len(data.y_test),
         features=data.X.shape[1],

@@ -59,7 +59,8 @@ class Diagnosis:
         return "severe" if self.excess >= SEVERE else "mild"
 
 
-def diagnose(data: Dataset, study: Study, recipe: Recipe) -> Diagnosis:
+def diagnose(data: Dataset, study: Study) -> Diagnosis:
+    recipe = study.recipe
     best = study.best_from(int(study.lambdas[0] == 0))
     path = fit(data.X, data.y, [0, best.penalty], recipe=recipe)
     counts_intercept = recipe.intercept == "penalised"

@@ -1,0 +1,127 @@
+"""CPU seconds on one thread, for 151 values of λ and 10 folds."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.testing import assert_allclose
+from sklearn.linear_model import ridge_regression
+from threadpoolctl import threadpool_limits
+
+import analysis
+from analysis.inputs.course import read_course
+from analysis.inputs.sample import sample_files
+from analysis.inputs.sources import Source, find_sources
+from analysis.methods.arrays import Floats
+from analysis.methods.dataset import Dataset
+from benchmarks.peers import PEERS, Peer, grid_search
+from benchmarks.timing import cpu_time, header, row
+
+LAMBDAS, FOLDS = np.arange(151.0), 10
+REAL = Path("../shared/data/2018")
+GRID_SEARCH_SAMPLE = 3  # values of λ; on the large inputs its time is scaled up from these
+
+
+def generated(n: int, d: int) -> tuple[Floats, Floats]:
+    rng = np.random.default_rng(n + d)
+    X = rng.random((n, d))
+    return X, X @ rng.random(d) + rng.normal(0, 2, n)
+
+
+def course() -> list[Dataset]:
+    sample = [Source.of_bytes(*file) for file in sample_files(0).items()]
+    sets = read_course(find_sources(REAL) if REAL.is_dir() else sample).datasets.values()
+    return [Dataset(s.name, _with_ones(s.X), s.y, _with_ones(s.X_test), s.y_test) for s in sets]
+
+
+def _with_ones(X: Floats) -> Floats:
+    return np.column_stack([np.ones(len(X)), X])
+
+
+def ours(X: Floats, y: Floats, lambdas: Floats, folds: int) -> Floats:
+    return analysis.cross_validate(X, y, lambdas, folds).mse
+
+
+def race(
+    name: str, mine: Callable[[], Floats], peers: dict[str, Callable[[], Floats]], usual: str
+) -> None:
+    seconds, answer = cpu_time(mine)
+    times = {}
+    for peer, work in peers.items():
+        times[peer], theirs = cpu_time(work)
+        # The first λ is 0, where the peers go wrong on singular data; `accuracy` shows that.
+        assert_allclose(theirs[..., 1:], answer[..., 1:], rtol=1e-6, err_msg=peer)
+    fastest = min(times, key=times.__getitem__)
+    ratio = f"{times[fastest] / seconds:.1f}×"
+    row(name, f"{seconds:.3f}", f"{times[fastest]:.2f} ({fastest})", ratio, usual)
+
+
+def six_sets() -> None:
+    sets = course()
+
+    def everything(validate: Peer, weights: Callable[[Dataset], Floats]) -> Floats:
+        curves = []
+        for s in sets:
+            W = weights(s)
+            curves += [
+                np.mean((X @ W - y[:, None]) ** 2, 0) for X, y in [(s.X, s.y), (s.X_test, s.y_test)]
+            ]
+            curves.append(validate(s.X, s.y, LAMBDAS, FOLDS))
+        return np.array(curves)
+
+    def their_path(s: Dataset) -> Floats:
+        return ridge_regression(s.X, np.tile(s.y[:, None], len(LAMBDAS)), LAMBDAS, solver="svd").T
+
+    race(
+        "The six course sets, paths and CV",
+        partial(everything, ours, lambda s: analysis.fit(s.X, s.y, LAMBDAS).weights),
+        {name: partial(everything, peer, their_path) for name, peer in PEERS.items()},
+        f"{cpu_time(partial(everything, grid_search, their_path))[0]:.0f}",
+    )
+
+
+def large(n: int, d: int) -> None:
+    X, y = generated(n, d)
+    few = cpu_time(partial(grid_search, X, y, LAMBDAS[1 : GRID_SEARCH_SAMPLE + 1], FOLDS))[0]
+    race(
+        f"CV, {n:,} × {d:,}",
+        partial(ours, X, y, LAMBDAS, FOLDS),
+        {name: partial(peer, X, y, LAMBDAS, FOLDS) for name, peer in PEERS.items()},
+        f"about {few * len(LAMBDAS) / GRID_SEARCH_SAMPLE:.0f}",
+    )
+
+
+def learning_curves() -> None:
+    s, lambdas, repeats = course()[2], np.array([1.0, 25, 150]), 100
+    sizes = np.linspace(10, 1000, 30).astype(int)
+
+    def theirs(solver: str) -> Floats:
+        rng, curves = np.random.default_rng(0), np.empty((repeats, len(sizes), len(lambdas)))
+        for curve in curves:
+            order = rng.permutation(len(s.y))
+            for j, size in enumerate(sizes):
+                X, y = s.X[order[:size]], np.tile(s.y[order[:size], None], len(lambdas))
+                W = ridge_regression(X, y, lambdas, solver=solver, check_input=False)
+                curve[j] = np.mean((s.X_test @ W.T - s.y_test[:, None]) ** 2, axis=0)
+        return curves
+
+    race(
+        "Learning curves, 30 sizes × 100 repeats",
+        partial(analysis.learning_curve, s.X, s.y, s.X_test, s.y_test, lambdas, sizes, repeats),
+        {
+            "scikit-learn, Cholesky": partial(theirs, "cholesky"),
+            "scikit-learn, SVD": partial(theirs, "svd"),
+        },
+        "–",
+    )
+
+
+def main() -> None:
+    header("Work", "Workings", "Fastest peer", "Ratio", "`GridSearchCV`")
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        six_sets()
+        for shape in [(20_000, 500), (200_000, 100), (300, 5_000)]:
+            large(*shape)
+        learning_curves()
