@@ -58,7 +58,7 @@ def boosting(table: PlainTable, loss: str, seed: int) -> Floats:
     model = HistGradientBoostingRegressor(
         loss=loss, categorical_features=native, random_state=seed % 2**32
     )
-    return model.fit(table.train, table.labels).predict(table.new)
+    return model.fit(table.train, table.labels.clip(-LARGEST, LARGEST)).predict(table.new)
 
 
 def cross_validated_ridge(table: PlainTable) -> tuple[Floats, float | None]:
