@@ -93,6 +93,13 @@ def formatted(table: Table) -> list[list[str]]:
     ]
 
 
+def _percent_cell(share: float) -> str:
+    rounded = percent(share, 2)
+    if rounded == "0.00%" and share:
+        return "< 0.01%" if share > 0 else "> −0.01%"
+    return "> 99.99%" if rounded == "100.00%" and share < 1 else rounded
+
+
 def _column(values: Sequence[Any], style: Style) -> list[str]:
     """Cells with the same number of decimals, so that they align on the point."""
     if style == "text":
@@ -103,7 +110,7 @@ def _column(values: Sequence[Any], style: Style) -> list[str]:
         if value is None or math.isinf(value):
             return "–" if value is None else number(value)
         if style != "number":
-            return exact(value) if style == "exact" else percent(value, 2)
+            return exact(value) if style == "exact" else _percent_cell(value)
         if PLAIN[0] / 10 <= min(sizes) and max(sizes) < PLAIN[1]:
             return _minus(f"{value:,.{_decimals(min(sizes))}f}")
         return _scientific(value, 3) if value else "0"

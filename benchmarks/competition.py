@@ -19,7 +19,7 @@ from analysis.inputs.competition import read_contest
 from analysis.inputs.sources import find_sources
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Kind
-from analysis.methods.regressor.paired import difference, mae
+from analysis.methods.paired import difference, mae
 from analysis.methods.regressor.parallel import side_by_side, workers_for
 from analysis.methods.regressor.settings import settings_for
 from analysis.questions.competition import rivals, solve

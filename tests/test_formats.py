@@ -43,6 +43,11 @@ def test_a_column_aligns_on_the_point():
     assert formats.formatted(table) == [["1,234.5000", "0.0123", "0.0000"]]
 
 
+def test_a_column_of_shares_rounds_nothing_to_none_or_all():
+    table = Table("t", "", {"v": "percent"}, [(0,), (1e-7,), (0.99999,), (1,)])
+    assert formats.formatted(table) == [["0.00%", "< 0.01%", "> 99.99%", "100.00%"]]
+
+
 def test_exported_text_is_never_a_formula():
     row = next(csv.reader(io.StringIO(formats.to_csv([["=1+1", "@a", -1.5, "a,b"]]).decode())))
     assert row == ["'=1+1", "'@a", "-1.5", "a,b"]

@@ -12,6 +12,7 @@ from scipy import stats
 from threadpoolctl import threadpool_info
 
 from analysis.methods.columns import Column, Kind
+from analysis.methods.paired import Estimate, Side, difference, mae
 from analysis.methods.regressor import calendar
 from analysis.methods.regressor.cooccurrence import learn_places
 from analysis.methods.regressor.ensemble import fit, tune
@@ -19,7 +20,6 @@ from analysis.methods.regressor.features import Encoder
 from analysis.methods.regressor.groups import learn_groupings
 from analysis.methods.regressor.levels import Levels
 from analysis.methods.regressor.network import Network
-from analysis.methods.regressor.paired import Estimate, Side, difference, mae
 from analysis.methods.regressor.parallel import side_by_side
 from analysis.methods.regressor.roles import Role, infer_roles
 from analysis.methods.regressor.scaling import Inputs

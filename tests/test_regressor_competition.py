@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.methods.columns import Column, Kind
-from analysis.methods.regressor.paired import difference
+from analysis.methods.paired import difference
 from analysis.methods.regressor.settings import settings_for
 from analysis.questions.competition import (
     MINIMUM_ROWS,

@@ -28,7 +28,7 @@ SENTENCES = {
         ],
         ["call for caution", "generated"],
     ),
-    "no noise": (["On this data it does not", "show no such peak"], ["The harm is severe"]),
+    "no noise": (["On this data it does not", "not clearly highest there"], ["The harm is severe"]),
     "pure noise": (["no λ improves on predicting the training mean", "largest one tried"], []),
     "large offset": (["try `intercept: free`"], []),
     "unrelated test labels": (["times what cross-validation predicts"], ["training MSE is more"]),
@@ -36,7 +36,7 @@ SENTENCES = {
         ["training MSE is more than 2 times test MSE"],
         ["cross-validation predicts"],
     ),
-    "duplicated columns": (["(rank 51, $p$ = 101)", "show no such peak"], ["peaks at $n$"]),
+    "duplicated columns": (["(rank 51, $p$ = 101)", "not clearly highest there"], ["peaks at $n$"]),
     "constant target": (
         [
             "nothing to learn",
@@ -47,8 +47,8 @@ SENTENCES = {
         ["falls from", "smallest one tried", "CV picks"],
     ),
     "no intercept": (
-        ["has no intercept", "5-fold", "a single random subset"],
-        ["(rank 100,", "10-fold"],
+        ["has no intercept", "5-fold", "a single random subset", "at least 10 repeats"],
+        ["(rank 100,", "10-fold", "percentile"],
     ),
     "short range": (["from 0.25 to 0.5", "largest one tried", "least at the end"], ["to 150"]),
     "high range": (["smallest one tried", "least at the start", "not penalised"], ["dips to"]),
@@ -67,7 +67,7 @@ SENTENCES = {
     "foreign test file": (["times what cross-validation predicts"], []),
     "narrow grid": (["Widen `table.lambdas`", "in their own units", "in file order"], []),
     "trips": (
-        ["wholly below the pass mark", "What helped:", "their logarithm"],
+        ["wholly below the pass mark", "What helped:", "skewed and never negative"],
         ["not clearly better"],
     ),
     "noise contest": (

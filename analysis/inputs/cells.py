@@ -12,7 +12,6 @@ from itertools import islice, zip_longest
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from bs4.dammit import UnicodeDammit
 
 from analysis import limits
 from analysis.errors import Problem, some
@@ -39,16 +38,13 @@ def read_cells(source: Source) -> Cells:
         top = _count_titles(rows[:HEAD_ROWS])
         return Cells(_columns(source, rows[top:], top), rows[:top], "")
 
-    decoded = UnicodeDammit(source.content, user_encodings=["utf-8", "windows-1252"])
-    text = decoded.unicode_markup if source.content else ""
-    if text is None or "\0" in text:
-        raise Problem(f"{source.name} is not a text table. Save it as CSV or .xlsx.")
+    text = _utf8(source)
     delimiter = _delimiter(text)
     head = _head(text, delimiter)
     top, width = _count_titles(head), max(map(len, head), default=0)
     if width > limits.COLUMNS:
         raise Problem(f"{source.name} has {width:,} columns, past the limit of {limits.COLUMNS:,}.")
-    lines = max(text.count("\n"), text.count("\r")) + (not text.endswith(("\n", "\r")))
+    lines = text.count(b"\n" if b"\n" in text else b"\r") + (not text.endswith((b"\n", b"\r")))
     refuse_cells(source.name, (lines - top - 1) * width)
     columns = _read_regular(text, delimiter, top, width)
     if not columns or len(columns[0]) != lines - top:
@@ -56,34 +52,47 @@ def read_cells(source: Source) -> Cells:
     return Cells(columns, head[:top], delimiter)
 
 
-def _read_regular(text: str, delimiter: str, top: int, width: int) -> list[pa.ChunkedArray]:
+def _utf8(source: Source) -> bytes:
+    text = source.content
+    if not text.isascii():  # ASCII is UTF-8 already, and large files mostly are ASCII
+        from bs4.dammit import UnicodeDammit
+
+        decoded = UnicodeDammit(text, user_encodings=["utf-8", "windows-1252"])
+        text = (decoded.unicode_markup or "").encode()
+    if b"\0" in text:
+        raise Problem(f"{source.name} is not a text table. Save it as CSV or .xlsx.")
+    return text
+
+
+def _read_regular(text: bytes, delimiter: str, top: int, width: int) -> list[pa.ChunkedArray]:
     """Arrow is fast, but reads only rows of one length with no space before a quote."""
-    if '"' in text and f'{delimiter} "' in text:
+    if b'"' in text and f'{delimiter} "'.encode() in text:
         return []
     names = [str(j) for j in range(width)]
     try:
         table = pa.csv.read_csv(
-            pa.BufferReader(text.encode()),
-            pa.csv.ReadOptions(column_names=names, skip_rows=top, block_size=2**24),
+            pa.BufferReader(text),
+            pa.csv.ReadOptions(column_names=names, skip_rows=top, block_size=2**22),
             pa.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid:
         return []
-    return [pc.utf8_trim_whitespace(column) for column in table.columns]
+    padded = b" " in text or (delimiter != "\t" and b"\t" in text) or not text.isascii()
+    return [pc.utf8_trim_whitespace(column) if padded else column for column in table.columns]
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text))
+def _lines(text: bytes) -> Iterator[str]:
+    return (line[0].decode() for line in re.finditer(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text))
 
 
-def _head(text: str, delimiter: str) -> list[Row]:
+def _head(text: bytes, delimiter: str) -> list[Row]:
     lines = islice(_lines(text), HEAD_ROWS)
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     return [[cell.strip() for cell in row] for row in rows]
 
 
-def _rows(source: Source, text: str, delimiter: str) -> Iterator[Row]:
+def _rows(source: Source, text: bytes, delimiter: str) -> Iterator[Row]:
     lines, start = list(_lines(text)), 0
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     for number, row in enumerate(reader, 1):
@@ -100,7 +109,7 @@ def _rows(source: Source, text: str, delimiter: str) -> Iterator[Row]:
         yield [cell.strip() for cell in row]
 
 
-def _delimiter(text: str) -> str:
+def _delimiter(text: bytes) -> str:
     """The one that cuts the most rows into the same number of cells."""
 
     def agreement(delimiter: str) -> int:

@@ -14,6 +14,7 @@ MOST_LEVELS = 1000  # of one column; rarer ones share an indicator
 INDICATOR_CELLS = 100_000_000  # of all columns together
 MOSTLY_UNIQUE = 0.9
 DAY = 86400
+BLOCK = 1024  # rows
 ID_WORD = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|no|nr|row)\.?$|^id[\W_])|[a-z]I[dD]$")
 
 
@@ -85,16 +86,22 @@ def _levels(column: Column, train: Ints, most: int) -> tuple[tuple[str, ...], in
 
 def encode(columns: Sequence[Column], encodings: Sequence[Encoded], rows: Ints) -> Floats:
     """Gaps in numbers stay NaN, for each fold to fill from its own rows."""
-    X = np.zeros((sum(encoding.width for encoding in encodings), len(rows)))
-    start = 0
-    for column, encoding in zip(columns, encodings, strict=True):
+    *starts, width = np.cumsum([0, *(encoding.width for encoding in encodings)])
+    X = np.zeros((len(rows), width))
+    measured = []
+    for column, encoding, start in zip(columns, encodings, starts, strict=True):
         if encoding.use == Use.CATEGORY:
             position = {level: j for j, level in enumerate(encoding.levels)}
             slots = [position.get(level, len(position)) for level in (*column.levels, "")]
             slot = np.array(slots)[_codes(column, rows)]
             known = np.flatnonzero(slot < encoding.width)
-            X[start + slot[known], known] = 1
+            X[known, start + slot[known]] = 1
         elif encoding.width:
-            X[start] = column.values[rows] / (DAY if encoding.use == Use.DATE else 1)
-        start += encoding.width
-    return np.ascontiguousarray(X.T)
+            measured.append(
+                (start, column.values / DAY if encoding.use == Use.DATE else column.values)
+            )
+    for first in range(0, len(rows), BLOCK):  # columns become rows a cacheful at a time
+        block, picked = X[first : first + BLOCK], rows[first : first + BLOCK]
+        for start, values in measured:
+            block[:, start] = values[picked]
+    return X

@@ -10,6 +10,7 @@ from analysis.methods.arrays import Floats, Ints, one_blas_thread
 from analysis.methods.columns import Column
 from analysis.methods.dataset import Dataset
 from analysis.methods.encoding import Encoded, encode, plan
+from analysis.methods.paired import mean_of
 from analysis.methods.ridge import Recipe
 from analysis.questions.ridge.learning import BAND, Curve, Learning, learn
 from analysis.questions.ridge.study import FAR, WORTHWHILE, Choice, Method, Study, study
@@ -46,7 +47,7 @@ class TableStudy:
     coefficients: list[Coefficient]  # largest first
     actual: Floats  # of at most MOST_POINTS test rows
     predicted: Floats
-    gain_is_clear: bool  # beyond two standard errors of the paired squared errors
+    gain_is_clear: bool  # whether the interval of the paired squared errors excludes 0
     learning: Learning
 
     band, far, worthwhile = BAND, FAR, WORTHWHILE
@@ -129,7 +130,7 @@ def solve(
         coefficients=_coefficients(encodings, weights, deviations),
         actual=data.y_test[shown],
         predicted=predicted[shown],
-        gain_is_clear=len(test) > 2 and saved.mean() > 2 * saved.std(ddof=1) / len(test) ** 0.5,
+        gain_is_clear=len(test) > 1 and mean_of(saved).low > 0,
         learning=_learn(data, found, settings.repeats, seed),
     )
 

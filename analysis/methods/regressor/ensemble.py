@@ -9,9 +9,9 @@ import numpy as np
 
 from analysis.methods.arrays import Floats, one_blas_thread
 from analysis.methods.columns import Column
+from analysis.methods.paired import Side, difference
 from analysis.methods.regressor.features import Encoder, Features
 from analysis.methods.regressor.network import Network
-from analysis.methods.regressor.paired import Side, difference
 from analysis.methods.regressor.parallel import side_by_side
 from analysis.methods.regressor.scaling import Inputs, Scaler
 from analysis.methods.regressor.settings import Settings, Step, Tuning

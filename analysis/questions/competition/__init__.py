@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column
-from analysis.methods.regressor.paired import Estimate, Side
+from analysis.methods.paired import Estimate, Side
 from analysis.methods.regressor.roles import Role
 from analysis.methods.regressor.settings import Step
 from analysis.questions.competition.result import PASS_MARK, Competition, Effect, Model

@@ -6,8 +6,8 @@ The trials are scored on the held-out rows, so nothing is ever chosen by their o
 from functools import partial
 
 from analysis.methods.arrays import Floats
+from analysis.methods.paired import difference, mae
 from analysis.methods.regressor.ensemble import Regressor, fit
-from analysis.methods.regressor.paired import difference, mae
 from analysis.methods.regressor.parallel import side_by_side
 from analysis.methods.regressor.settings import Settings, Step
 from analysis.questions.competition.result import Trial

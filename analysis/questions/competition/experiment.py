@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from analysis.methods.columns import Column
+from analysis.methods.paired import Estimate
 from analysis.methods.regressor.ensemble import Regressor, fit, tune
-from analysis.methods.regressor.paired import Estimate
 from analysis.methods.regressor.parallel import side_by_side, workers_for
 from analysis.methods.regressor.settings import Settings, settings_for
 from analysis.progress import log

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from analysis.methods.paired import Estimate, difference
 from analysis.methods.regressor.ensemble import BLOCK, Regressor
-from analysis.methods.regressor.paired import Estimate, difference
 from analysis.questions.competition.split import Examples
 
 PREDICTIONS = 40_000  # shared among the columns

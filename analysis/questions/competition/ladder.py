@@ -3,7 +3,7 @@
 from functools import partial
 
 from analysis.methods.arrays import Floats
-from analysis.methods.regressor.paired import difference, mae
+from analysis.methods.paired import difference, mae
 from analysis.methods.regressor.parallel import side_by_side
 from analysis.questions.competition import rivals
 from analysis.questions.competition.result import Model, Rung

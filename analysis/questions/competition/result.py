@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from analysis.methods.arrays import Floats
-from analysis.methods.regressor.paired import CONFIDENCE, Estimate, Side
+from analysis.methods.paired import CONFIDENCE, Estimate, Side
 from analysis.methods.regressor.roles import UNUSED, Role
 from analysis.methods.regressor.settings import Settings, Step, Tuning
 
@@ -128,8 +128,8 @@ class Competition:
     def rung(self, model: Model) -> Rung:
         return next(rung for rung in self.ladder if rung.model is model)
 
-    def trials(self, effect: Effect) -> tuple[Trial, ...]:
-        return tuple(trial for trial in self.ablation if trial.effect is effect)
+    def trials(self, effect: str) -> tuple[Trial, ...]:
+        return tuple(trial for trial in self.ablation if trial.effect is Effect(effect))
 
     @property
     def mae(self) -> Estimate:

@@ -44,7 +44,7 @@ def check_conjunctions() -> list[Check]:
         Check(
             "conjunctions-i",
             "prp-necessary",
-            "The stated number of conjunctions accept a given point",
+            "Exactly 2ᵈ distinct conjunctions accept any given point",
             f"among all points with {small}",
             exceptions(_candidates_remain()),
         ),

@@ -26,9 +26,14 @@ def check_likelihood(example: Example, seed: int) -> list[Check]:
     claims = [
         ("i", "lem-q", "C − J equals the mean of SciPy’s log densities", ROUNDING),
         ("i", "thm-convex", "The curvature of −Q is A, which has no negative eigenvalue", ROUNDING),
-        ("i", "prp-multiplier", "This β is feasible, and its Q is a general optimiser’s", SEARCH),
+        ("i", "prp-multiplier", "β is feasible, fits μ, and has a general optimiser’s Q", SEARCH),
         ("ii", "thm-system", "The solution of Aβ = b has a general optimiser’s Q", SEARCH),
-        ("ii", "cor-solutions", "A⁺b plus a vector of the kernel solves the system", ROUNDING),
+        (
+            "ii",
+            "cor-solutions",
+            "The kernel has the right size and leads to more solutions",
+            ROUNDING,
+        ),
     ]
     return [
         Check(f"likelihood-{part}", proof, claim, on, float(gap), tolerance)
@@ -46,13 +51,16 @@ def _gaps(X: Floats, y: Floats, anywhere: Floats) -> list[float]:
     along = STEP * anywhere
     curvature = 2 * Q(anywhere) - Q(anywhere + along) - Q(anywhere - along)
     shifted = optima.free + optima.kernel @ anywhere[: optima.kernel.shape[1]]
-    outside = np.linalg.norm(optima.constrained) - 1
+    best = optima.constrained
+    outside = np.linalg.norm(best) - 1
+    unbalanced = np.abs(A @ best + optima.multiplier * best - b).max()
+    overlooked = abs(len(b) - np.linalg.matrix_rank(X) - optima.kernel.shape[1])
     return [
         abs(log_likelihood(anywhere, X, y) - Q(anywhere)),
         max(abs(curvature - float(along @ A @ along)), -np.linalg.eigvalsh(A)[0]),
-        max(abs(Q(optima.constrained) - _search(Q, len(b), within_ball=True)), outside),
+        max(abs(Q(best) - _search(Q, len(b), within_ball=True)), outside, unbalanced),
         abs(Q(optima.free) - _search(Q, len(b), within_ball=False)),
-        max(np.abs(A @ shifted - b).max(), abs(Q(shifted) - Q(optima.free))),
+        max(np.abs(A @ shifted - b).max(), abs(Q(shifted) - Q(optima.free)), overlooked),
     ]
 
 

@@ -19,6 +19,7 @@ from analysis.settings import Settings
 
 SCARCE = ("100-100", "50(1000)-100", "100(1000)-100")  # the sets that 1b and 1c ask about
 CURVE_SIZES = np.array([*range(10, 200, 10), *range(200, 1001, 50)])
+REQUIRED_REPEATS = 10  # by the assignment
 CLOSE = 0.05  # a regret up to this is called small
 
 
@@ -31,7 +32,7 @@ class Ridge:
     stability: dict[str, Stability]
     learning: Learning
 
-    band, close = BAND, CLOSE
+    band, close, required_repeats = BAND, CLOSE, REQUIRED_REPEATS
     reshuffles = RESHUFFLES
     material, worthwhile, far = MATERIAL, study.WORTHWHILE, study.FAR
     noticeable = unpenalised.NOTICEABLE
@@ -97,6 +98,10 @@ class Ridge:
     @property
     def cv_is_close(self) -> bool:
         return self.worst_regret.cv_regret <= CLOSE
+
+    @property
+    def fragile(self) -> list[Stability]:
+        return [probe for probe in self.probes if probe.mean_regret > CLOSE]
 
     @property
     def optimistic(self) -> list[Study]:

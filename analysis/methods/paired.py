@@ -31,16 +31,16 @@ class Estimate:
 
 
 def mae(actual: Floats, predicted: Floats) -> Estimate:
-    estimate = _mean(np.abs(predicted - actual))
+    estimate = mean_of(np.abs(predicted - actual))
     return Estimate(estimate.value, max(estimate.low, 0.0), estimate.high)
 
 
 def difference(actual: Floats, first: Floats, second: Floats) -> Estimate:
     """The first's MAE less the second's. A wild label costs both alike, and so cancels."""
-    return _mean(np.abs(first - actual) - np.abs(second - actual))
+    return mean_of(np.abs(first - actual) - np.abs(second - actual))
 
 
-def _mean(values: Floats) -> Estimate:
+def mean_of(values: Floats) -> Estimate:
     """With Student's t interval."""
     from scipy.special import stdtrit  # reading a stored result should not pay for scipy
 
