@@ -2,6 +2,8 @@
 
 import base64
 import json
+import re
+from collections.abc import Mapping
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -27,6 +29,18 @@ def drawn(solved: Solved) -> dict[str, bytes]:
         return {name: text.encode() for name, text in files.items()}
 
     return store.remember(store.fingerprint("drawn", solved.key), compute)
+
+
+def fill_in(documents: Mapping[str, bytes], built: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Put the figures into the HTML. Quarto would spend seconds parsing them, to no effect."""
+
+    def piece(mark: re.Match[bytes]) -> bytes:
+        return built[f"{BUILD}/{mark[1].decode()}.html"]
+
+    return {
+        name: re.sub(rb"<!--embed:(.+?)-->", piece, content) if name.endswith(".html") else content
+        for name, content in documents.items()
+    }
 
 
 def _figure(figure: Figure) -> dict[str, str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from analysis import store
 from analysis.edition import Edition
 from analysis.project import BUILD, Project
+from analysis.publishing.embeds import fill_in
 from analysis.publishing.exports import side_files
 from analysis.publishing.outputs import DOCUMENTS, OutputFolder
 from analysis.publishing.quarto import write_all
@@ -18,17 +19,17 @@ PENDING = f"{BUILD}/pending.pickle"
 
 def before(project: Project, edition: Edition, out: OutputFolder) -> None:
     files = project.files()
-    pending = side_files(edition), edition.fingerprint, store.fingerprint(files)
-    built = build_files(edition, files) | {PENDING: pickle.dumps(pending)}
+    built = build_files(edition, files)
+    pending = built, side_files(edition), edition.fingerprint, store.fingerprint(files)
     shutil.rmtree(BUILD, ignore_errors=True)
-    write_all(Path(), built)
+    write_all(Path(), built | {PENDING: pickle.dumps(pending)})
     out.claim(DOCUMENTS)
     out.flag()  # Quarto runs no hook when it fails, so the warning is there until it succeeds
 
 
 def after(out: OutputFolder) -> None:
-    files, edition, wording = pickle.loads(Path(PENDING).read_bytes())
+    built, files, edition, wording = pickle.loads(Path(PENDING).read_bytes())
     rendered = map(Path, os.environ.get("QUARTO_PROJECT_OUTPUT_FILES", "").splitlines())
     documents = {path.name: path.read_bytes() for path in rendered if path.name in DOCUMENTS}
-    out.publish(documents | files, edition, wording)
+    out.publish(fill_in(documents, built) | files, edition, wording)
     shutil.rmtree(BUILD)

@@ -11,7 +11,7 @@ from analysis.edition import Edition
 from analysis.project import BUILD, CONFIG, Project
 from analysis.publishing import quarto
 from analysis.publishing.chunks import ANSWERS, SECTIONS
-from analysis.publishing.embeds import drawn
+from analysis.publishing.embeds import drawn, fill_in
 from analysis.publishing.exports import answers_json
 from analysis.publishing.prose import write_sections
 
@@ -58,7 +58,8 @@ def render_report(
 ) -> Report:
     files = project.files()
     staged = files | build_files(edition, files, paged) | {CONFIG: _without_hooks(files[CONFIG])}
-    return Report(quarto.render(staged, formats, project.root), store.fingerprint(files))
+    documents = quarto.render(staged, formats, project.root)
+    return Report(fill_in(documents, staged), store.fingerprint(files))
 
 
 def _without_hooks(config: bytes) -> bytes:

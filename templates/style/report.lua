@@ -1,7 +1,6 @@
 -- Fits the chunks' output together: ready-made pieces, the summary, and the front matter.
 
 local format = quarto.doc.is_format("typst") and "typst" or "html"
-local suffix = format == "typst" and ".typ" or ".html"
 
 local function built(name)
   local file = io.open(pandoc.path.join({ quarto.project.directory, ".workings", name }), "rb")
@@ -23,13 +22,13 @@ local function styled(div)
   return { typst("#" .. div.classes[1] .. "[") } .. div.content .. { typst("]") }
 end
 
+-- In HTML only a mark is left, which Workings fills in after Quarto has finished with the page.
 local function embedded(div)
   if not div.classes:includes("embed") then return nil end
-  local content = built(div.attributes.name .. suffix)
-  if not content and format == "html" then
-    error("There is no figure or table for " .. div.attributes.name, 0)
-  end
-  return content and pandoc.RawBlock(format, content) or {}
+  local name = div.attributes.name
+  if not built(name .. ".html") then error("There is no figure or table for " .. name, 0) end
+  if format == "html" then return pandoc.RawBlock("html", "<!--embed:" .. name .. "-->") end
+  return typst(built(name .. ".typ") or "")
 end
 
 -- The stylesheet ends a proof in HTML; Typst needs the mark written out.
