@@ -25,7 +25,7 @@ def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Colu
         return _text(sheet, name, cells)
 
     parsed = [s.parse(n) for s, n in places]
-    values = np.concatenate([part.values for part in parsed])
+    values = np.concatenate([part.values for part in parsed]) if parsed[1:] else parsed[0].values
     words = np.concatenate([part.words for part in parsed])
     if not words.any():
         return Column(name, Kind.NUMBER, values)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -62,7 +63,7 @@ class Sheet:
     def parse(self, name: str) -> Numbers:
         """The column's numbers, leaving to the caller what to make of any words."""
         cells = self.columns[name]
-        plain = numbers.parse_plain(cells)
+        plain = self._plain[name]
         if plain and (self.delimiter in ("", ",") or not _may_mark_thousands(cells)):
             parsed = plain
         else:
@@ -84,6 +85,12 @@ class Sheet:
         return parsed.values
 
     @cached_property
+    def _plain(self) -> dict[str, Numbers | None]:
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            parsed = threads.map(numbers.parse_plain, self.columns.values())
+            return dict(zip(self.columns, parsed, strict=True))
+
+    @cached_property
     def _mark(self) -> str | None:
         return numbers.decimal_mark(self.columns.values())
 
@@ -99,7 +106,7 @@ class Sheet:
         raise self.problem(row, name, cause)
 
     def counts_rows(self, name: str) -> bool:
-        parsed = numbers.parse_plain(self.columns[name])
+        parsed = self._plain[name]
         return bool(parsed and parsed.values[0] in (0, 1) and (np.diff(parsed.values) == 1).all())
 
 

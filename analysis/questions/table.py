@@ -21,9 +21,10 @@ DECADES = (-6, 4)  # of λ, around the size of XᵀX's diagonal
 FURTHER_DECADES = 6
 STILL_FALLING = 0.999  # over the lowest decade; on a plateau, rounding would pick the λ
 SIZES = 12
-CURVE_WORK = 8e9  # multiplications, which bound the default number of repeats
+CURVE_WORK = 4e9  # multiplications, which bound the default number of repeats
 ROW_OVERHEAD = 100  # gathering a cell costs about as much as this many
 ENOUGH_ROWS, ENOUGH_PER_FEATURE = 20_000, 100  # past both, a linear model has little left to learn
+BLOCK_CELLS = 2**15
 LARGEST = 12  # coefficients shown
 MOST_POINTS = 1500  # in the figure of predicted against actual
 SUSPICIOUS = 0.9999  # a gain at which a column may be giving the target away
@@ -144,7 +145,7 @@ def _split(n: int, test_rows: int, holdout: float, seed: int) -> tuple[Ints, Int
 
 def _moments(X: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation once its gaps are filled, a block at a time."""
-    blocks = np.array_split(X, len(X) // 4096 + 1)
+    blocks = np.array_split(X, X.size // BLOCK_CELLS + 1)
     present = np.sum([(~np.isnan(block)).sum(axis=0) for block in blocks], axis=0)
     means = np.sum([np.nansum(block, axis=0) for block in blocks], axis=0) / present
     squares = np.sum([np.nansum((block - means) ** 2, axis=0) for block in blocks], axis=0)
