@@ -21,6 +21,7 @@ from benchmarks.timing import cpu_time, header, row
 
 LAMBDAS, FOLDS = np.arange(151.0), 10
 REAL = Path("../shared/data/2018")
+HIMALAYA_ROWS = 10_000  # it forms λ × held-out × training arrays: 40 GB at 20,000 rows
 GRID_SEARCH_SAMPLE = 3  # values of λ; on the large inputs its time is scaled up from these
 
 
@@ -84,11 +85,12 @@ def six_sets() -> None:
 
 def large(n: int, d: int) -> None:
     X, y = generated(n, d)
+    peers = {name: peer for name, peer in PEERS.items() if name != "himalaya" or n < HIMALAYA_ROWS}
     few = cpu_time(partial(grid_search, X, y, LAMBDAS[1 : GRID_SEARCH_SAMPLE + 1], FOLDS))[0]
     race(
         f"CV, {n:,} × {d:,}",
         partial(ours, X, y, LAMBDAS, FOLDS),
-        {name: partial(peer, X, y, LAMBDAS, FOLDS) for name, peer in PEERS.items()},
+        {name: partial(peer, X, y, LAMBDAS, FOLDS) for name, peer in peers.items()},
         f"about {few * len(LAMBDAS) / GRID_SEARCH_SAMPLE:.0f}",
     )
 

@@ -12,6 +12,7 @@ from analysis.methods.dataset import Dataset
 from analysis.methods.encoding import Encoded, encode, plan
 from analysis.methods.paired import mean_of
 from analysis.methods.ridge import Recipe
+from analysis.methods.ridge.solvers import TRUSTED_CONDITION
 from analysis.questions.ridge.learning import BAND, Curve, Learning, learn
 from analysis.questions.ridge.study import FAR, WORTHWHILE, Choice, Method, Study, study
 from analysis.settings import TableSettings
@@ -167,6 +168,8 @@ def _search(
     spread = np.ones(1) if settings.scale else deviations[deviations > 0]
     diagonal = np.log10(len(data.y) * spread**2)
     low, high = int(np.floor(diagonal.min())) + DECADES[0], int(diagonal.max()) + 1 + DECADES[1]
+    if settings.scale:  # 0/1 features are collinear, and smaller λ would take the slow solver
+        low = max(low, int(np.ceil(np.log10(2 * data.X.size / TRUSTED_CONDITION))))
     method, found = over(_log_grid(low, high))
     if found.validated.index == 0 and found.cv_mse[0] < STILL_FALLING * found.cv_mse[PER_DECADE]:
         return over(_log_grid(low - FURTHER_DECADES, high))

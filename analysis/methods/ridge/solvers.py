@@ -83,11 +83,12 @@ def _by_cholesky(S: Floats, b: Floats, lambdas: Floats) -> tuple[Floats, Bools]:
 def _by_tridiagonal(S: Floats, b: Floats, lambdas: Floats) -> tuple[Floats, Bools]:
     """S = QTQᵀ costs a fraction of an eigendecomposition, and each T + λI then costs O(p)."""
     p = len(S)
-    packed, diagonal, off, tau, _ = lapack.dsytrd(S.T, lower=1, lwork=32 * p)
+    packed, diagonal, off, tau, _ = lapack.dsytrd(S.T, lower=1, lwork=8 * p)  # blocks of 8
     reflectors = np.asfortranarray(packed[1:, :-1])
 
     def rotate(vectors: Floats, transpose: str) -> Floats:
-        work = 64 * vectors.shape[1] + 4160  # LAPACK's room for its blocked form
+        # The room given decides whether LAPACK works in blocks, which pays only for many vectors.
+        work = 16 * vectors.shape[1] + 4160 if vectors.shape[1] > 1 else 1
         vectors[1:] = lapack.dormqr("L", transpose, reflectors, tau, vectors[1:], work)[0]
         return vectors
 
@@ -98,10 +99,10 @@ def _by_tridiagonal(S: Floats, b: Floats, lambdas: Floats) -> tuple[Floats, Bool
     solutions = np.zeros((p, len(lambdas)))
     if count := int(trusted.sum()):
         # All the systems are solved as one, joined by zeros on the off-diagonal.
-        stacked = lapack.dptsv(
-            (diagonal + lambdas[trusted, None]).ravel(),
-            np.tile(np.append(off, 0.0), count)[:-1],
-            np.tile(rotate(b[:, None].copy(), "T"), (count, 1)),
-        )[2]
+        systems = np.zeros((3, count, p))
+        systems[0], systems[1, :, :-1] = diagonal + lambdas[trusted, None], off
+        systems[2] = rotate(b[:, None].copy(), "T").T
+        middle, beside, right = systems.reshape(3, -1)
+        stacked = lapack.dptsv(middle, beside[:-1], right, True, True, True)[2]  # in place
         solutions[:, trusted] = rotate(stacked.reshape(count, p).T, "N")
     return solutions, trusted
