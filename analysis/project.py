@@ -13,7 +13,7 @@ CONFIG, DOCUMENT, TEMPLATES = "_quarto.yml", "report.qmd", "templates"
 BUILD = ".workings"  # beside the document: what its chunks and its filter read
 MANIFEST = ".workings-files.json"  # in an output folder: which files there are ours
 ASSETS = re.compile(
-    r"\.(q?md|ya?ml|bib|csl|s?css|js|lua|typ|html|png|jpe?g|gif|svg|webp|woff2?|[ot]tf|txt)$", re.I
+    r"\.(q?md|ya?ml|bib|csl|s?css|js|lua|typ|html|png|jpe?g|gif|svg|webp|woff2?|[ot]tf)$", re.I
 )
 
 

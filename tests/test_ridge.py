@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.model_selection import cross_val_score
 from analysis import Recipe, cross_validate, fit, learning_curve, leave_one_out
 from analysis.methods.ridge import best_index
 from tests import reference
+from tests.conftest import ROOT
 
 LAMBDAS = [0, 1e-3, 0.5, 1, 25, 150]
 intercepts = st.sampled_from(["none", "free", "penalised"])
@@ -142,3 +144,9 @@ def test_bad_arguments_are_named(change, message):
     good = {"X": np.eye(6)[:, :2], "y": np.arange(6), "lambdas": [1], "folds": 2}
     with pytest.raises(ValueError, match=message):
         cross_validate(**good | change)
+
+
+def test_the_example_in_the_manual_runs():
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
+    exec(code, names := {})
+    assert names["scores"].mse.shape == (151,)

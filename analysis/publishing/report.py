@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import yaml
 
@@ -64,9 +65,14 @@ def render_report(
 
 def _without_hooks(config: bytes) -> bytes:
     """The hooks prepare a plain `quarto render`; here their work is already done."""
-    document = yaml.safe_load(config)
-    if "format" not in document:  # a file of settings alone
-        document = yaml.safe_load(Project(None).config.read_bytes()) | document
-    document.pop("workings", None)
-    document["project"] = {"type": "default", "output-dir": quarto.OUTPUT}
-    return yaml.safe_dump(document, sort_keys=False).encode()
+
+    def blocks(text: bytes | str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+        root: Any = yaml.compose(text)
+        return {key.value: (key, value) for key, value in root.value}
+
+    kept = blocks(config)
+    if "format" not in kept:  # a file of settings alone
+        kept = blocks(Project(None).config.read_bytes()) | kept
+    kept |= blocks(f"project: {{type: default, output-dir: {quarto.OUTPUT}}}")
+    kept.pop("workings", None)
+    return yaml.serialize(yaml.MappingNode("tag:yaml.org,2002:map", list(kept.values()))).encode()
