@@ -21,6 +21,7 @@ workings:
     shuffle: true
     holdout: 0.2             # the share of rows to test on when there is no --test
     ignore: []               # columns to leave out
+    keep: []                 # columns to use even if they look like identifiers
   categories: []             # columns to read as categories, even if they look like numbers
 
 # The rest is for Quarto.

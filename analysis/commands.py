@@ -27,9 +27,9 @@ def render(arguments: Namespace) -> None:
     with out.flagged_on_failure():
         edition = _edition(project, arguments)
         formats = [arguments.to] if arguments.to else ["html", "pdf"]
-        report = render_report(project, edition, formats)
-        files = report.documents | exports.side_files(edition)
-        out.publish(files, edition.fingerprint, report.wording)
+        documents = render_report(edition, project.files, formats, project.root)
+        files = documents | exports.side_files(edition)
+        out.publish(files, exports.stamp(edition, project.files))
     _announce(out.path, files)
 
 
@@ -39,7 +39,9 @@ def answers(arguments: Namespace) -> None:
         out = OutputFolder(arguments.out)
         with out.flagged_on_failure():
             edition = _edition(project, arguments)
-            out.publish(exports.side_files(edition) | exports.figures(edition), edition.fingerprint)
+            out.publish(
+                exports.side_files(edition) | exports.figures(edition), exports.stamp(edition)
+            )
         log.info(f"Saved the figures, tables and answers.json in {out.path}")
     else:
         edition = _edition(project, arguments)
@@ -47,17 +49,18 @@ def answers(arguments: Namespace) -> None:
 
 
 def submit(arguments: Namespace) -> None:
-    from analysis.publishing.handin import file_stem, hand_in
+    from analysis.publishing.handin import COURSES, file_stem, hand_in
 
     project = Project.around(Path.cwd())
-    out = OutputFolder(arguments.out or project.output, "hand-in")
+    out = OutputFolder(arguments.out or project.output)
     with out.flagged_on_failure():
         stem = file_stem(arguments.name)
         settings = replace(_settings(project, arguments), author=(arguments.name,))
         edition = course_edition(_sources(project, arguments), settings, real_only=True)
-        files = hand_in(project, edition, stem)
-        out.publish(files, edition.fingerprint)
-    _announce(out.path, files)
+        for course, files in hand_in(project, edition, stem).items():
+            made_from = exports.stamp(edition.only(COURSES[course]), project.files)
+            out.publish(files, replace(made_from, group=course))
+            _announce(out.path, files)
 
 
 def sample(arguments: Namespace) -> None:

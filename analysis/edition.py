@@ -55,11 +55,6 @@ class Edition:
     def outcomes(self) -> list[Outcome]:
         return [solved.outcome for solved in self.parts.values()]
 
-    @property
-    def fingerprint(self) -> str:
-        keys = [solved.key for solved in self.parts.values()]
-        return store.fingerprint(keys, self.settings, self.missing, self.sample, self.generated)
-
     def only(self, names: Sequence[str]) -> "Edition":
         parts = {name: solved for name, solved in self.parts.items() if name in names}
         return replace(self, parts=parts, missing={})

@@ -17,3 +17,9 @@ def some(names: Sequence[str], most: int = 5) -> str:
 def suggestion(typed: str, known: Iterable[str]) -> str:
     close = get_close_matches(typed, list(known), n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def sentence(text: str) -> str:
+    """Another program's message, closed so that ours can follow it."""
+    text = text.strip().rstrip(":")
+    return text if text.endswith((".", "?")) else text + "."

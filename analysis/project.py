@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
@@ -43,6 +44,7 @@ class Project:
     def output(self) -> Path:
         return (self.root or Path()) / "_output"
 
+    @cached_property
     def files(self) -> dict[str, bytes]:
         """All that the document may refer to. What the project lacks comes from the starter."""
         files = starter_files()

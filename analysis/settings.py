@@ -137,6 +137,7 @@ class TableSettings:
     shuffle: bool = _setting(True, _flag)
     holdout: float = _setting(0.2, _share)
     ignore: tuple[str, ...] = _setting((), _names)
+    keep: tuple[str, ...] = _setting((), _names)
 
 
 @dataclass(frozen=True)

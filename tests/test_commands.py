@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from analysis.inputs.names import COMPETITION_FILES
-from analysis.publishing.outputs import WARNING, OutputFolder
+from analysis.publishing.outputs import WARNING, OutputFolder, Stamp
 from tests.conftest import ROOT, SHARED, configure, needs_real_data
 
 
@@ -196,21 +196,32 @@ def test_a_failure_leaves_the_old_outputs_and_says_so(workings, data, tmp_path):
 
 def test_publishing_touches_only_its_own_files(tmp_path):
     out = OutputFolder(tmp_path / "out")
-    out.publish({"a.csv": b"1", "b.csv": b"1", "c.csv": b"1"}, "first")
+    out.publish({"a.csv": b"1", "b.csv": b"1", "c.csv": b"1"}, Stamp("first"))
     (out.path / "mine.txt").write_text("mine")
     (out.path / "b.csv").write_text("edited")
-    out.publish({"d.csv": b"1"}, "first")
+    out.publish({"d.csv": b"1"}, Stamp("first"))
     assert "c.csv" in contents(out.path)
-    out.publish({"a.csv": b"2"}, "second")
+    out.publish({"a.csv": b"2"}, Stamp("second"))
     assert contents(out.path) == {"a.csv": b"2", "b.csv": b"edited", "mine.txt": b"mine"}
     with pytest.raises(Exception, match=r"mine\.txt was not written by Workings"):
-        out.publish({"a.csv": b"3", "mine.txt": b"ours"}, "third")
+        out.publish({"a.csv": b"3", "mine.txt": b"ours"}, Stamp("third"))
     assert contents(out.path) == {"a.csv": b"2", "b.csv": b"edited", "mine.txt": b"mine"}
+
+
+def test_a_hand_in_is_kept_but_called_old(tmp_path, caplog):
+    out = OutputFolder(tmp_path / "out")
+    out.publish({"one.zip": b"1"}, Stamp("a", {"ridge": "1"}, "w", "one course"))
+    out.publish({"two.pdf": b"1"}, Stamp("b", {"boosting": "1"}, "w", "another"))
+    out.publish({"report.pdf": b"1"}, Stamp("c", {"ridge": "1", "boosting": "1"}, "w"))
+    assert "out of date" not in caplog.text
+    out.publish({"report.pdf": b"2"}, Stamp("d", {"ridge": "2"}, "w"))
+    assert "Now out of date: 'one.zip'." in caplog.text
+    assert len(contents(out.path)) == 3
 
 
 def test_a_full_disk_leaves_nothing_half_written(tmp_path, monkeypatch):
     out = OutputFolder(tmp_path / "out")
-    out.publish({"a.csv": b"old", "b.csv": b"old"}, "first")
+    out.publish({"a.csv": b"old", "b.csv": b"old"}, Stamp("first"))
     write = Path.write_bytes
 
     def fill_up(path, content):
@@ -220,13 +231,15 @@ def test_a_full_disk_leaves_nothing_half_written(tmp_path, monkeypatch):
 
     monkeypatch.setattr(Path, "write_bytes", fill_up)
     with pytest.raises(OSError, match="No space"):
-        out.publish({"a.csv": b"new", "b.csv": b"too much"}, "second")
+        out.publish({"a.csv": b"new", "b.csv": b"too much"}, Stamp("second"))
     assert contents(out.path) == {"a.csv": b"old", "b.csv": b"old"}
 
 
 def test_runs_at_once_never_mix(tmp_path):
     def publish(n):
-        OutputFolder(tmp_path / "out").publish({f"{i}.csv": b"%d" % n for i in range(30)}, str(n))
+        OutputFolder(tmp_path / "out").publish(
+            {f"{i}.csv": b"%d" % n for i in range(30)}, Stamp(str(n))
+        )
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(publish, range(8)))

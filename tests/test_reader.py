@@ -137,6 +137,7 @@ def test_what_is_skipped_is_noted():
         ("a\tb\n1,234\t5\n2,000\t6\n", r"row 2, column 'a': '1,234' could hold a decimal mark or"),
         ("x1,x2\n", "a header and no rows"),
         ("", "is empty"),
+        ("名前,値段、。\n1,2".encode("cp932"), "Save it as CSV UTF-8"),
         (b"\x00\x01\x02PK", "not a text table"),
     ],
 )
@@ -160,6 +161,11 @@ def test_a_workbook_with_two_tables_is_ambiguous():
         (["0,5", "1,234"], ",", [0.5, 1.234]),
         (["$1,200", "($5)", "−$3"], ",", [1200, -5, -3]),
         (["12 %", "NA", "", "7.5%"], ",", [12, np.nan, np.nan, 7.5]),
+        (["68 km", "1,200km", "", "0.5 km"], ",", [68, 1200, np.nan, 0.5]),
+        (["1043 m2", "7,5 m2"], ";", [1043, 7.5]),
+        (["USD 51.23", "USD 4"], ",", [51.23, 4]),
+        (["$68.0M", "$1.5M"], ",", [68, 1.5]),
+        (["1e2", "3e2", "NA"], ",", [100, 300, np.nan]),
         (["1"] * 500 + ["1.5"], ",", [1] * 500 + [1.5]),
     ],
 )
@@ -182,6 +188,11 @@ def test_timestamps(cell):
     assert column(cell).values[0] == datetime(2020, 2, 29, 20, 15, tzinfo=UTC).timestamp()
 
 
+@pytest.mark.parametrize("cell", ["2020-02", "Feb-20", "February 2020"])
+def test_a_month_is_its_first_day(cell):
+    assert column(cell).values[0] == datetime(2020, 2, 1, tzinfo=UTC).timestamp()
+
+
 def test_a_timestamp_may_lack_its_year():
     found = column("02-29 08:15:00", "", "03-01 08:15:00")
     assert found.kind == Kind.YEARLESS
@@ -193,6 +204,9 @@ def test_a_timestamp_may_lack_its_year():
     [
         (["01/02/2024", "03/04/2024"], "row 2.*day or its month first"),
         (["2023-02-01", "2023-02-02", "2023-02-30"], "row 4.*not a date"),
+        ([*map(str, range(100)), *["tbd", "n.a.", "--", "unknown"] * 9], "row 102.*not a number"),
+        (["1 km", "2 km", "3", "4", "5", "6"], "row 2.*not a number"),
+        ([*map(str, range(10, 20)), "145"], "row 12.*the sum of the column"),
         (["1", "2", "3", "four"], "row 5.*'four' is not a number.*categories"),
     ],
 )
@@ -201,9 +215,16 @@ def test_a_doubtful_column_is_not_guessed(cells, message):
         column(*cells)
 
 
+def test_files_must_agree_on_a_unit():
+    with pytest.raises(Problem, match="different units: 'km', 'mi'"):
+        read_column([(sheet(f"k,v\n1,5 {unit}\n"), "v") for unit in ("km", "mi")])
+
+
 def test_categories():
     assert column("Card", "card", "card.", "card", "a", "A", "").levels == ("A", "a", "card")
     assert column(*["1", "2", "3+"] * 5).levels == ("1", "2", "3+")
+    assert column("02134", "10001").levels == ("02134", "10001")
+    assert column("5 km", "5 mi", "6 km").kind == Kind.TEXT
     assert column("10", "20", categories=["V"]).kind == Kind.TEXT
 
 

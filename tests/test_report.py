@@ -194,6 +194,10 @@ def test_names_stay_text(browser, tmp_path):
 
 def test_a_broken_template_or_an_interrupt_leaves_the_old_report(tmp_path, workings):
     configure(tmp_path, parts=["boosting"])
+    remark = "## Mine {#ridge-mine}\n\nSee @tbl-ridge-best.\n\n# Boosting"
+    (tmp_path / "report.qmd").write_text(
+        (ROOT / "report.qmd").read_text().replace("# Boosting", remark)
+    )
     assert workings("render", "--to", "html").code == 0
     good = (tmp_path / "_output/report.html").read_bytes()
     assert b'id="ridge' not in good

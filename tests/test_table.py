@@ -68,6 +68,14 @@ def test_columns_are_understood(study, houses):
     assert found["cv"]["test_mse"] < 150
 
 
+def test_a_count_of_days_is_kept_and_a_count_of_rows_on_request(study, workings, tmp_path):
+    save("t.csv", day=range(50), obs=range(50), y=["yes" if i > 25 else "No" for i in range(50)])
+    assert study("t.csv", "--target", "y")["columns"] == {"day": "number", "obs": "identifier"}
+    assert "obs     identifier" in workings("answers", "t.csv", "--target", "y").out
+    configure(tmp_path, table={"keep": ["obs"]})
+    assert study("t.csv", "--target", "y")["columns"]["obs"] == "number"
+
+
 def test_units_change_nothing(study, houses):
     save("a.csv", **houses)
     save("b.csv", **houses | {"area": houses["area"] * 1e-6 + 3})

@@ -2,11 +2,13 @@
 
 import csv
 import io
+import logging
 import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import islice, zip_longest
 
 import pyarrow as pa
@@ -29,16 +31,17 @@ csv.field_size_limit(2**30)
 class Cells:
     columns: list[pa.ChunkedArray]  # trimmed text, from the header down
     titles: list[Row]  # the rows above the header
-    delimiter: str  # empty for a workbook
+    delimiter: str = ""  # none for a workbook
+    encoding: str = ""
 
 
 def read_cells(source: Source) -> Cells:
     if source.suffix == ".xlsx":
         rows = _workbook_rows(source)
         top = _count_titles(rows[:HEAD_ROWS])
-        return Cells(_columns(source, rows[top:], top), rows[:top], "")
+        return Cells(_columns(source, rows[top:], top), rows[:top])
 
-    text = _utf8(source)
+    text, encoding = _utf8(source)
     delimiter = _delimiter(text)
     head = _head(text, delimiter)
     top, width = _count_titles(head), max(map(len, head), default=0)
@@ -49,19 +52,25 @@ def read_cells(source: Source) -> Cells:
     columns = _read_regular(text, delimiter, top, width)
     if not columns or len(columns[0]) != lines - top:
         columns = _columns(source, list(_rows(source, text, delimiter))[top:], top)
-    return Cells(columns, head[:top], delimiter)
+    return Cells(columns, head[:top], delimiter, encoding)
 
 
-def _utf8(source: Source) -> bytes:
-    text = source.content
+def _utf8(source: Source) -> tuple[bytes, str]:
+    """The text, and the encoding that it came in."""
+    text, encoding = source.content, "utf-8"
     if not text.isascii():  # ASCII is UTF-8 already, and large files mostly are ASCII
         from bs4.dammit import UnicodeDammit
 
+        logging.getLogger("bs4").setLevel(logging.ERROR)
         decoded = UnicodeDammit(text, user_encodings=["utf-8", "windows-1252"])
         text = (decoded.unicode_markup or "").encode()
-    if b"\0" in text:
-        raise Problem(f"{source.name} is not a text table. Save it as CSV or .xlsx.")
-    return text
+        encoding = "" if decoded.contains_replacement_characters else str(decoded.original_encoding)
+    if b"\0" in text or not encoding.startswith(("utf", "windows-1252")):
+        raise Problem(
+            f"{source.name} is not a text table in UTF-8, UTF-16 or Windows-1252. "
+            "Save it as CSV UTF-8, or as .xlsx."
+        )
+    return text, encoding
 
 
 def _read_regular(text: bytes, delimiter: str, top: int, width: int) -> list[pa.ChunkedArray]:
@@ -160,7 +169,7 @@ def _workbook_rows(source: Source) -> list[Row]:
 
     try:
         _refuse_large_workbook(source)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(source.content))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(source.content), load_merged_cells=False)
         sheets = {
             name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
             for name in book.sheet_names
@@ -177,6 +186,7 @@ def _workbook_rows(source: Source) -> list[Row]:
 
 
 def _as_text(cell: object) -> str:
+    cell = cell.total_seconds() if isinstance(cell, timedelta) else cell
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
 
 

@@ -8,13 +8,16 @@ import pyarrow.compute as pc
 
 from analysis.errors import Problem, some
 from analysis.inputs import timestamps
-from analysis.inputs.numbers import to_numpy
+from analysis.inputs.numbers import GLANCE, to_numpy
 from analysis.inputs.sheet import Sheet, spelling
 from analysis.methods.arrays import Bools
 from analysis.methods.columns import Column, Kind
 
 Place = tuple[Sheet, str]
-AS_CATEGORY = "If the column holds categories, list it under `categories` in _quarto.yml."
+AS_CATEGORY = (
+    "If the column holds categories, list it under workings.categories in _quarto.yml "
+    "(`workings new` writes one)."
+)
 
 
 def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Column:
@@ -28,6 +31,11 @@ def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Colu
     values = np.concatenate([part.values for part in parsed]) if parsed[1:] else parsed[0].values
     words = np.concatenate([part.words for part in parsed])
     if not words.any():
+        if len(units := {part.unit for part in parsed} - {""}) > 1:
+            raise Problem(f"The files give {name!r} in different units: {some(sorted(units))}.")
+        if _are_codes(cells):
+            sheet.notes.append(f"Read {name} as categories, because of its leading zeros.")
+            return _text(sheet, name, cells)
         return Column(name, Kind.NUMBER, values)
     if _are_slips(cells, words, ~np.isnan(values)):
         cause = f"is not a number, unlike the rest. Correct or empty the cell. {AS_CATEGORY}"
@@ -37,7 +45,7 @@ def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Colu
         return _text(sheet, name, cells)
     first, last = found[0], found[-1]
     if first.stray.any():
-        cause = f"is not a date like the rest. Correct or empty the cell. {AS_CATEGORY}"
+        cause = f"is not a date like the others. Write them all alike. {AS_CATEGORY}"
         raise _problem(places, first.stray, cause)
     # Without a year the order is month, day, as in the competition's own files.
     if not first.yearless and (unsure := np.abs(first.seconds - last.seconds) > 0).any():
@@ -49,7 +57,14 @@ def _are_slips(cells: pa.ChunkedArray, words: Bools, numeric: Bools) -> bool:
     """Whether the words are faults in a column of numbers, rather than labels such as 5+."""
     if words.sum() <= max(2, numeric.sum() / 20):
         return bool(words.sum() < numeric.sum())
-    return len(pc.unique(cells.filter(words))) <= 3 and len(pc.unique(cells.filter(numeric))) > 20
+    kinds, values = (len(pc.unique(cells.filter(which))) for which in (words, numeric))
+    return values > 20 and kinds <= max(3, values / 10)
+
+
+def _are_codes(cells: pa.ChunkedArray) -> bool:
+    """Whole numbers padded with zeros, such as postcodes, name things and measure nothing."""
+    whole = pc.all(pc.match_substring_regex(cells[:GLANCE], r"^\d*$")).as_py()
+    return bool(whole and pc.any(pc.match_substring_regex(cells, r"^0\d+$")).as_py())
 
 
 def _text(sheet: Sheet, name: str, cells: pa.ChunkedArray) -> Column:

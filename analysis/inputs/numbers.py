@@ -13,6 +13,8 @@ from analysis.methods.arrays import Bools, Floats
 GAPS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", ".", "\\n"]
 UNITS = "[$€£¥₹%]"
 SPACERS = "[ \u00a0\u202f'’]"
+SIGN = rf"{SPACERS}*(?P<unit>{UNITS}|\b(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)\b){SPACERS}*"
+SUFFIX = rf"^(?P<number>[-+−]?[\d.,]*\d){SPACERS}?(?P<unit>[\pL°][\pL°/²³]{{0,7}}|[a-df-z]+[23])$"
 PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 GLANCE = 200  # rows, which usually settle a column's decimal mark
 
@@ -21,7 +23,7 @@ GLANCE = 200  # rows, which usually settle a column's decimal mark
 class Numbers:
     values: Floats  # NaN for a gap or a word
     words: Bools  # cells that are neither a number nor a gap
-    unit: str = ""  # the sign that was taken off the cells
+    unit: str = ""  # that was taken off the cells
 
 
 def looks_numeric(cell: str) -> bool:
@@ -41,7 +43,7 @@ def _proof(mark: str, other: str) -> str:
     grouped = rf"\d{{1,3}}(({SPACERS}|[{other}])\d{{3}})+"
     body = rf"(0?|\d{{4,}}|{grouped})[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}|\d+[eE][+-]?\d+)"
     body += rf"|\d{{1,3}}([{other}]\d{{3}}){{2,}}"
-    return rf"^({UNITS}|[-+−( ])*({body})({UNITS}|{SPACERS}|\))*$"
+    return rf"^[-+−(]*({body})\)?$"
 
 
 PROOFS = {".": _proof(".", ","), ",": _proof(",", ".")}
@@ -62,7 +64,7 @@ def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> str | None:
 
 def first_ambiguous(cells: pa.ChunkedArray) -> int | None:
     """The first cell like 1,234, whose value depends on the decimal mark."""
-    found = pc.index(pc.match_substring_regex(cells, r"^\D{0,2}\d{1,3}[.,]\d{3}\D{0,2}$"), True)
+    found = pc.index(pc.match_substring_regex(cells, r"^[-+−(]?\d{1,3}[.,]\d{3}\)?$"), True)
     return found.as_py() if found.as_py() >= 0 else None
 
 
@@ -75,16 +77,23 @@ def parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
     return Numbers(values, np.zeros(len(values), dtype=bool))
 
 
+def without_unit(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str]:
+    """Take off a sign or unit that the whole column shares: $5 beside €5 is not one quantity."""
+    units = []
+    for pattern, replacement, least in ((SIGN, "", 0), (SUFFIX, r"\1", 0.5)):
+        found = pc.struct_field(pc.extract_regex(cells, pattern), "unit").drop_null()
+        if len(pc.unique(found)) == 1 and len(found) > least * (~is_gap(cells)).sum():
+            units.append(found[0].as_py())
+            cells = pc.replace_substring_regex(cells, pattern, replacement)
+    return cells, " ".join(units)
+
+
 def parse(cells: pa.ChunkedArray, mark: str) -> Numbers:
     gaps = is_gap(cells)
-    cells, unit = pc.if_else(gaps, "nan", cells), ""
+    cells = pc.if_else(gaps, "nan", cells)
     if mark == "." and (plain := parse_plain(cells)):
         return plain
 
-    signs = pc.unique(pc.struct_field(pc.extract_regex(cells, f"(?P<unit>{UNITS})"), "unit"))
-    if len(units := signs.drop_null().to_pylist()) == 1:  # $5 beside €5 is not one quantity
-        unit = units[0]
-        cells = pc.replace_substring_regex(cells, rf"{SPACERS}*{UNITS}{SPACERS}*", "")
     cells = pc.replace_substring_regex(cells, r"^\((\d.*)\)$|^−(.*)", r"-\1\2")
     group = rf"({SPACERS}|{re.escape(',' if mark == '.' else '.')})"
     m = re.escape(mark)
@@ -94,4 +103,4 @@ def parse(cells: pa.ChunkedArray, mark: str) -> Numbers:
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
     numeric = pc.match_substring_regex(cells, PLAIN)
     values = to_numpy(pc.cast(pc.if_else(numeric, cells, "nan"), pa.float64()))
-    return Numbers(values, ~to_numpy(numeric) & ~gaps, unit)
+    return Numbers(values, ~to_numpy(numeric) & ~gaps)

@@ -1,11 +1,12 @@
 """The one reader of tables: named columns of text, with a note of everything skipped."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -62,19 +63,25 @@ class Sheet:
 
     def parse(self, name: str) -> Numbers:
         """The column's numbers, leaving to the caller what to make of any words."""
-        cells = self.columns[name]
-        plain = self._plain[name]
-        if plain and (self.delimiter in ("", ",") or not _may_mark_thousands(cells)):
-            parsed = plain
-        else:
-            parsed = numbers.parse(cells, numbers.decimal_mark([cells]) or self._mark_for(name))
-        wild = np.abs(parsed.values) > limits.MAGNITUDE
-        if wild.any() and not parsed.words.any():
+        cells, unit, parsed = self.columns[name], "", self._plain[name]
+        if not parsed or (self.delimiter not in ("", ",") and _may_mark_thousands(cells)):
+            cells, unit = numbers.without_unit(cells)
+            parsed = numbers.parse(
+                cells, numbers.decimal_mark([cells]) or self._mark_for(name, cells)
+            )
+        if not parsed.words.any():
+            self._refuse_impossible(name, parsed.values)
+            self.notes += [f"Read {name} without its unit, {unit}."] if unit else []
+        return replace(parsed, unit=unit)
+
+    def _refuse_impossible(self, name: str, values: Floats) -> None:
+        sizes = np.abs(values)
+        if (wild := sizes > limits.MAGNITUDE).any():
             cause = f"is infinite, or past the limit of {limits.MAGNITUDE:g}. Correct the cell."
             raise self.problem(int(wild.argmax()), name, cause)
-        if parsed.unit and not parsed.words.any():
-            self.notes.append(f"Read {name} without its {parsed.unit} sign.")
-        return parsed
+        towers = not (2 * sizes[:-1] >= sizes[-1]).any() and (sizes > 0).sum() > 5
+        if towers and math.isclose(values[-1], np.nansum(values[:-1]), rel_tol=1e-4):
+            raise self.problem(len(self) - 1, name, "is the sum of the column. Remove that row.")
 
     def numbers(self, name: str, gaps: bool = False) -> Floats:
         parsed = self.parse(name)
@@ -94,12 +101,12 @@ class Sheet:
     def _mark(self) -> str | None:
         return numbers.decimal_mark(self.columns.values())
 
-    def _mark_for(self, name: str) -> str:
+    def _mark_for(self, name: str, cells: pa.ChunkedArray) -> str:
         """For a column that does not show its own decimal mark: the file's, or the usual one."""
-        row = numbers.first_ambiguous(self.columns[name])
+        row = numbers.first_ambiguous(cells)
         if row is None or self._mark or self.delimiter in ("", ","):
             return "." if row is None else self._mark or "."
-        written = "," if "," in self.columns[name][row].as_py() else "."
+        written = "," if "," in cells[row].as_py() else "."
         if written == ("," if self.delimiter == ";" else "."):
             return written
         cause = "could hold a decimal mark or thousands. Save the file without thousands marks."
@@ -122,7 +129,8 @@ def spelling(name: str) -> str:
 def read_sheet(source: Source, expected: Collection[str] = ()) -> Sheet:
     """A first row that holds one of the `expected` names is certainly the header."""
     cells = read_cells(source)
-    notes = [
+    notes = [f"Read as {cells.encoding}."] if cells.encoding == "windows-1252" else []
+    notes += [
         f"Skipped row {number}, a title: {' '.join(filter(None, row))[:60]}"
         for number, row in enumerate(cells.titles, 1)
         if any(row)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from analysis.errors import Problem, some, suggestion
 from analysis.inputs.kinds import read_column
@@ -12,6 +14,8 @@ from analysis.inputs.sheet import Sheet, match_columns, read_sheet
 from analysis.inputs.sources import Source
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column
+
+ANSWERS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,14 @@ def read_table(
 
 
 def _targets(sheet: Sheet, name: str) -> Floats:
-    values = sheet.numbers(name, gaps=True)
+    cells = pc.utf8_lower(sheet.columns[name])
+    if pc.all(pc.is_in(cells, pa.array(["", *ANSWERS]))).as_py():
+        values = np.array([ANSWERS.get(cell, np.nan) for cell in cells.to_pylist()])
+        sheet.notes.append(f"Read {name} as 1 for yes or true, and 0 for no or false.")
+    elif sheet.parse(name).words.all():
+        raise sheet.problem(0, name, "is a word, as are the rest. Choose a target of numbers.")
+    else:
+        values = sheet.numbers(name, gaps=True)
     if (missing := int(np.isnan(values).sum())) == len(values):
         raise Problem(f"{sheet.source.name}: the column {name!r} is empty. Fill it in.")
     if missing:

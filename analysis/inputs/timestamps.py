@@ -14,7 +14,7 @@ NAMED = rf"(?P<named>{'|'.join(MONTHS)})[a-z]*\.?"
 YEAR, MONTH, DAY = r"(?P<year>\d{4}|\d\d)", r"(?P<month>\d\d?)", r"(?P<day>\d\d?)"
 TIME = (
     r"(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
-    r" ?(?P<half>am|pm)? ?(?:z|utc|[+-]\d\d:?\d\d)?"
+    r" ?(?:am|pm)? ?(?:z|utc|[+-]\d\d:?\d\d)?"
 )
 DATED = [
     rf"(?P<year>\d{{4}})[-/.]{MONTH}[-/.]{DAY}",
@@ -26,6 +26,7 @@ DATED = [
 ]
 YEARLESS = [rf"{MONTH}[-/]{DAY}", rf"{DAY}[-/.]{MONTH}\.?", rf"{DAY}[- ]{NAMED}"]
 FORMS = [f"^{date}(?:{TIME})?$" for date in DATED] + [f"^{date}{TIME}$" for date in YEARLESS]
+FORMS += [r"^(?P<year>\d{4})-(?P<month>\d\d)$", f"^{NAMED}[- ]{YEAR}$"]  # whole months
 LEAP_YEAR = 2000  # so that 02-29 is a day
 
 
@@ -53,6 +54,8 @@ def _read(cells: pa.ChunkedArray, gaps: Bools, form: str) -> Timestamps:
     parts = pc.extract_regex(cells, form)
 
     def number(name: str) -> np.ndarray:
+        if f"<{name}>" not in form:
+            return np.full(len(cells), int(name == "day"))
         digits = pc.fill_null(pc.struct_field(parts, name), "")
         return to_numpy(pc.cast(pc.utf8_lpad(digits, 1, "0"), pa.int64()))
 
@@ -65,9 +68,10 @@ def _read(cells: pa.ChunkedArray, gaps: Bools, form: str) -> Timestamps:
     else:
         month = number("month")
     day, hour, minute, second = map(number, ("day", "hour", "minute", "second"))
-    half = pc.fill_null(pc.struct_field(parts, "half"), "")
-    hour = np.where(to_numpy(pc.equal(half, "")), hour, hour % 12)
-    hour += 12 * to_numpy(pc.equal(half, "pm"))
+    morning, afternoon = (
+        to_numpy(pc.match_substring_regex(cells, rf"\d ?{h}")) for h in ("am", "pm")
+    )
+    hour = np.where(morning | afternoon, hour % 12, hour) + 12 * afternoon
 
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1)

@@ -1,7 +1,7 @@
 """From typed columns to the matrix that a linear model needs. No label is looked at."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -16,6 +16,9 @@ MOSTLY_UNIQUE = 0.9
 DAY = 86400
 BLOCK = 1024  # rows
 ID_WORD = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|no|nr|row)\.?$|^id[\W_])|[a-z]I[dD]$")
+TIME_WORD = re.compile(
+    r"(?i)(^|[\W_])(t|time|hour|day|week|month|quarter|year|period|age)s?($|[\W_])"
+)
 
 
 class Use(StrEnum):
@@ -41,9 +44,14 @@ class Encoded:
         return int(self.use in (Use.NUMBER, Use.DATE))
 
 
-def plan(columns: Sequence[Column], train: Ints, file_rows: int) -> list[Encoded]:
+def plan(
+    columns: Sequence[Column], train: Ints, file_rows: int, keep: Collection[str] = ()
+) -> list[Encoded]:
     """Decide each column's use from the rows `train` of a first file of `file_rows` rows."""
-    uses = [_use(column, train, file_rows, alone=len(columns) == 1) for column in columns]
+    kept = {name.casefold() for name in keep}
+    if len(columns) == 1 and columns[0].kind == Kind.NUMBER:  # 1, 2, 3, … alone is a predictor
+        kept.add(columns[0].name.casefold())
+    uses = [_use(c, train, file_rows, c.name.casefold() in kept) for c in columns]
     cells = len(columns[0].values) * max(uses.count(Use.CATEGORY), 1) if columns else 1
     most = int(np.clip(INDICATOR_CELLS // cells, 2, MOST_LEVELS))
     encodings = []
@@ -54,7 +62,7 @@ def plan(columns: Sequence[Column], train: Ints, file_rows: int) -> list[Encoded
     return encodings
 
 
-def _use(column: Column, train: Ints, file_rows: int, alone: bool) -> Use:
+def _use(column: Column, train: Ints, file_rows: int, keep: bool) -> Use:
     values = column.values[train]
     present = values[~np.isnan(values)]
     blank_is_level = column.kind == Kind.TEXT and len(present) < len(values)
@@ -62,13 +70,14 @@ def _use(column: Column, train: Ints, file_rows: int, alone: bool) -> Use:
         return Use.CONSTANT
     if column.kind == Kind.TEXT:
         unique = len(np.unique(present)) > MOSTLY_UNIQUE * len(present)
-        return Use.IDENTIFIER if unique and len(present) > 1 else Use.CATEGORY
+        return Use.IDENTIFIER if unique and len(present) > 1 and not keep else Use.CATEGORY
     if column.kind != Kind.NUMBER:
         return Use.DATE
-    if alone or (present != np.round(present)).any():
+    if keep or (present != np.round(present)).any():
         return Use.NUMBER
     whole = column.values[:file_rows]
     counts_rows = whole[0] in (0, 1) and (np.diff(whole) == 1).all()
+    counts_rows = counts_rows and not TIME_WORD.search(column.name)
     named = ID_WORD.search(column.name) and len(np.unique(present)) > MOSTLY_UNIQUE * len(present)
     return Use.IDENTIFIER if counts_rows or named else Use.NUMBER
 

@@ -92,6 +92,13 @@ def _tables(found: TableStudy) -> list[Table]:
             [(c.name, str(c.use), c.width, c.gaps) for c in found.columns],
             long=True,
         ),
+        Table.of(
+            "table-set-aside",
+            "Columns set aside",
+            [column for column in found.columns if not column.width],
+            ("Column", "text", lambda c: c.name),
+            ("Taken as", "text", lambda c: c.use),
+        ),
         curves.learning_table("table-learning", found.learning, long=True),
         curves.path_table("table-mse", study),
     ]

@@ -2,12 +2,15 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from analysis import store
 from analysis.edition import Edition
 from analysis.formats import to_csv
 from analysis.publishing.embeds import drawn
+from analysis.publishing.outputs import Stamp
 
 FORMAT = 1  # of answers.json
 
@@ -35,6 +38,13 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def stamp(edition: Edition, wording: Mapping[str, bytes] | None = None) -> Stamp:
+    """`wording` is the project's files, if documents were made from them."""
+    keys = {name: solved.key for name, solved in edition.parts.items()}
+    whole = keys, edition.settings, edition.missing, edition.sample, edition.generated
+    return Stamp(store.fingerprint(whole), keys, store.fingerprint(wording) if wording else "")
 
 
 def side_files(edition: Edition) -> dict[str, bytes]:

@@ -19,7 +19,10 @@ from analysis.inputs.names import RIDGE_FILES
 from analysis.project import CONFIG, DOCUMENT, PACKAGE, TEMPLATES, Project
 from analysis.publishing.report import render_report
 
-COMS_PARTS = ("boosting", "likelihood", "conjunctions", "competition")
+COURSES = {
+    "CS6930": ("ridge",),
+    "COMS4771": ("boosting", "likelihood", "conjunctions", "competition"),
+}
 # `answers` for ridge runs without these, so a grader is spared installing them.
 NOT_NEEDED = ("ipykernel", "jinja2", "nbclient", "psutil", "py-rattler", "pypdf", "scikit-learn")
 README = """\
@@ -53,34 +56,38 @@ def file_stem(name: str) -> str:
     return stem
 
 
-def hand_in(project: Project, edition: Edition, stem: str) -> dict[str, bytes]:
+def hand_in(project: Project, edition: Edition, stem: str) -> dict[str, dict[str, bytes]]:
+    """Each course's files."""
     if not edition.parts:
         raise Problem("No part has its data, so there is nothing to hand in.")
-    files = {}
-    if (ridge := edition.only(["ridge"])).parts:
-        files[f"{stem}_CS6930_HW1.zip"] = _archive(project, ridge)
-    if (coms := edition.only(COMS_PARTS)).parts:
+    courses = {}
+    if (ridge := edition.only(COURSES["CS6930"])).parts:
+        courses["CS6930"] = {f"{stem}_CS6930_HW1.zip": _archive(project, ridge)}
+    if (coms := edition.only(COURSES["COMS4771"])).parts:
         pdf = _pdf(project, coms, "COMS 4771, homework 3", paged=True)
-        files[f"{stem}_COMS4771_HW3.pdf"] = pdf
-        files[f"{stem}_COMS4771_HW3_pages.txt"] = _page_list(pdf).encode()
-        for outcome in coms.outcomes:
-            files |= outcome.files
-    return files
+        courses["COMS4771"] = {
+            f"{stem}_COMS4771_HW3.pdf": pdf,
+            f"{stem}_COMS4771_HW3_pages.txt": _page_list(pdf).encode(),
+            **{name: file for outcome in coms.outcomes for name, file in outcome.files.items()},
+        }
+    return courses
 
 
 def _pdf(project: Project, edition: Edition, title: str, paged: bool = False) -> bytes:
     titled = replace(
         edition, settings=replace(edition.settings, title=edition.settings.title or title)
     )
-    return render_report(project, titled, ["pdf"], paged).documents["report.pdf"]
+    return render_report(titled, project.files, ["pdf"], project.root, paged)["report.pdf"]
 
 
 def _archive(project: Project, edition: Edition) -> bytes:
-    ridge, own = edition.parts["ridge"], project.files()
+    ridge, own = edition.parts["ridge"], project.files
     given = {
         PurePosixPath(name).stem + source.suffix: source.content
         for name, source in zip(RIDGE_FILES, ridge.sources, strict=False)
     }
+    wording = {name: own[name] for name in own if name.split("/")[0] in (DOCUMENT, TEMPLATES)}
+    prose = b"".join(wording.values())  # pictures that it shows go along
     members = {
         "README.md": README.encode(),
         "report.pdf": _pdf(project, edition, "CS 6930, assignment 1"),
@@ -89,7 +96,8 @@ def _archive(project: Project, edition: Edition) -> bytes:
         **{
             f"data/{name}": content for name, content in (given | dict(ridge.outcome.files)).items()
         },
-        **{name: own[name] for name in own if name == DOCUMENT or name.startswith(f"{TEMPLATES}/")},
+        **wording,
+        **{name: own[name] for name in own if name != CONFIG and f"]({name}".encode() in prose},
         **{
             module.relative_to(PACKAGE.parent).as_posix(): module.read_bytes()
             for module in sorted(PACKAGE.rglob("*.py"))

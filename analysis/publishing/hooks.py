@@ -5,11 +5,10 @@ import pickle
 import shutil
 from pathlib import Path
 
-from analysis import store
 from analysis.edition import Edition
 from analysis.project import BUILD, Project
 from analysis.publishing.embeds import fill_in
-from analysis.publishing.exports import side_files
+from analysis.publishing.exports import side_files, stamp
 from analysis.publishing.outputs import DOCUMENTS, OutputFolder
 from analysis.publishing.quarto import write_all
 from analysis.publishing.report import build_files
@@ -18,9 +17,8 @@ PENDING = f"{BUILD}/pending.pickle"
 
 
 def before(project: Project, edition: Edition, out: OutputFolder) -> None:
-    files = project.files()
-    built = build_files(edition, files)
-    pending = built, side_files(edition), edition.fingerprint, store.fingerprint(files)
+    built = build_files(edition, project.files)
+    pending = built, side_files(edition), stamp(edition, project.files)
     shutil.rmtree(BUILD, ignore_errors=True)
     write_all(Path(), built | {PENDING: pickle.dumps(pending)})
     out.claim(DOCUMENTS)
@@ -28,8 +26,8 @@ def before(project: Project, edition: Edition, out: OutputFolder) -> None:
 
 
 def after(out: OutputFolder) -> None:
-    built, files, edition, wording = pickle.loads(Path(PENDING).read_bytes())
+    built, files, made_from = pickle.loads(Path(PENDING).read_bytes())
     rendered = map(Path, os.environ.get("QUARTO_PROJECT_OUTPUT_FILES", "").splitlines())
     documents = {path.name: path.read_bytes() for path in rendered if path.name in DOCUMENTS}
-    out.publish(fill_in(documents, built) | files, edition, wording)
+    out.publish(fill_in(documents, built) | files, made_from)
     shutil.rmtree(BUILD)

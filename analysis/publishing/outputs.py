@@ -6,7 +6,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from analysis.errors import Problem, some
@@ -16,13 +16,32 @@ from analysis.project import MANIFEST
 WARNING = "OUT-OF-DATE.txt"
 WARNING_TEXT = "The last run did not finish. The files in this folder are from an earlier one.\n"
 DOCUMENTS = ("report.html", "report.pdf")
-Manifest = dict[str, dict[str, str]]  # for each file: its group, edition, wording and SHA-256
+RENDERED = (".html", ".pdf", ".zip")
+REPORT = "report"
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """What a file was made from."""
+
+    edition: str = ""
+    parts: Mapping[str, str] = field(default_factory=dict)  # the key of each part's result
+    wording: str = ""  # empty if no document was rendered
+    group: str = REPORT  # or the course it is handed in to; a run clears only its own group
+
+    def outdates(self, old: "Stamp", is_document: bool) -> bool:
+        reworded = is_document and self.wording not in ("", old.wording)
+        if self.group == old.group:
+            return reworded or self.edition != old.edition
+        return reworded or any(self.parts.get(part, key) != key for part, key in old.parts.items())
+
+
+Manifest = dict[str, tuple[str, Stamp]]  # each file's SHA-256 and stamp
 
 
 @dataclass(frozen=True)
 class OutputFolder:
     path: Path
-    group: str = "report"  # a run replaces the files of its own group only
 
     @contextmanager
     def flagged_on_failure(self) -> Iterator[None]:
@@ -31,7 +50,7 @@ class OutputFolder:
         try:
             yield
         except BaseException as error:
-            if any(entry["group"] == self.group for entry in self._manifest().values()):
+            if self._manifest():
                 error.add_note(f"The files in {self.path} are old: they are from an earlier run.")
                 with suppress(OSError):
                     self.flag()
@@ -45,22 +64,23 @@ class OutputFolder:
         with self._locked() as (manifest, drafts):
             wanted = dict.fromkeys(names, b"")
             self._refuse_foreign(wanted, manifest)
-            reserved = {name: self._entry(b"", "", "") for name in wanted}
-            self._save(reserved | manifest, drafts)
+            self._save(dict.fromkeys(wanted, ("", Stamp())) | manifest, drafts)
 
-    def publish(self, files: Mapping[str, bytes], edition: str, wording: str = "") -> None:
+    def publish(self, files: Mapping[str, bytes], stamp: Stamp) -> None:
         """Every file is written in full before the first is moved into place."""
         with self._locked() as (manifest, drafts):
             self._refuse_foreign(files, manifest)
             for number, content in enumerate(files.values()):
                 (drafts / str(number)).write_bytes(content)
-            stale = {
-                name: entry["sha256"]
-                for name, entry in manifest.items()
-                if name not in files and self._is_stale(name, entry, edition, wording)
-            }
+            stale, behind = {}, []
+            for name, (digest, old) in manifest.items():
+                if name not in files and stamp.outdates(old, name.endswith(RENDERED)):
+                    if old.group == stamp.group:
+                        stale[name] = digest
+                    elif stamp.group == REPORT and (self.path / name).exists():
+                        behind.append(name)
             manifest |= {
-                name: self._entry(content, edition, wording)
+                name: (_sha(content), stamp)
                 for name, content in files.items()
                 if name in manifest or not (self.path / name).exists()
             }
@@ -72,18 +92,8 @@ class OutputFolder:
             self._remove(stale)
             self._save({name: manifest[name] for name in manifest if name not in stale}, drafts)
             (self.path / WARNING).unlink(missing_ok=True)
-
-    def _entry(self, content: bytes, edition: str, wording: str) -> dict[str, str]:
-        return {
-            "group": self.group,
-            "edition": edition,
-            "wording": wording,
-            "sha256": _sha(content),
-        }
-
-    def _is_stale(self, name: str, entry: dict[str, str], edition: str, wording: str) -> bool:
-        reworded = name in DOCUMENTS and wording not in ("", entry["wording"])
-        return entry["group"] == self.group and (entry["edition"] != edition or reworded)
+        if behind:  # a hand-in is a record, so it is never removed unasked
+            log.warning(f"Now out of date: {some(behind)}. Run `workings submit` again.")
 
     def _remove(self, stale: Mapping[str, str]) -> None:
         """A file that has been edited since it was written is the user's now, and stays."""
@@ -121,13 +131,12 @@ class OutputFolder:
     def _manifest(self) -> Manifest:
         try:
             listed = json.loads((self.path / MANIFEST).read_bytes())
-            keys = self._entry(b"", "", "")
-            return {name: {key: entry[key] for key in keys} for name, entry in listed.items()}
+            return {name: (digest, Stamp(**stamp)) for name, (digest, stamp) in listed.items()}
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             return {}
 
     def _save(self, manifest: Manifest, drafts: Path) -> None:
-        (drafts / MANIFEST).write_text(json.dumps(manifest, indent=1))
+        (drafts / MANIFEST).write_text(json.dumps(manifest, default=asdict))
         (drafts / MANIFEST).replace(self.path / MANIFEST)
 
 

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from analysis import formats, store
 from analysis.edition import Edition
-from analysis.errors import Problem
+from analysis.errors import Problem, sentence
 from analysis.exhibits import Table
 from analysis.project import TEMPLATES
 
@@ -112,4 +112,7 @@ def _fill(jinja: jinja2.Environment, template: str, part: str) -> str:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename.endswith(template)]
         where = f"{TEMPLATES}/{template}" + (f", line {lines[-1]}" if lines else "")
-        raise Problem(f"{where}: {str(error).splitlines()[0]}") from error
+        cause = sentence(str(error).splitlines()[0])
+        if isinstance(error, jinja2.TemplateSyntaxError):
+            cause += " In a template, << opens a value and <% a statement."
+        raise Problem(f"{where}: {cause}") from error

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from analysis.errors import Problem
+from analysis.errors import Problem, sentence
 from analysis.progress import log
 from analysis.project import DOCUMENT
 from analysis.publishing.chunks import STAGE
@@ -76,10 +76,10 @@ def _output(stage: Path) -> str:
 
 def _cause(output: str) -> str:
     """The one line that says what went wrong."""
-    for pattern in (r"^(?:\w+Error|Problem): .+", rf"(?:{HOLES}).*", r"(?i)\berror\b:? ?\S.*"):
-        if found := re.search(pattern, output, re.MULTILINE):
-            return found[0].removeprefix("Problem: ").strip().rstrip(".") + "."
-    return output.strip().rpartition("\n")[2]
+    if found := re.search(r"^(\w+Error: .+)|^Problem: (.+)", output, re.MULTILINE):
+        return sentence(f"in a chunk of {DOCUMENT}: {found[1] or found[2]}")
+    found = re.search(rf"(?:{HOLES}).*", output) or re.search(r"(?i)\berror\b:? ?\S.*", output)
+    return sentence(found[0] if found else output.strip().rpartition("\n")[2])
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

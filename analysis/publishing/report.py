@@ -2,25 +2,21 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import yaml
 
-from analysis import store
-from analysis.edition import Edition
+from analysis.edition import TABLE, Edition
 from analysis.project import BUILD, CONFIG, Project
 from analysis.publishing import quarto
 from analysis.publishing.chunks import ANSWERS, SECTIONS
 from analysis.publishing.embeds import drawn, fill_in
 from analysis.publishing.exports import answers_json
 from analysis.publishing.prose import write_sections
+from analysis.settings import PARTS
 
-
-@dataclass(frozen=True)
-class Report:
-    documents: dict[str, bytes]
-    wording: str  # a fingerprint of the project's own files
+ALL_PARTS = (*PARTS, TABLE.name)
 
 
 def build_files(
@@ -32,6 +28,9 @@ def build_files(
         "title": edition.settings.title or _default_title(edition),
         "author": ", ".join(edition.settings.author),
         "paged": paged,
+        "left_out": {
+            part: part in edition.missing for part in ALL_PARTS if part not in edition.parts
+        },
     }
     built = {
         SECTIONS: json.dumps(sections).encode(),
@@ -55,12 +54,16 @@ def _default_title(edition: Edition) -> str:
 
 
 def render_report(
-    project: Project, edition: Edition, formats: Sequence[str], paged: bool = False
-) -> Report:
-    files = project.files()
-    staged = files | build_files(edition, files, paged) | {CONFIG: _without_hooks(files[CONFIG])}
-    documents = quarto.render(staged, formats, project.root)
-    return Report(fill_in(documents, staged), store.fingerprint(files))
+    edition: Edition,
+    wording: Mapping[str, bytes],
+    formats: Sequence[str],
+    root: Path | None,
+    paged: bool = False,
+) -> dict[str, bytes]:
+    """The documents, by file name, from the project's files `wording`."""
+    staged = {**wording, **build_files(edition, wording, paged)}
+    staged[CONFIG] = _without_hooks(wording[CONFIG])
+    return fill_in(quarto.render(staged, formats, root), staged)
 
 
 def _without_hooks(config: bytes) -> bytes:

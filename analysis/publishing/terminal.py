@@ -8,7 +8,7 @@ from analysis.formats import formatted, printable
 def tables(edition: Edition) -> str:
     blocks = ["These numbers are from a generated sample."] if edition.sample else []
     for outcome in edition.outcomes:
-        blocks += [_table(table) for table in outcome.tables if not table.long]
+        blocks += [_table(table) for table in outcome.tables if table.rows and not table.long]
         if outcome.checks:
             blocks.append("\n".join(f"{c.question}: passed: {c.claim}" for c in outcome.checks))
         if notes := [f"{file.name}: {note}" for file in outcome.inputs for note in file.notes]:

@@ -107,7 +107,7 @@ def solve(
             f"{name} leaves {len(train)} training rows, fewer than the {settings.folds} folds. "
             "Add rows, or lower workings.table.folds in _quarto.yml."
         )
-    encodings = plan(columns, train, len(y) - test_rows)
+    encodings = plan(columns, train, len(y) - test_rows, settings.keep)
     if not any(encoding.width for encoding in encodings):
         raise Problem(
             f"{name} has nothing to predict {target!r} from: every other column is constant or "

@@ -70,6 +70,20 @@ local function named(span)
   return { pandoc.RawInline("typst", "#name[") } .. span.content .. { pandoc.RawInline("typst", "];") }
 end
 
+-- A part that is left out goes whole, with whatever was typed under it. One that only lacks its
+-- data keeps its opening, which says so.
+local function without_left_out_parts(blocks)
+  local kept, lacks_data, dropping = pandoc.Blocks({}), nil, false
+  for _, block in ipairs(blocks) do
+    if block.t == "Header" then
+      if block.level == 1 then lacks_data = front.left_out[block.identifier] end
+      dropping = lacks_data == false or (lacks_data == true and block.level > 1)
+    end
+    if not dropping then kept:insert(block) end
+  end
+  return kept
+end
+
 local function without_empty_sections(blocks)
   local kept = pandoc.Blocks({})
   for _, block in ipairs(blocks .. { pandoc.Header(1, {}) }) do
@@ -106,21 +120,22 @@ local function summary(blocks)
   return { typst("#answers[") } .. rows .. { typst("]") }
 end
 
--- The summary has a page of its own, and so, when paged, has each question.
-local function starts_page(header, previous, follows_heading)
-  if previous.identifier == "summary" then return true end
+-- A long summary has a page of its own, and so, when paged, has each question.
+local function starts_page(header, previous, follows_heading, answers)
+  if previous.identifier == "summary" and answers > 12 then return true end
   return front.paged and previous.level and header.level <= 2 and not follows_heading
 end
 
 local function assemble(doc)
-  local blocks, body, previous = without_empty_sections(doc.blocks), pandoc.Blocks({}), {}
-  local in_appendix = false
+  local blocks = without_empty_sections(without_left_out_parts(doc.blocks))
+  local body, previous, in_appendix = pandoc.Blocks({}), {}, false
+  local answers = #blocks:filter(function(b) return b.t == "Div" and b.classes:includes("answer") end)
   for _, block in ipairs(blocks) do
     if block.t == "Div" and block.classes:includes("answers") then
       body:extend(summary(blocks))
     else
       if format == "typst" and block.t == "Header" and not in_appendix
-        and starts_page(block, previous, body[#body] == previous) then
+        and starts_page(block, previous, body[#body] == previous, answers) then
         body:insert(typst("#pagebreak(weak: true)"))
       end
       body:insert(block)

@@ -3,5 +3,11 @@
 $if(report-author)$
   author: [$for(report-author)$$report-author$$sep$, $endfor$],
 $endif$
+$if(subtitle)$
+  subtitle: [$subtitle$],
+$endif$
+$if(date)$
+  date: [$date$],
+$endif$
   lang: "$lang$",
 )

@@ -34,7 +34,7 @@
   }
 }
 
-#let article(title: none, author: none, lang: "en", body) = {
+#let article(title: none, subtitle: none, author: none, date: none, lang: "en", body) = {
   set document(title: title)
   set document(author: content-to-string(author)) if author != none
   set text(font: "Libertinus Serif", size: 10.5pt, lang: lang)
@@ -76,6 +76,8 @@
   show <refs>: set block(spacing: 0.75em)
 
   block(below: 0.9em, { set par(justify: false, leading: 0.45em); text(size: 18pt, weight: "bold", title) })
-  if author != none { block(text(size: 11.5pt, fill: faint, author)) }
+  for line in (subtitle, author, date) {
+    if line != none { block(spacing: 0.7em, text(size: 11.5pt, fill: faint, line)) }
+  }
   body
 }
