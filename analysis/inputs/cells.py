@@ -169,9 +169,11 @@ def _workbook_rows(source: Source) -> list[Row]:
 
     try:
         _refuse_large_workbook(source)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(source.content), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(source.content))
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
         }
     except (CalamineError, zipfile.BadZipFile) as error:
