@@ -35,7 +35,7 @@
 }
 
 #let article(title: none, subtitle: none, author: none, date: none, lang: "en", body) = {
-  set document(title: title)
+  set document(title: title, date: none) // so that the same input gives the same bytes
   set document(author: content-to-string(author)) if author != none
   set text(font: "Libertinus Serif", size: 10.5pt, lang: lang)
   set par(justify: true, leading: 0.6em, spacing: 0.95em)
