@@ -12,7 +12,7 @@ from analysis.questions.ridge.study import Choice, Study
 
 TEST, TRAINING, VALIDATION = range(3)  # inks
 HEADROOM = 1.25  # how far a spike at the smallest λ may stretch the scale
-WIDE = 300  # a ratio of values that calls for a logarithmic axis
+WIDE, STEEP = 300, 8  # ratios that call for a log axis: always, and where the low end matters
 
 
 def lambda_panel(study: Study, inks: list[int], start: int = 0) -> Panel:
@@ -64,7 +64,7 @@ def learning_series(learning: Learning, rows: slice = slice(None)) -> list[Serie
 
 def learning_axis(learning: Learning) -> Axis:
     bands = np.array([[curve.low, curve.mean, curve.high] for curve in learning.curves])
-    return Axis("Test MSE", log=spans_decades(bands, 8))
+    return Axis("Test MSE", log=spans_decades(bands, STEEP))
 
 
 def learning_table(

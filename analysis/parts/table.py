@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from analysis.exhibits import Axis, Figure, Outcome, Panel, Series, Table, source_of
 from analysis.inputs.sources import Source
 from analysis.inputs.table import read_table
@@ -107,6 +109,10 @@ def _tables(found: TableStudy) -> list[Table]:
 def _figures(found: TableStudy) -> list[Figure]:
     path = curves.lambda_panel(found.study, [TEST, TRAINING, VALIDATION])
     marks_cv = [s for s in path.series if s.kind != "mark" or s.ink == VALIDATION]
+    steep = curves.spans_decades(
+        np.array([s.y for s in marks_cv if s.kind == "line"]), curves.STEEP
+    )
+    path = replace(path, series=marks_cv, y=replace(path.y, log=steep and not path.y.limits))
     sizes, names = zip(*((c.per_deviation, _label(c)) for c in found.largest), strict=True)
     bars = Panel(
         "The largest coefficients",
@@ -123,7 +129,7 @@ def _figures(found: TableStudy) -> list[Figure]:
     scatter = predicted_against_actual(found.actual, found.predicted, "Test rows", found.target)
     return [
         Figure("table-fit", [scatter], source_of(solve)),
-        Figure("table-path", [replace(path, series=marks_cv)], source_of(study, cross_validate)),
+        Figure("table-path", [path], source_of(study, cross_validate)),
         Figure("table-largest", [bars], source_of(solve)),
         Figure("table-learning", [learning], source_of(learning_curve)),
     ]

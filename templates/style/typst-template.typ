@@ -72,7 +72,8 @@
   show table: set text(size: 9.2pt, number-width: "tabular", hyphenate: false)
   show table: set par(justify: false, leading: 0.45em)
   show table.cell.where(y: 0): set text(weight: "bold")
-  show <refs>: set text(size: 9.3pt)
+  show <refs>: set text(size: 9pt)
+  show <refs>: set par(leading: 0.45em)
   show <refs>: set block(spacing: 0.75em)
 
   block(below: 0.9em, { set par(justify: false, leading: 0.45em); text(size: 18pt, weight: "bold", title) })

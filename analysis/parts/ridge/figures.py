@@ -54,7 +54,7 @@ def _peak(ridge: Ridge) -> Panel:
             f"n = {peak.square}", [peak.square] * 2, [peak.median.min(), peak.median.max()], "guide"
         ),
     ]
-    y = Axis("Test MSE", log=curves.spans_decades(peak.median, 8))
+    y = Axis("Test MSE", log=curves.spans_decades(peak.median, curves.STEEP))
     return Panel(f"λ = 0 on subsets of {LARGEST}", Axis("Training rows, n"), y, series)
 
 
