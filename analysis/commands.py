@@ -53,7 +53,7 @@ def submit(arguments: Namespace) -> None:
 
     project = Project.around(Path.cwd())
     out = OutputFolder(arguments.out or project.output)
-    with out.flagged_on_failure():
+    with out.flagged_on_failure(hand_in=True):
         stem = file_stem(arguments.name)
         settings = replace(_settings(project, arguments), author=(arguments.name,))
         edition = course_edition(_sources(project, arguments), settings, real_only=True)

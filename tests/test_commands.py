@@ -219,6 +219,24 @@ def test_a_hand_in_is_kept_but_called_old(tmp_path, caplog):
     assert len(contents(out.path)) == 3
 
 
+def test_only_a_new_report_lifts_the_warning_on_the_old_one(tmp_path):
+    out = OutputFolder(tmp_path / "out")
+    out.publish({"report.pdf": b"1"}, Stamp("a", wording="w"))
+    out.flag()
+    out.publish({"one.zip": b"1"}, Stamp("b", wording="w", group="one course"))
+    out.publish({"answers.json": b"1"}, Stamp("a"))
+    assert WARNING in contents(out.path)
+    out.publish({"report.pdf": b"2"}, Stamp("a", wording="mended"))
+    assert WARNING not in contents(out.path)
+
+
+def test_a_refused_hand_in_does_not_call_the_report_old(workings, tmp_path):
+    configure(tmp_path)
+    OutputFolder(tmp_path / "_output").publish({"report.pdf": b"1"}, Stamp("a", wording="w"))
+    assert "are old" not in workings("submit", "--name", "Ada Lovelace").err
+    assert list(contents(tmp_path / "_output")) == ["report.pdf"]
+
+
 def test_a_full_disk_leaves_nothing_half_written(tmp_path, monkeypatch):
     out = OutputFolder(tmp_path / "out")
     out.publish({"a.csv": b"old", "b.csv": b"old"}, Stamp("first"))

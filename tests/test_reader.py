@@ -220,6 +220,11 @@ def test_files_must_agree_on_a_unit():
         read_column([(sheet(f"k,v\n1,5 {unit}\n"), "v") for unit in ("km", "mi")])
 
 
+@pytest.mark.parametrize("cells", [["5", "07", "120"], [*["07", "12"] * 150, "1.5"]])
+def test_a_padded_cell_does_not_make_measurements_into_codes(cells):
+    assert_array_equal(column(*cells).values, list(map(float, cells)))
+
+
 def test_categories():
     assert column("Card", "card", "card.", "card", "a", "A", "").levels == ("A", "a", "card")
     assert column(*["1", "2", "3+"] * 5).levels == ("1", "2", "3+")

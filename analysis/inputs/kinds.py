@@ -62,9 +62,15 @@ def _are_slips(cells: pa.ChunkedArray, words: Bools, numeric: Bools) -> bool:
 
 
 def _are_codes(cells: pa.ChunkedArray) -> bool:
-    """Whole numbers padded with zeros, such as postcodes, name things and measure nothing."""
-    whole = pc.all(pc.match_substring_regex(cells[:GLANCE], r"^\d*$")).as_py()
-    return bool(whole and pc.any(pc.match_substring_regex(cells, r"^0\d+$")).as_py())
+    """Digits padded with zeros to one length, such as postcodes, name things."""
+    if not pc.all(pc.match_substring_regex(cells[:GLANCE], r"^\d*$")).as_py():
+        return False
+    filled = cells.filter(pc.not_equal(cells, ""))
+    return (
+        len(pc.unique(pc.utf8_length(filled))) == 1
+        and pc.all(pc.utf8_is_digit(filled)).as_py()
+        and pc.any(pc.match_substring_regex(filled, r"^0\d")).as_py()
+    )
 
 
 def _text(sheet: Sheet, name: str, cells: pa.ChunkedArray) -> Column:

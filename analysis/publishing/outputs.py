@@ -14,7 +14,8 @@ from analysis.progress import log
 from analysis.project import MANIFEST
 
 WARNING = "OUT-OF-DATE.txt"
-WARNING_TEXT = "The last run did not finish. The files in this folder are from an earlier one.\n"
+HAND_IN_WARNING = "HAND-IN-OUT-OF-DATE.txt"
+WARNING_TEXT = "The last run did not finish. Its files in this folder are from an earlier one.\n"
 DOCUMENTS = ("report.html", "report.pdf")
 RENDERED = (".html", ".pdf", ".zip")
 REPORT = "report"
@@ -44,20 +45,23 @@ class OutputFolder:
     path: Path
 
     @contextmanager
-    def flagged_on_failure(self) -> Iterator[None]:
+    def flagged_on_failure(self, hand_in: bool = False) -> Iterator[None]:
         if self.path.is_file():
             raise Problem(f"{self.path} is a file. Give --out a folder.")
         try:
             yield
         except BaseException as error:
-            if self._manifest():
+            if any((old.group != REPORT) == hand_in for _, old in self._manifest().values()):
                 error.add_note(f"The files in {self.path} are old: they are from an earlier run.")
                 with suppress(OSError):
-                    self.flag()
+                    self.flag(hand_in)
             raise
 
-    def flag(self) -> None:
-        (self.path / WARNING).write_text(WARNING_TEXT)
+    def flag(self, hand_in: bool = False) -> None:
+        self._warning(hand_in).write_text(WARNING_TEXT)
+
+    def _warning(self, hand_in: bool) -> Path:
+        return self.path / (HAND_IN_WARNING if hand_in else WARNING)
 
     def claim(self, names: Iterable[str]) -> None:
         """Reserve names that Quarto is about to write itself."""
@@ -85,13 +89,18 @@ class OutputFolder:
                 if name in manifest or not (self.path / name).exists()
             }
             self._save(manifest, drafts)
-            self.flag()  # until the last file is in place
+            warning = self._warning(hand_in := stamp.group != REPORT)
+            # A run that renders nothing cannot vouch for a report that a failed render left.
+            unrendered = not stamp.wording and set(DOCUMENTS) & (manifest.keys() - stale.keys())
+            still_old = unrendered and warning.exists()
+            self.flag(hand_in)  # until the last file is in place
             for number, name in enumerate(files):
                 (self.path / name).parent.mkdir(exist_ok=True)
                 (drafts / str(number)).replace(self.path / name)
             self._remove(stale)
             self._save({name: manifest[name] for name in manifest if name not in stale}, drafts)
-            (self.path / WARNING).unlink(missing_ok=True)
+            if not still_old:
+                warning.unlink(missing_ok=True)
         if behind:  # a hand-in is a record, so it is never removed unasked
             log.warning(f"Now out of date: {some(behind)}. Run `workings submit` again.")
 
