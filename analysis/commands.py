@@ -56,7 +56,7 @@ def submit(arguments: Namespace) -> None:
     with out.flagged_on_failure(hand_in=True):
         stem = file_stem(arguments.name)
         settings = replace(_settings(project, arguments), author=(arguments.name,))
-        edition = course_edition(_sources(project, arguments), settings, real_only=True)
+        edition = course_edition(_sources(project, arguments.data), settings, real_only=True)
         for course, files in hand_in(project, edition, stem).items():
             made_from = exports.stamp(edition.only(COURSES[course]), project.files)
             out.publish(files, replace(made_from, group=course))
@@ -92,8 +92,8 @@ def hook(arguments: Namespace) -> None:
     out = OutputFolder(Path(os.environ.get("QUARTO_PROJECT_OUTPUT_DIR") or project.output))
     with out.flagged_on_failure():
         if arguments.moment == "before":
-            sources = find_sources(project.data) if project.data.exists() else []
-            hooks.before(project, course_edition(sources, load_settings(project.config)), out)
+            edition = course_edition(_sources(project), load_settings(project.config))
+            hooks.before(project, edition, out)
         else:
             hooks.after(out)
 
@@ -103,7 +103,7 @@ def _edition(project: Project, arguments: Namespace) -> Edition:
     if arguments.target is None:
         if arguments.test:
             raise Problem("--test goes with --target, the column to predict.")
-        return course_edition(_sources(project, arguments), settings)
+        return course_edition(_sources(project, arguments.data), settings)
     if not arguments.data:
         raise Problem("--target needs a table, as in: workings render houses.csv --target price")
     if arguments.only and settings.parts != ("ridge",):
@@ -118,11 +118,11 @@ def _settings(project: Project, arguments: Namespace) -> Settings:
     return replace(settings, parts=_option("--only", arguments.only, read_parts))
 
 
-def _sources(project: Project, arguments: Namespace) -> list[Source]:
-    data: Path = arguments.data or project.data
+def _sources(project: Project, given: Path | None = None) -> list[Source]:
+    data = given or project.data
     if data.is_file() and data.suffix.lower() != ".zip":
         raise Problem(f"{data} is one file. Give a folder, or the column to predict with --target.")
-    return find_sources(data) if arguments.data or data.exists() else []
+    return find_sources(data) if given or data.exists() else []
 
 
 def _option(name: str, typed: str, read: Callable[[str], Any]) -> Any:

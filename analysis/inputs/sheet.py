@@ -71,7 +71,8 @@ class Sheet:
             )
         if not parsed.words.any():
             self._refuse_impossible(name, parsed.values)
-            self.notes += [f"Read {name} without its unit, {unit}."] if unit else []
+            if unit:
+                self.notes.append(f"Read {name} without its unit, {unit}.")
         return replace(parsed, unit=unit)
 
     def _refuse_impossible(self, name: str, values: Floats) -> None:
@@ -104,8 +105,10 @@ class Sheet:
     def _mark_for(self, name: str, cells: pa.ChunkedArray) -> str:
         """For a column that does not show its own decimal mark: the file's, or the usual one."""
         row = numbers.first_ambiguous(cells)
-        if row is None or self._mark or self.delimiter in ("", ","):
-            return "." if row is None else self._mark or "."
+        if row is None:
+            return "."
+        if self._mark or self.delimiter in ("", ","):
+            return self._mark or "."
         written = "," if "," in cells[row].as_py() else "."
         if written == ("," if self.delimiter == ";" else "."):
             return written

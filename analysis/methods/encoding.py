@@ -9,11 +9,11 @@ import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column, Kind
+from analysis.methods.regressor.calendar import DAY
 
 MOST_LEVELS = 1000  # of one column; rarer ones share an indicator
 INDICATOR_CELLS = 100_000_000  # of all columns together
 MOSTLY_UNIQUE = 0.9
-DAY = 86400
 BLOCK = 1024  # rows
 ID_WORD = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|no|nr|row)\.?$|^id[\W_])|[a-z]I[dD]$")
 TIME_WORD = re.compile(

@@ -3,5 +3,5 @@
     roles ─▶ features ─┬▶ groups ─▶ trees ────┬▶ ensemble
                        └▶ scaling ─▶ network ─┘
 
-`roles`, `settings` and `paired` hold the result types, and do not load scikit-learn.
+`roles` and `settings` hold the result types, and do not load scikit-learn.
 """

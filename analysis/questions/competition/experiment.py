@@ -34,7 +34,7 @@ def run(train: Examples, test: Sequence[Column], seed: int) -> Competition:
     predicted = scored.predict(held_out.columns, workers)
 
     log.info("Scoring simpler models on the held-out rows")
-    ladder, ridge_penalty = climb(split, predicted, seed, workers)
+    ladder = climb(split, predicted, seed, workers)
 
     log.info("Changing one step of the recipe at a time")
     sample = split.fitting.take(slice(ablation.MOST_ROWS))
@@ -63,8 +63,6 @@ def run(train: Examples, test: Sequence[Column], seed: int) -> Competition:
         learnt=scored.members is not None,
         settings=settings,
         tuning=scored.tuning,
-        ablation_settings=brief,
-        ridge_penalty=ridge_penalty,
     )
 
 

@@ -10,12 +10,8 @@ from analysis.questions.competition.result import Model, Rung
 from analysis.questions.competition.split import Split
 
 
-def climb(
-    split: Split, ours: Floats, seed: int, workers: int
-) -> tuple[tuple[Rung, ...], float | None]:
-    """The rungs, and the penalty that ridge chose."""
+def climb(split: Split, ours: Floats, seed: int, workers: int) -> tuple[Rung, ...]:
     table = rivals.plain_table(split.seen, split.held_out)
-    by_ridge, penalty = rivals.cross_validated_ridge(table)
     absolute, squared = side_by_side(
         [
             partial(rivals.boosting, table, loss, seed)
@@ -25,14 +21,13 @@ def climb(
     )
     predictions = {
         Model.MEDIAN: rivals.median(table),
-        Model.RIDGE: by_ridge,
+        Model.RIDGE: rivals.cross_validated_ridge(table),
         Model.SQUARED_BOOSTING: squared,
         Model.ABSOLUTE_BOOSTING: absolute,
         Model.OURS: ours,
     }
     actual = split.held_out.labels
-    rungs = tuple(
+    return tuple(
         Rung(model, mae(actual, predicted), difference(actual, predicted, ours))
         for model, predicted in predictions.items()
     )
-    return rungs, penalty

@@ -120,8 +120,6 @@ class Competition:
     learnt: bool  # False if the labels are constant or no column is usable: the median is given
     settings: Settings  # of the scored model, and of the submission's
     tuning: Tuning
-    ablation_settings: Settings
-    ridge_penalty: float | None  # None if no column is usable
     pass_mark: float = PASS_MARK
     confidence: float = CONFIDENCE
 

@@ -61,16 +61,15 @@ def boosting(table: PlainTable, loss: str, seed: int) -> Floats:
     return model.fit(table.train, table.labels.clip(-LARGEST, LARGEST)).predict(table.new)
 
 
-def cross_validated_ridge(table: PlainTable) -> tuple[Floats, float | None]:
-    """The predictions, and the penalty chosen."""
+def cross_validated_ridge(table: PlainTable) -> Floats:
     if not table.is_text:
-        return _mean(table), None
+        return _mean(table)
     train, new = _one_hot(table)
     recipe = ridge.Recipe(intercept="free", scale=True, fill=True)
     penalty = ridge.cross_validate(
         train, table.labels, RIDGE_PENALTIES, folds=RIDGE_FOLDS, recipe=recipe
     ).best_lambda
-    return ridge.fit(train, table.labels, [penalty], recipe=recipe).predict(new)[:, 0], penalty
+    return ridge.fit(train, table.labels, [penalty], recipe=recipe).predict(new)[:, 0]
 
 
 def _plain(column: Column) -> Sequence[Floats]:
