@@ -31,7 +31,8 @@ def _parser() -> argparse.ArgumentParser:
     answers = command("answers", "print the tables, without Quarto")
     submit = command("submit", "write the files that each course asks for")
     check = command("check", "check the maths, references and citations, without Quarto")
-    for sub in (render, answers, submit, check):
+    preview = command("preview", "show the report in a browser, and follow every edit")
+    for sub in (render, answers, submit, check, preview):
         sub.add_argument(
             "data", nargs="?", type=Path, metavar="DATA", help="a folder or zip (default: data/)"
         )
@@ -46,6 +47,8 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("--predict", type=Path, metavar="FILE", help="new rows to predict")
     render.add_argument("--to", choices=["html", "pdf", "docx"], help="this format alone")
     answers.add_argument("--json", action="store_true", help="print answers.json instead")
+    preview.add_argument("--port", type=int, metavar="N", help="(default: any free port)")
+    preview.add_argument("--no-browser", action="store_true", help="only print the address")
     submit.add_argument("--name", required=True, help='the student, as in "Ada Lovelace"')
 
     sample = command("sample", "write a new, generated edition of the data files")

@@ -12,8 +12,8 @@ from hypothesis import settings
 from pypdf import PdfReader
 
 from analysis.cli import main
-from analysis.core.loader import find_parts
 from analysis.core.project import Project, write_all
+from analysis.core.request import open_project
 from analysis.core.sample import sample_files
 from analysis.publishing.install import find_quarto
 
@@ -43,7 +43,7 @@ def outside_the_checkout(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def edition_files():
     """A generated edition as a course would issue it, with nothing to mark it as a sample."""
-    return sample_files(find_parts(Project(None)).values(), 7)
+    return sample_files(open_project(Project(None))[0].values(), 7)
 
 
 @pytest.fixture

@@ -104,6 +104,10 @@ def solved_on_files(
             made = sample.sample_files(parts, edition.settings.seed)
         sources = [Source.of_bytes(name, content) for name, content in made.items()]
 
+    declared = [name for p in edition.known.values() for name in (*p.files, *p.optional_files)]
+    unread = [source.filename for source in sources if not any(map(source.is_called, declared))]
+    for advice in filter(None, (part.advice(unread) for part in parts if part.advice)):
+        log.warning(advice)
     # Every part's files are found before any part starts, so that a missing one fails at once.
     files = {part.name: _files_of(part, sources) for part in parts}
     generated = sample.is_generated((s for own in files.values() for s in own.values()), sources)

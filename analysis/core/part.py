@@ -2,15 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, overload
 
 SUPPLIED = ("data", "seed", "target", "program", "asked_as")
 # Every part that takes `data` has these two settings, which tell the reader about its tables.
 OF_DATA = ("categories", "optional_columns")
-Sampler = Callable[[Any], Mapping[str, Any]]
+Sampler = Callable[..., Mapping[str, Any]]
+FileNames = Sequence[str] | Callable[..., Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,10 @@ class Part:
     """A function together with what `part` was told about it. Calling it calls the function."""
 
     function: Callable[..., Any]
-    files: tuple[str, ...] = ()
-    optional_files: tuple[str, ...] = ()
+    needs_files: FileNames = ()
+    takes_files: FileNames = ()
     sample: Sampler | None = None
+    advice: Callable[..., str] | None = None
     topic: str = ""
     shared: tuple[str, ...] = ()
     stands_in_for: tuple[str, ...] = ()
@@ -30,6 +32,27 @@ class Part:
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self.function(*arguments, **named)
+
+    def set_by(self, settings: Mapping[str, Any]) -> "Part":
+        """The same part, with each of its helper functions given the settings that it names."""
+
+        def given(helper: Any) -> Any:
+            if not callable(helper):
+                return helper
+            named = inspect.signature(helper).parameters.values()
+            wanted = [p.name for p in named if p.default is p.empty and p.name in self.settings]
+            return partial(helper, **{name: settings[name] for name in wanted})
+
+        helpers = "needs_files", "takes_files", "sample", "advice"
+        return replace(self, **{name: given(getattr(self, name)) for name in helpers})
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return _names(self.needs_files)
+
+    @property
+    def optional_files(self) -> tuple[str, ...]:
+        return _names(self.takes_files)
 
     @property
     def name(self) -> str:
@@ -68,6 +91,11 @@ class Part:
         return [name for name in self.needs if name not in SUPPLIED]
 
 
+def _names(given: FileNames) -> tuple[str, ...]:
+    given = given() if callable(given) else given
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
 @overload
 def part(function: Callable[..., Any], /) -> Part: ...
 @overload
@@ -76,9 +104,10 @@ def part(  # type: ignore[misc]
     function: Callable[..., Any] | None = None,
     /,
     *,
-    files: Sequence[str] = (),
-    optional_files: Sequence[str] = (),
+    files: FileNames = (),
+    optional_files: FileNames = (),
     sample: Sampler | None = None,
+    advice: Callable[..., str] | None = None,
     topic: str = "",
     shared: Sequence[str] = (),
     stands_in_for: Sequence[str] = (),
@@ -102,12 +131,17 @@ def part(  # type: ignore[misc]
     are saved beside the report, with the key as the file's name. Numbers, text, and arrays, lists
     and dictionaries of those also go into answers.json.
 
+    `files` and `optional_files` may be functions that return the names. Those, `sample` and
+    `advice` are given each of the part's settings that they name as a parameter without a default.
+
     Args:
         function: The function, when the decorator is written without brackets.
         files: The names of the data files that the part needs.
         optional_files: Files that it is also given, if they are there.
         sample: Makes the files when there is no data. It takes a numpy `Generator`, and returns
             a dictionary from each file's name to its bytes, or to a dictionary of its columns.
+        advice: Takes the names of the data files that no part reads, and returns a warning about
+            those that look meant for this part, or empty text.
         topic: What the default title calls the part, if not by its name.
         shared: Settings that may also stand directly under `workings:`.
         stands_in_for: Other names by which `--only` may ask for a part that takes a `target`.
@@ -124,18 +158,16 @@ def part(  # type: ignore[misc]
         ('heights', ['least'])
     """
 
-    def names(given: Sequence[str]) -> tuple[str, ...]:
-        return (given,) if isinstance(given, str) else tuple(given)
-
     def declare(function: Callable[..., Any]) -> Part:
         return Part(
             function,
-            files=names(files),
-            optional_files=names(optional_files),
+            needs_files=files,
+            takes_files=optional_files,
             sample=sample,
+            advice=advice,
             topic=topic,
-            shared=names(shared),
-            stands_in_for=names(stands_in_for),
+            shared=_names(shared),
+            stands_in_for=_names(stands_in_for),
             program=program,
             hand_in=hand_in,
         )

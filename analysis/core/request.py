@@ -31,7 +31,8 @@ def open_project(project: Project) -> tuple[dict[str, Part], Settings]:
     """The parts that the project can use, and its settings."""
     follow_package(project)
     known = find_parts(project)
-    return known, load_settings(project, known)
+    settings = load_settings(project, known)
+    return {name: part.set_by(settings.by_part[name]) for name, part in known.items()}, settings
 
 
 def compute(project: Project, request: Request) -> Edition:
