@@ -11,6 +11,16 @@ workings:
   intercept: penalised       # penalised, free or none
   curve_lambdas: [1, 25, 150]
   repeats: 100               # random subsets for each point of a learning curve
+  ridge:
+    sets: [100-10, 100-100, 1000-100]  # ROWS-FEATURES: train-100-10.csv, test-100-10.csv, …
+    subsets: auto            # first rows of a set; here [50(1000)-100, 100(1000)-100, 150(1000)-100]
+    scarce_sets: auto        # for 1b and 1c; auto: those with no more rows than features
+    curve_set: auto          # for question 3; auto: the one with the most rows
+    sample:                  # the generated data
+      noise: 2               # the standard deviation of the noise in a label
+      sparsity: 0            # the share of the true weights that are zero
+      correlation: 0         # between any two features
+      test_rows: 1000
 
   competition:
     pass_mark: 500           # the greatest mean absolute error that earns full marks

@@ -15,7 +15,9 @@ from analysis.inputs.sources import Source, find_sources
 from analysis.methods.arrays import Floats
 from analysis.methods.dataset import Dataset
 from analysis.parts.ridge.files import read_course
+from analysis.parts.ridge.names import COURSE_SETS
 from analysis.parts.ridge.sample import sample_files
+from analysis.parts.ridge.set_options import USUAL_SAMPLE
 from benchmarks.peers import PEERS, Peer, grid_search
 from benchmarks.timing import cpu_time, header, row
 
@@ -32,7 +34,8 @@ def generated(n: int, d: int) -> tuple[Floats, Floats]:
 
 
 def course() -> list[Dataset]:
-    sample = [Source.of_bytes(*file) for file in sample_files(np.random.default_rng(0)).items()]
+    files = sample_files(np.random.default_rng(0), COURSE_SETS, USUAL_SAMPLE)
+    sample = [Source.of_bytes(*file) for file in files.items()]
     sets = read_course(find_sources(REAL) if REAL.is_dir() else sample).datasets.values()
     return [Dataset(s.name, _with_ones(s.X), s.y, _with_ones(s.X_test), s.y_test) for s in sets]
 

@@ -14,7 +14,7 @@ from analysis.core.settings import check_settings
 from analysis.core.tables import to_csv
 from analysis.inputs.sources import Source
 from analysis.parts.competition.names import COMPETITION_FILES
-from analysis.parts.ridge.names import PAIRS
+from analysis.parts.ridge.plan import Plan
 from analysis.publishing.prose import MISSING, Prose, Templates
 
 QUICK = {"parts": ["ridge"], "repeats": 12, "lambdas": list(range(0, 151, 5))}
@@ -23,6 +23,7 @@ QUICK = {"parts": ["ridge"], "repeats": 12, "lambdas": list(range(0, 151, 5))}
 def unsolved(**given):
     known = find_parts(Project(None))
     settings = check_settings(given, known)
+    known = {name: part.set_by(settings.by_part[name]) for name, part in known.items()}
     return Edition(Project(None), known, settings, {}, settings.parts)
 
 
@@ -44,14 +45,23 @@ def usual(X, signal, noise, test):
 
 def ridge(make=usual, test_rows=300, **settings):
     rng, sources = np.random.default_rng(0), []
-    for pair, (rows, d) in PAIRS.items():
+    found = unsolved(**QUICK | settings)
+    for shape in Plan.of(found.settings.by_part["ridge"]).sets:
+        pair, rows, d = shape.name, shape.rows, shape.features
         weights = rng.random(d) + 2 / d
         for role, n in (("train", rows), ("test", test_rows)):
             X = rng.random((n, d)).round(5)
             X, y = make(X, X @ weights, rng.normal(size=n), role == "test")
             columns = {f"x{j + 1}": x for j, x in enumerate(X.T)} | {"y": y}
             sources.append(as_source(f"{role}-{pair}.csv", columns))
-    return solved_on_files(unsolved(**QUICK | settings), sources)
+    return solved_on_files(found, sources)
+
+
+def other_sets(*sets, seed=0, **settings):
+    """The sample of another year's assignment."""
+    own = {key: value for key, value in QUICK.items() if key != "parts"} | {"sets": list(sets)}
+    own |= settings | {"sample": {"test_rows": 150} | settings.get("sample", {})}
+    return solved_on_files(unsolved(parts="ridge", seed=seed, ridge=own), [])
 
 
 def own_table(make, rows=300, test=None, new=None, only="ridge", **settings):

@@ -1,15 +1,41 @@
-"""Ridge regression and cross-validation: six data sets, nine questions."""
+"""Ridge regression and cross-validation: nine questions on the data sets that the settings name."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from analysis.core.outcome import Outcome
 from analysis.core.part import part
-from analysis.parts.ridge.names import DERIVED_FILES, IMPLEMENTATION, RIDGE_FILES
+from analysis.parts.ridge.advice import advice
+from analysis.parts.ridge.names import COURSE_SETS, IMPLEMENTATION
 from analysis.parts.ridge.options import Convention, CurveLambdas, Folds, Grid, Repeats
+from analysis.parts.ridge.plan import AUTO, plan_of
 from analysis.parts.ridge.sample import sample_files
+from analysis.parts.ridge.set_options import (
+    USUAL_SAMPLE,
+    OneSet,
+    SampleOptions,
+    Sets,
+    SomeSets,
+    Subsets,
+)
 
 WHOLE_LAMBDAS = tuple(map(float, range(151)))
+
+
+def _files(sets: Sets, subsets: Subsets, scarce_sets: SomeSets, curve_set: OneSet) -> list[str]:
+    """The whole plan is made, so that settings at odds are refused before files are missed."""
+    return plan_of(sets, subsets, scarce_sets, curve_set).files
+
+
+def _derived_files(sets: Sets, subsets: Subsets) -> list[str]:
+    return plan_of(sets, subsets).derived_files
+
+
+def _advice(unread: Sequence[str], sets: Sets, subsets: Subsets) -> str:
+    return advice(unread, plan_of(sets, subsets))
 
 
 def _program_files(result: Any, data: Any) -> dict[str, bytes]:
@@ -19,9 +45,10 @@ def _program_files(result: Any, data: Any) -> dict[str, bytes]:
 
 
 @part(
-    files=RIDGE_FILES,
-    optional_files=DERIVED_FILES,
+    files=_files,
+    optional_files=_derived_files,
     sample=sample_files,
+    advice=_advice,
     topic="ridge regression",
     shared=["lambdas", "curve_lambdas", "folds", "repeats", "intercept"],
     program=IMPLEMENTATION,
@@ -36,16 +63,26 @@ def ridge(
     folds: Folds = 10,
     repeats: Repeats = 100,
     intercept: Convention = "penalised",
+    sets: Sets = COURSE_SETS,
+    subsets: Subsets = AUTO,
+    scarce_sets: SomeSets = AUTO,
+    curve_set: OneSet = AUTO,
+    sample: SampleOptions = USUAL_SAMPLE,
 ) -> Outcome:
-    """Fit every λ on each of the six sets, choose among them, and draw learning curves."""
+    """Fit every λ on each data set, choose among them, and draw learning curves."""
+    from analysis.methods.ridge import Recipe
     from analysis.parts.ridge.exhibits import outcome
     from analysis.parts.ridge.experiments import solve
     from analysis.parts.ridge.files import read_course
     from analysis.parts.ridge.listing import check_listing, listing_of
+    from analysis.parts.ridge.study import Method
 
     listing = listing_of(program, intercept)
-    course = read_course(list(data.files.values()))
-    found = solve(course.datasets, lambdas, curve_lambdas, folds, repeats, intercept, seed, listing)
-    return outcome(
-        course, found, check_listing(listing, program, course.datasets, found.sets, folds)
+    plan = plan_of(sets, subsets, scarce_sets, curve_set)
+    course = read_course(list(data.files.values()), plan)
+    method = Method(np.array(lambdas), folds, Recipe(intercept))
+    found = solve(course.datasets, plan, method, curve_lambdas, repeats, seed, listing)
+    checks = check_listing(
+        listing, program, course.datasets, found.sets, folds, plan.curve_set.name
     )
+    return outcome(course, found, checks)

@@ -1,27 +1,30 @@
 """The result of the ridge part, with the findings that compare data sets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
+from analysis.core.formats import word
 from analysis.parts.ridge import study, unpenalised
 from analysis.parts.ridge.certainty import Certainty
 from analysis.parts.ridge.forecast import Forecast
 from analysis.parts.ridge.learning import BAND, Learning
 from analysis.parts.ridge.listing import Listing
-from analysis.parts.ridge.names import LARGEST_SET, PREFIXES
-from analysis.parts.ridge.stability import MATERIAL, RESHUFFLES, Stability
+from analysis.parts.ridge.plan import Plan
+from analysis.parts.ridge.stability import FOLD_COUNTS, MATERIAL, RESHUFFLES, Stability
 from analysis.parts.ridge.study import Method, Study
 from analysis.parts.ridge.unpenalised import Diagnosis, Peak
 
-SCARCE = ("100-100", "50(1000)-100", "100(1000)-100")  # Questions 1b and 1c ask about these.
 REQUIRED_REPEATS = 10  # The assignment asks for at least this many.
 CLOSE = 0.05  # A regret up to this is called small.
+MOST_SPECTRA = 6  # A panel has no more inks.
 
 
 @dataclass(frozen=True)
 class Ridge:
+    plan: Plan
     method: Method
     conventions: dict[str, dict[str, Study]]  # These are by intercept, and then by name.
     diagnoses: dict[str, Diagnosis]
@@ -45,6 +48,17 @@ class Ridge:
     @property
     def sets(self) -> list[Study]:
         return list(self.studies.values())
+
+    @property
+    def curve_set(self) -> Study:
+        """The set of question 3."""
+        return self.studies[self.plan.curve_set.name]
+
+    def as_all(self, sets: Sized) -> str:
+        """Words such as "all six sets", or none unless there are several and these are all."""
+        if (count := len(sets)) < max(len(self.sets), 2):
+            return ""
+        return "both sets" if count == 2 else f"all {word(count)} sets"
 
     def _where(self, holds: Callable[[Study], bool]) -> list[Study]:
         return list(filter(holds, self.sets))
@@ -70,6 +84,16 @@ class Ridge:
     def with_split(self) -> list[Certainty]:
         """The sets whose test MSE can be split into noise, bias and variance."""
         return self._assessed(lambda c: c.split and not c.is_shifted)
+
+    @property
+    def without_split(self) -> list[Certainty]:
+        """The sound sets whose test files have too few rows for that."""
+        return self._assessed(lambda c: not (c.split or c.is_shifted))
+
+    @property
+    def is_noiseless(self) -> bool:
+        """Whether the labels are an exact linear function, wherever there are rows to tell."""
+        return bool(self.with_split) and not any(c.split and c.split.noise for c in self.sound)
 
     @property
     def worst_shifted(self) -> Certainty:
@@ -120,8 +144,9 @@ class Ridge:
     @property
     def harmed_more_than_asked(self) -> list[Diagnosis]:
         """The other sets on which λ = 0 does more harm than on one of the scarce ones."""
-        least = min(d.excess for d in self.scarce_diagnoses)
-        others = (d for name, d in self.diagnoses.items() if name not in SCARCE)
+        least = min((d.excess for d in self.scarce_diagnoses), default=np.inf)
+        asked = {shape.name for shape in self.plan.scarce}
+        others = (d for name, d in self.diagnoses.items() if name not in asked)
         return [d for d in others if d.excess > least and d.harm != "none"]
 
     @property
@@ -150,11 +175,17 @@ class Ridge:
 
     @property
     def scarce(self) -> list[Study]:
-        return [self.studies[name] for name in SCARCE]
+        """The sets of 1b and 1c. There may be none."""
+        return [self.studies[shape.name] for shape in self.plan.scarce]
 
     @property
     def scarce_diagnoses(self) -> list[Diagnosis]:
-        return [self.diagnoses[name] for name in SCARCE]
+        return [self.diagnoses[shape.name] for shape in self.plan.scarce]
+
+    @property
+    def with_spectrum(self) -> list[Diagnosis]:
+        """Those of them whose singular values are drawn."""
+        return self.scarce_diagnoses[:MOST_SPECTRA]
 
     @property
     def crossing(self) -> list[Study]:
@@ -175,9 +206,14 @@ class Ridge:
     @property
     def noise_explains_harm(self) -> bool:
         """Whether the scarce set that amplifies noise least also suffers least, and only mildly."""
+        if len(self.scarce) < 2:
+            return False
         calmest = min(self.scarce_diagnoses, key=lambda d: d.amplification)
         others = [d for d in self.scarce_diagnoses if d is not calmest]
-        return calmest.harm == "mild" and all(d.excess > calmest.excess for d in others)
+        suffers_least = all(d.excess > calmest.excess for d in others)
+        furthest_left = min(self.scarce_diagnoses, key=lambda d: d.rows / d.unknowns)
+        is_left = calmest is furthest_left and calmest.is_left_of_peak
+        return calmest.harm == "mild" and suffers_least and is_left
 
     def cv_choice_is(self, direction: int) -> list[Study]:
         """The sets on which CV's λ is above (1), at (0) or below (−1) that of 1a."""
@@ -209,28 +245,56 @@ class Ridge:
         return list(self.stability.values())
 
     @property
+    def lacks_fold_counts(self) -> bool:
+        """Whether some set has too few rows for one of the numbers of folds that 2d compares."""
+        return any(len(probe.by_folds) < len(FOLD_COUNTS) for probe in self.probes)
+
+    @property
     def inflated_by_halving(self) -> list[Stability]:
         return [probe for probe in self.probes if probe.halving_inflates_score]
 
     @property
     def by_size(self) -> list[Stability]:
-        """The sets cut from one file, which differ in nothing but their number of rows."""
-        return [self.stability[name] for name in (*PREFIXES, LARGEST_SET)]
+        """The subsets of the longest file that has any, smallest first, and then the whole."""
+        families = self.plan.families
+        if not families:
+            return []
+        whole = max(families, key=lambda shape: shape.rows)
+        in_order = sorted([*families[whole], whole], key=lambda shape: shape.rows)
+        return [self.stability[shape.name] for shape in in_order]
 
     @property
     def by_width(self) -> list[Stability]:
-        """The two sets with equally many rows and different numbers of features."""
-        return [self.stability["100-10"], self.stability["100-100"]]
+        """Two sets with equally many rows, of which the wider is nearer to square, or none."""
+        pairs = [
+            (a, b)
+            for a, b in permutations(self.plan.all, 2)
+            if a.rows == b.rows and a.features < b.features < a.rows**2 / a.features
+        ]
+        pair = max(pairs, key=lambda pair: pair[1].features / pair[0].features, default=())
+        return [self.stability[shape.name] for shape in pair]
+
+    @property
+    def also_wide(self) -> Stability | None:
+        """Another set of the same shape as the wider of those."""
+        twins = (
+            probe
+            for wide in self.by_width[1:]
+            for probe in self.probes
+            if probe is not wide
+            and (probe.study.rows, probe.study.features) == (wide.study.rows, wide.study.features)
+        )
+        return next(twins, None)
 
     @property
     def largest_set_regrets_least(self) -> bool:
-        *smaller, largest = (probe.mean_regret for probe in self.by_size)
-        return largest <= min(smaller) and largest < smaller[0]
+        regrets = [probe.mean_regret for probe in self.by_size]
+        return bool(regrets) and regrets[0] > regrets[-1] == min(regrets)
 
     @property
     def width_raises_regret(self) -> bool:
-        narrow, wide = self.by_width
-        return wide.mean_regret > narrow.mean_regret
+        regrets = [probe.mean_regret for probe in self.by_width]
+        return bool(regrets) and regrets[1] > regrets[0]
 
     @property
     def cv_at_edge(self) -> list[Study]:

@@ -29,11 +29,14 @@ SIGNS = {
 
 
 def cautions(ridge: Ridge) -> Iterator[Caution]:
+    def named(sets: Sequence[Any]) -> str:
+        return ridge.as_all(sets) or joined([each.name for each in sets])
+
     by_files = sorted(ridge.shifted, key=lambda each: each.shift.offset)
     groups = [(shift, list(sets)) for shift, sets in groupby(by_files, lambda each: each.shift)]
     for shift, sets in sorted(groups, key=lambda group: -max(s.above_floor for s in group[1])):
         yield Caution(
-            f"On {_named(sets)}, the test labels are shifted: they do not have the same "
+            f"On {named(sets)}, the test labels are shifted: they do not have the same "
             f"distribution as the training labels. {' '.join(_changes(shift))} Test MSE there "
             "measures this change as well as the model. Check that the training and test files "
             "belong together."
@@ -42,11 +45,7 @@ def cautions(ridge: Ridge) -> Iterator[Caution]:
     for sign, found in ridge.trouble.items():
         # A shift is the cause of whatever else it brings about.
         if sets_of_sign := [study for study in found if study.name not in shifted]:
-            yield Caution(SIGNS[sign].format(sets=_named(sets_of_sign), **_sizes(sets_of_sign)))
-
-
-def _named(sets: Sequence[Any]) -> str:
-    return "all six sets" if len(sets) == 6 else joined([each.name for each in sets])
+            yield Caution(SIGNS[sign].format(sets=named(sets_of_sign), **_sizes(sets_of_sign)))
 
 
 def _changes(shift: Shift) -> Iterator[str]:

@@ -75,7 +75,8 @@ class Certainty:
         """Whether the sum of the three terms dips, as the measured test MSE does."""
         if not self.split or self.is_shifted or not self.study.has_inner_minimum:
             return False
-        return bool(0 < self.split.total.argmin() < len(self.study.lambdas) - 1)
+        dips = 0 < self.split.total.argmin() < len(self.study.lambdas) - 1
+        return bool(dips and self.split.noise)  # Without noise there is no variance to trade.
 
 
 def error_split(data: Dataset, lambdas: Floats, recipe: Recipe) -> ErrorSplit | None:

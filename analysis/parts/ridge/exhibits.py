@@ -13,7 +13,7 @@ from analysis.parts.ridge.cautions import cautions
 from analysis.parts.ridge.certainty import Certainty
 from analysis.parts.ridge.figures import figures
 from analysis.parts.ridge.files import Course
-from analysis.parts.ridge.names import DERIVED_FILES, LARGEST_SET, PREFIXES
+from analysis.parts.ridge.names import Shape
 from analysis.parts.ridge.symbols import symbols
 from analysis.parts.ridge.tables import tables
 
@@ -28,7 +28,7 @@ def outcome(course: Course, ridge: Ridge, checks: list[Check]) -> Outcome:
         symbols=symbols(ridge.seed),
         cautions=list(cautions(ridge)),
         inputs=course.records,
-        files=_derived_files(course),
+        files={cut.train_file: _as_file(course, cut) for cut in ridge.plan.subsets},
     )
 
 
@@ -40,7 +40,7 @@ def _answers(ridge: Ridge) -> dict[str, Any]:
             name: study_answers(each.study) | _certainty(each)
             for name, each in ridge.certainty.items()
         },
-        "learning_curves": learning_answers(LARGEST_SET, ridge.learning)
+        "learning_curves": learning_answers(ridge.curve_set.name, ridge.learning)
         | {"predicted": ridge.forecast.curves},
         "conventions": {
             intercept: {name: choice_answers(s.hindsight, s.validated) for name, s in sets.items()}
@@ -53,9 +53,6 @@ def _certainty(each: Certainty) -> dict[str, Any]:
     return {"as_good": each.as_good, "cv_loss": each.loss, "split": each.split, "shift": each.shift}
 
 
-def _derived_files(course: Course) -> dict[str, bytes]:
-    cut = (course.datasets[name] for name in PREFIXES)
-    return {
-        filename: to_csv([course.header, *np.column_stack([data.X, data.y]).tolist()])
-        for filename, data in zip(DERIVED_FILES, cut, strict=True)
-    }
+def _as_file(course: Course, subset: Shape) -> bytes:
+    data = course.datasets[subset.name]
+    return to_csv([course.headers[subset.origin.name], *np.column_stack([data.X, data.y]).tolist()])

@@ -12,15 +12,13 @@ from analysis.parts.ridge import curves, learning, stability, study, unpenalised
 from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.certainty import Certainty
 from analysis.parts.ridge.curves import TEST, TRAINING, VALIDATION, lambda_panel
-from analysis.parts.ridge.names import LARGEST_SET
-
-NEAR_SQUARE = slice(4, 22)  # Among the learning curves' sizes, a bump would be here.
+from analysis.parts.ridge.sizes import near_square
 
 
 def figures(ridge: Ridge) -> list[Figure]:
     path_code, assessed = source_of(study.study, fit), ridge.certainty
-    preferred = sorted(ridge.with_split, key=lambda each: each.name not in ("100-100", LARGEST_SET))
-    contrasted = preferred[:2]
+    extremes = [each.name for each in (*ridge.scarce[:1], ridge.curve_set)]
+    contrasted = sorted(ridge.with_split, key=lambda each: each.name not in extremes)[:2]
     return [
         Figure("ridge-paths", list(map(_whole_path, assessed.values())), path_code),
         Figure(
@@ -38,7 +36,7 @@ def figures(ridge: Ridge) -> list[Figure]:
         ),
         Figure(
             "ridge-zero",
-            [_spectra(ridge), _peak(ridge)],
+            [_spectra(ridge), _peak(ridge)] if ridge.scarce else [],
             source_of(unpenalised.diagnose, unpenalised.sweep, predict_error),
         ),
         Figure(
@@ -96,24 +94,25 @@ def _validation(each: Certainty) -> Panel:
 def _spectra(ridge: Ridge) -> Panel:
     series = [
         Series(d.name, np.arange(1, d.rank + 1), d.singular, ink=ink)
-        for ink, d in enumerate(ridge.scarce_diagnoses)
+        for ink, d in enumerate(ridge.with_spectrum)
     ]
-    y = Axis("Singular value", log=any(d.rank for d in ridge.scarce_diagnoses))
+    y = Axis("Singular value", log=any(d.rank for d in ridge.with_spectrum))
     return Panel("Non-zero singular values", Axis("Position, largest first"), y, series)
 
 
 def _peak(ridge: Ridge) -> Panel:
-    peak = ridge.peak
+    peak, name = ridge.peak, ridge.curve_set.name
+    heights = [peak.median.min(), peak.median.max()]
+    theory = Series("theory", peak.sizes, peak.predicted, "prediction", ink=3)
+    square = Series(f"n = {peak.square}", [peak.square] * 2, heights, "guide")
     series = [
         Series("median", peak.sizes, peak.median),
-        Series("theory", peak.sizes, peak.predicted, "prediction", ink=3),
-        *_floor(ridge.certainty[LARGEST_SET], peak.sizes),
-        Series(
-            f"n = {peak.square}", [peak.square] * 2, [peak.median.min(), peak.median.max()], "guide"
-        ),
+        *[theory] * ridge.forecast.exists,
+        *_floor(ridge.certainty[name], peak.sizes),
+        *[square] * bool(peak.square <= peak.sizes[-1]),
     ]
     y = Axis("Test MSE", log=curves.spans_decades(peak.median, curves.STEEP))
-    return Panel(f"λ = 0 on subsets of {LARGEST_SET}", Axis("Training rows, n"), y, series)
+    return Panel(f"λ = 0 on subsets of {name}", Axis("Training rows, n"), y, series)
 
 
 def _reshuffled(ridge: Ridge) -> Panel:
@@ -129,16 +128,20 @@ def _reshuffled(ridge: Ridge) -> Panel:
 
 def _learning(ridge: Ridge) -> list[Panel]:
     x, y = Axis("Training rows, n"), curves.learning_axis(ridge.learning)
-    near = ridge.learning.sizes[NEAR_SQUARE]
-    closer = f"The same, from n = {near[0]} to {near[-1]}"
+    name = ridge.curve_set.name
 
     def series(rows: slice) -> list[Series]:
         sizes = ridge.learning.sizes[rows]
         theory = [
             Series("theory", sizes, predicted[rows], "prediction", ink, in_legend=not ink)
             for ink, predicted in enumerate(ridge.forecast.curves)
+            if ridge.forecast.exists
         ]
-        floor = _floor(ridge.certainty[LARGEST_SET], sizes)
+        floor = _floor(ridge.certainty[name], sizes)
         return [*curves.learning_series(ridge.learning, rows), *theory, *floor]
 
-    return [Panel(LARGEST_SET, x, y, series(slice(None))), Panel(closer, x, y, series(NEAR_SQUARE))]
+    panels = [Panel(name, x, y, series(slice(None)))]
+    if near := near_square(ridge.plan.curve_set):
+        first, *_, last = ridge.learning.sizes[near]
+        panels.append(Panel(f"The same, from n = {first} to {last}", x, y, series(near)))
+    return panels

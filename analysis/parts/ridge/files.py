@@ -1,4 +1,4 @@
-"""The six ridge data sets, from the course's six files."""
+"""The ridge data sets, from the course's files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,20 +10,26 @@ from analysis.inputs.record import InputRecord
 from analysis.inputs.sheet import Sheet, match_columns, read_sheet
 from analysis.inputs.sources import Source, pick
 from analysis.methods.dataset import Dataset
-from analysis.parts.ridge.names import DERIVED_FILES, LARGEST_SET, PAIRS, PREFIXES, RIDGE_FILES
+from analysis.parts.ridge.plan import COURSE, Plan
 
 
 @dataclass(frozen=True)
 class Course:
     datasets: dict[str, Dataset]
-    header: tuple[str, ...]  # It is the largest training file's, with the label last.
+    headers: dict[str, list[str]]  # These are the training files', with the label last.
     records: tuple[InputRecord, ...]
 
 
-def read_course(sources: Sequence[Source]) -> Course:
-    files = iter(pick(sources, RIDGE_FILES))
-    datasets, records = {}, []
-    for pair, (rows, features) in PAIRS.items():
+def read_course(sources: Sequence[Source], plan: Plan = COURSE) -> Course:
+    """Read the plan's sets from among `sources`, and cut its subsets from them.
+
+    Raises:
+        Problem: A file is missing or unreadable, or does not have the shape that its name says.
+    """
+    files = iter(pick(sources, plan.files))
+    datasets, headers, records = {}, {}, []
+    for shape in plan.sets:
+        pair, rows, features = shape.name, shape.rows, shape.features
         train, test = _read(next(files), features), _read(next(files), features)
         names = _label_last(train)
         by_name = train.has_header and test.has_header
@@ -36,18 +42,18 @@ def read_course(sources: Sequence[Source]) -> Course:
                 "Use the course's file as it was issued."
             )
         datasets[pair] = Dataset(pair, A[:, :-1].copy(), A[:, -1], B[:, :-1].copy(), B[:, -1])
-        if pair == LARGEST_SET:
-            header = names if train.has_header else [*(f"x{j + 1}" for j in range(features)), "y"]
-            train.notes += [
-                f"Did not read {source.name}: it is made afresh from this file."
-                for source in sources
-                if any(map(source.is_called, DERIVED_FILES))
-            ]
+        usual = [*(f"x{j + 1}" for j in range(features)), "y"]
+        headers[pair] = names if train.has_header else usual
+        train.notes += [
+            f"Did not read {source.name}: it is made afresh from this file."
+            for source in sources
+            if any(source.is_called(cut.train_file) for cut in plan.families.get(shape, ()))
+        ]
         records += [train.record, test.record]
-    whole = datasets[LARGEST_SET]
-    for name, rows in PREFIXES.items():
-        datasets[name] = replace(whole, name=name, X=whole.X[:rows], y=whole.y[:rows])
-    return Course(datasets, tuple(header), tuple(records))
+    for cut in plan.subsets:
+        whole, first = datasets[cut.origin.name], slice(cut.rows)
+        datasets[cut.name] = replace(whole, name=cut.name, X=whole.X[first], y=whole.y[first])
+    return Course(datasets, headers, tuple(records))
 
 
 def _read(source: Source, features: int) -> Sheet:

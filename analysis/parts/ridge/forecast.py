@@ -1,17 +1,19 @@
 """Question 3 beside theory: what the training file alone predicts, and what drives each curve."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.methods.arrays import Floats
+from analysis.methods.arrays import Floats, Ints
 from analysis.methods.dataset import Dataset
 from analysis.methods.ridge import Recipe
-from analysis.methods.ridge.risk import predict_error
+from analysis.methods.ridge.risk import FEWEST_SPARE_ROWS, predict_error
 from analysis.parts.ridge.learning import Learning, learn
 from analysis.parts.ridge.study import without_rounding
 
 AGREEMENT = 0.15  # A prediction whose median error is below this is said to agree.
+MANY_FEATURES, MANY_ROWS_EACH = 50, 5  # With fewer, a limit for large matrices is a loose guide.
 
 
 @dataclass(frozen=True)
@@ -43,19 +45,34 @@ class Start:
 class Forecast:
     curves: Floats  # Its shape is (curves, sizes), with NaN where theory gives no finite error.
     median_error: float  # This is relative to the measured values.
-    worst: Miss
+    worst: Miss | None  # It is None if the training rows are too few to predict anything.
     start: Start
+    is_large: bool  # The training file is large enough for the theory to be expected to hold.
+
+    @property
+    def exists(self) -> bool:
+        return self.worst is not None
 
     @property
     def agrees(self) -> bool:
         return self.median_error < AGREEMENT
 
 
-def forecast(data: Dataset, learning: Learning, recipe: Recipe, seed: int) -> Forecast:
-    sizes, lambdas = learning.sizes, [curve.penalty for curve in learning.curves]
-    curves = np.array(
+def predictions(data: Dataset, sizes: Ints, lambdas: Sequence[float], recipe: Recipe) -> Floats:
+    """The theory's test MSE, (lambdas, sizes). It is all NaN if the noise cannot be estimated."""
+    if len(data.y) < data.X.shape[1] + 1 + FEWEST_SPARE_ROWS:
+        return np.full((len(lambdas), len(sizes)), np.nan)
+    return np.array(
         [predict_error(data.X, data.y, sizes, lam, recipe.intercept) for lam in lambdas]
     )
+
+
+def forecast(data: Dataset, learning: Learning, recipe: Recipe, seed: int) -> Forecast:
+    """Predict the learning curves from the training rows, and compare them with those measured."""
+    sizes, lambdas = learning.sizes, [curve.penalty for curve in learning.curves]
+    curves, start = predictions(data, sizes, lambdas, recipe), _start(data, learning, recipe, seed)
+    if np.isnan(curves).all():
+        return Forecast(curves, np.nan, None, start, is_large=False)
     curves = np.where(np.isnan(curves), np.nan, without_rounding(curves, data.y))
     measured = np.array([curve.mean for curve in learning.curves])
     errors = np.abs(curves - measured) / np.where(
@@ -63,14 +80,17 @@ def forecast(data: Dataset, learning: Learning, recipe: Recipe, seed: int) -> Fo
     )
     row, column = np.unravel_index(np.nanargmax(errors), errors.shape)
     worst = Miss(lambdas[row], int(sizes[column]), curves[row, column], measured[row, column])
+    is_large = MANY_FEATURES <= data.X.shape[1] <= len(data.y) / MANY_ROWS_EACH
+    return Forecast(curves, float(np.nanmedian(errors)), worst, start, is_large)
 
+
+def _start(data: Dataset, learning: Learning, recipe: Recipe, seed: int) -> Start:
     def at_start(rows: Dataset, recipe: Recipe) -> float:
-        again = learn(rows, [highest.penalty], sizes[:1], recipe, learning.repeats, seed)
+        again = learn(rows, [highest.penalty], learning.sizes[:1], recipe, learning.repeats, seed)
         return again.curves[0].first
 
     # A linear model's error at the mean test row is its mean error over all of them.
     highest = learning.worst_at(0)
     centre = replace(data, X_test=data.X_test.mean(axis=0)[None], y_test=data.y_test.mean()[None])
     offset, freed = at_start(centre, recipe), at_start(data, Recipe("free"))
-    start = Start(highest.penalty, highest.first, offset, freed, float(data.y.mean()))
-    return Forecast(curves, float(np.nanmedian(errors)), worst, start)
+    return Start(highest.penalty, highest.first, offset, freed, float(data.y.mean()))

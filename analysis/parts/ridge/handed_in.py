@@ -8,18 +8,20 @@ import numpy as np
 
 from analysis.core.tables import to_csv
 from analysis.parts.ridge.answers import whole
-from analysis.parts.ridge.assignment import SCARCE, Ridge
+from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.files import read_course
-from analysis.parts.ridge.names import IMPLEMENTATION, LARGEST_SET, PREFIXES
+from analysis.parts.ridge.names import IMPLEMENTATION
 
 DRIVER = Path(__file__).parent / "program" / "driver.py"
 
 
 def files_of(ridge: Ridge, data: Any) -> dict[str, bytes]:
     """The data is written as plain CSV, whatever form it was given in."""
-    files, pairs = {}, {}
-    for name, rows in read_course(list(data.files.values())).datasets.items():
-        pairs[name] = f"train-{name}.csv", f"test-{LARGEST_SET if name in PREFIXES else name}.csv"
+    files, pairs, plan = {}, {}, ridge.plan
+    datasets = read_course(list(data.files.values()), plan).datasets
+    for shape in plan.all:
+        name, rows = shape.name, datasets[shape.name]
+        pairs[name] = shape.train_file, shape.test_file
         header = [*(f"x{j + 1}" for j in range(rows.X.shape[1])), "y"]
         for file, table in zip(
             pairs[name], [(rows.X, rows.y), (rows.X_test, rows.y_test)], strict=True
@@ -29,9 +31,9 @@ def files_of(ridge: Ridge, data: Any) -> dict[str, bytes]:
         "datasets": pairs,
         "lambdas": list(map(whole, ridge.method.lambdas)),
         "folds": ridge.method.folds,
-        "zoomed": SCARCE,
+        "zoomed": [shape.name for shape in plan.scarce],
         "zoom_start": ridge.zoom_start,
-        "curve_dataset": LARGEST_SET,
+        "curve_dataset": plan.curve_set.name,
         "curve_lambdas": [whole(curve.penalty) for curve in ridge.learning.curves],
         "sizes": ridge.learning.sizes.tolist(),
         "repeats": ridge.learning.repeats,

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from analysis.methods.dataset import Dataset
 from analysis.methods.intercept import Intercept
 from analysis.methods.ridge import Recipe, cross_validate, fit, learning_curve, singular_values
 from analysis.parts.ridge import slips
-from analysis.parts.ridge.names import IMPLEMENTATION, LARGEST_SET
+from analysis.parts.ridge.names import IMPLEMENTATION
 from analysis.parts.ridge.program import conventions, implementation
 from analysis.parts.ridge.study import Study
 
@@ -29,7 +30,7 @@ FUNCTIONS = {
     "learning_point": "X, y, X_test, y_test, lam, size, repeats, seed",
 }
 WELL_POSED = 1e8  # Past this condition number, a plain solver may differ by rounding alone.
-SUBSET = 200  # The subsets of a learning curve are checked at this size.
+SUBSET = 200  # The subsets of a learning curve are checked at this size, or at half the rows.
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ def check_listing(
     datasets: Mapping[str, Dataset],
     studies: Sequence[Study],
     folds: int,
+    curve_set: str,
 ) -> list[Check]:
     """Run the printed program. Raises Problem, with the likely cause, where it disagrees."""
     code = compile(listing.source, own or IMPLEMENTATION, "exec")
@@ -90,8 +92,9 @@ def check_listing(
         _Trial(listing, program, datasets[s.name], s.recipe, _lambdas(datasets[s.name], s))
         for s in studies
     ]
-    largest = next(trial for trial in trials if trial.data.name == LARGEST_SET)
-    sets = f"at {min(len(t.lambdas) for t in trials)} or more values of λ on each set"
+    curved = next(trial for trial in trials if trial.data.name == curve_set)
+    sets = f"at {min(len(t.lambdas) for t in trials)} or more values of λ"
+    sets += " on each set" * (len(trials) > 1)
     found = [
         ("1", "fit", "test MSEs", sets, max(trial.fits() for trial in trials)),
         ("2a", "cv", "CV scores", sets, max(trial.folds(folds) for trial in trials)),
@@ -100,7 +103,7 @@ def check_listing(
             "learning",
             "point of the learning curve",
             "on the whole training file",
-            largest.subsets(),
+            curved.subsets(),
         ),
     ]
     claim = "The printed program gives the same {} as the faster solver that made the tables"
@@ -155,15 +158,15 @@ class _Trial:
             lambda X, y, X_test, y_test, lam: self.program["cross_validate"](X, y, lam, folds),
             right,
             lambda found: slips.slip_in_cv(found, right, self.data, folds),
+            held_out=math.ceil(len(self.data.y) / folds),
         )
 
     def subsets(self) -> float:
         """Subsets are random, so only the last point of a curve has one right value."""
         data, point = self.data, self.program["learning_point"]
         arrays, lam = (data.X, data.y, data.X_test, data.y_test), self.lambdas[-1]
-        right = learning_curve(*arrays, self.lambdas, [SUBSET, len(data.y)], 1, recipe=self.recipe)[
-            0
-        ]
+        size = min(SUBSET, len(data.y) // 2)
+        right = learning_curve(*arrays, self.lambdas, [size, len(data.y)], 1, recipe=self.recipe)[0]
         gap = self._compare(
             "learning_point",
             "test MSE with all the rows",
@@ -173,9 +176,9 @@ class _Trial:
                 "the subsets are drawn with replacement, or their errors are not averaged"
             ),
         )
-        first = fit(data.X[:SUBSET], data.y[:SUBSET], [lam], recipe=self.recipe).mse(*arrays[2:])
+        first = fit(data.X[:size], data.y[:size], [lam], recipe=self.recipe).mse(*arrays[2:])
         gaps = slips.discrepancy(
-            np.array([point(*arrays, lam, SUBSET, 2, 0), right[0, -1]]), first, data
+            np.array([point(*arrays, lam, size, 2, 0), right[0, -1]]), first, data
         )
         if self.listing.is_own and gaps[0] < 1e-12 < slips.TOLERANCE < gaps[1]:
             place = self.listing.place("learning_point")
@@ -189,13 +192,14 @@ class _Trial:
         theirs: Callable[..., Any],
         right: Floats,
         cause: Callable[[Floats], str],
+        held_out: int = 0,
     ) -> float:
         found = np.array(list(self._results(theirs)))
         gaps = np.nan_to_num(slips.discrepancy(found, right, self.data), nan=np.inf)
         if gaps.max() < slips.TOLERANCE:
             return float(gaps.max())
         at = int(np.flatnonzero(gaps >= slips.TOLERANCE)[-1])
-        is_singular = self.lambdas[at] == 0
+        is_singular = self.lambdas[at] == 0 and self._lacks_inverse(len(self.data.y) - held_out)
         likely = (
             "it inverts XᵀX, which has no inverse here. At λ = 0, use numpy.linalg.lstsq or pinv"
             if is_singular
@@ -216,6 +220,11 @@ class _Trial:
                 else ""
             )
         )
+
+    def _lacks_inverse(self, rows: int) -> bool:
+        """Whether XᵀX is singular in a fit to this many of the rows."""
+        unknowns = self.data.X.shape[1] + (self.recipe.intercept == "penalised")
+        return len(singular_values(self.data.X[-rows:], self.recipe)) < unknowns
 
     def _results(self, theirs: Callable[..., Any]) -> Iterator[float]:
         data = self.data

@@ -24,7 +24,7 @@ MATERIAL = 0.02  # A relative change in MSE of this size is worth a reader's not
 class Stability:
     study: Study
     reshuffled: tuple[Choice, ...]
-    by_folds: dict[int, Choice]
+    by_folds: dict[int, Choice]  # A set is never cut into more folds than it has rows.
     one_out: Choice
     sorted_cv_mse: float  # This is the least CV MSE when the rows are first sorted by label.
 
@@ -114,7 +114,7 @@ def probe(data: Dataset, study: Study, method: Method, seed: int) -> Stability:
     return Stability(
         study=study,
         reshuffled=tuple(choose(replace(method, shuffle_seed=s)) for s in seeds),
-        by_folds={k: choose(replace(method, folds=k)) for k in FOLD_COUNTS},
+        by_folds={k: choose(replace(method, folds=k)) for k in FOLD_COUNTS if k <= study.rows},
         one_out=replace(study, cv_mse=without_rounding(one_out.mse, data.y)).validated,
         sorted_cv_mse=float(validation_scores(ordered, method).min()),
     )

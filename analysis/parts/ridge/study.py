@@ -19,6 +19,12 @@ class Method:
     recipe: Recipe
     shuffle_seed: int | None = None
 
+    @property
+    def step(self) -> float | None:
+        """The gap from each λ to the next, if there are several gaps and they are all equal."""
+        gaps = np.diff(self.lambdas)
+        return float(gaps[0]) if len(gaps) > 1 and np.allclose(gaps, gaps[0], atol=0) else None
+
 
 @dataclass(frozen=True)
 class Choice:

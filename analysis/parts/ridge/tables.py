@@ -3,18 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from analysis.core.formats import exact, give_or_take
 from analysis.core.tables import Table, rows_of
 from analysis.methods.paired import Estimate
 from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.certainty import Certainty
 from analysis.parts.ridge.learning import Learning
+from analysis.parts.ridge.sizes import tabulated
 from analysis.parts.ridge.stability import FOLD_COUNTS
 from analysis.parts.ridge.study import Study
-
-SHOWN_SIZES = (10, 50, 100, 150, 200, 500, 1000)
 
 
 def tables(ridge: Ridge) -> list[Table]:
@@ -79,7 +76,7 @@ def tables(ridge: Ridge) -> list[Table]:
         ),
         _folds(ridge),
         *_with_uncertainty(ridge),
-        learning_table("ridge-learning", learning, np.isin(learning.sizes, SHOWN_SIZES)),
+        learning_table("ridge-learning", learning, tabulated(ridge.plan.curve_set)),
         Table.of(
             "ridge-conventions",
             "1a and 2a under each intercept convention",
@@ -173,7 +170,8 @@ def _folds(ridge: Ridge) -> Table:
         [
             (
                 probe.name,
-                *(choice.penalty for choice in probe.schemes),
+                *(probe.by_folds[k].penalty if k in probe.by_folds else None for k in FOLD_COUNTS),
+                probe.one_out.penalty,
                 probe.scheme_regret,
                 probe.schemes[0].cv_mse,
                 probe.one_out.cv_mse,

@@ -8,8 +8,11 @@ import numpy as np
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.dataset import Dataset
 from analysis.methods.ridge import Recipe, fit, learning_curve, singular_values
-from analysis.methods.ridge.risk import predict_error, prepared
+from analysis.methods.ridge.risk import prepared
 from analysis.parts.ridge.certainty import error_split
+from analysis.parts.ridge.forecast import predictions
+from analysis.parts.ridge.names import Shape
+from analysis.parts.ridge.sizes import sweep_sizes
 from analysis.parts.ridge.study import Study, ratio, without_rounding
 
 SEVERE = 3.0  # This is a multiple of the test MSE of the best positive λ.
@@ -44,6 +47,11 @@ class Diagnosis:
     @property
     def is_singular(self) -> bool:
         return self.rank < self.unknowns
+
+    @property
+    def is_left_of_peak(self) -> bool:
+        """Whether it has clearly fewer rows than unknowns."""
+        return self.rows < (1 - NEAR) * self.unknowns
 
     @property
     def smallest(self) -> float:
@@ -117,19 +125,24 @@ class Peak:
         return int(self.sizes[self.median.argmax()])
 
     @property
+    def spans_square(self) -> bool:
+        """Whether the sizes reach far enough to both sides of the square to show a peak there."""
+        return bool(self.sizes[0] < self.square < self.sizes[-1] / (1 + NEAR))
+
+    @property
     def is_near_square(self) -> bool:
         stands_out = self.median.max() > (1 + NOTICEABLE) * max(self.median[0], self.median[-1])
-        return bool(stands_out and abs(self.size - self.square) <= NEAR * self.square)
+        is_near = abs(self.size - self.square) <= NEAR * self.square
+        return bool(self.spans_square and stands_out and is_near)
 
 
 def sweep(data: Dataset, recipe: Recipe, repeats: int, seed: int) -> Peak:
     square = data.X.shape[1] + (recipe.intercept != "none")
-    sizes = np.union1d([*range(10, 160, 10), 175, 200, 250], square + np.array([-5, 0, 5]))
-    sizes = sizes[np.append(np.diff(sizes) > 1, True)]  # 100 and 101 would print as one point
+    sizes = sweep_sizes(Shape(*data.X.shape), square)
     repeats = min(repeats, MOST_REPEATS)
     curves = learning_curve(
         data.X, data.y, data.X_test, data.y_test, [0], sizes, repeats, recipe=recipe, seed=seed
     )
     median = np.median(without_rounding(curves[:, :, 0], data.y), axis=0)
-    predicted = predict_error(data.X, data.y, sizes, 0.0, recipe.intercept)
+    predicted = predictions(data, sizes, [0.0], recipe)[0]
     return Peak(sizes, median, repeats, square, predicted)
