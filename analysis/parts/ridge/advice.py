@@ -28,7 +28,7 @@ def advice(unread: Sequence[str], plan: Plan) -> str:
     if subsets:
         lines.append(f"    subsets: [{_listed(subsets if sets else [*plan.subsets, *subsets])}]")
     if sets:
-        lines.append(f"\nThe sets are now [{_listed(plan.sets)}]. Add any that you still want.")
+        lines.append(f"\nThat replaces {_listed(plan.sets)}. Add any of those that you still want.")
     if lacking := [f for s in sets for f in (s.train_file, s.test_file) if not _has(unread, f)]:
         lines.append(f"Each set needs two files, so add {joined(lacking)} to the data.")
     return "\n".join(lines)

@@ -93,7 +93,9 @@ class Ridge:
     @property
     def is_noiseless(self) -> bool:
         """Whether the labels are an exact linear function, wherever there are rows to tell."""
-        return bool(self.with_split) and not any(c.split and c.split.noise for c in self.sound)
+        exact = [c.split.noise == 0 for c in self.certainty.values() if c.split]
+        exact += [d.interpolates for d in self.diagnoses.values() if d.rows > d.rank + 1]
+        return bool(exact) and all(exact)
 
     @property
     def worst_shifted(self) -> Certainty:

@@ -11,6 +11,8 @@ from analysis.methods.shift import Shift
 from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.study import Study, ratio
 
+FEW_ROWS = 50
+BY_CHANCE = ("no_gain", "test_low", "test_high")  # Sound data of fewer rows can show these.
 SIGNS = {
     "upper_edge": "On {sets}, the best λ is the largest one tried, so a better one may lie beyond "
     "it. Extend lambdas upwards in _quarto.yml.",
@@ -45,7 +47,10 @@ def cautions(ridge: Ridge) -> Iterator[Caution]:
     for sign, found in ridge.trouble.items():
         # A shift is the cause of whatever else it brings about.
         if sets_of_sign := [study for study in found if study.name not in shifted]:
-            yield Caution(SIGNS[sign].format(sets=named(sets_of_sign), **_sizes(sets_of_sign)))
+            text = SIGNS[sign].format(sets=named(sets_of_sign), **_sizes(sets_of_sign))
+            if sign in BY_CHANCE and any(study.rows < FEW_ROWS for study in sets_of_sign):
+                text += f" With fewer than {FEW_ROWS} training rows, it may also be only chance."
+            yield Caution(text)
 
 
 def _changes(shift: Shift) -> Iterator[str]:

@@ -38,7 +38,7 @@ class Start:
 
     @property
     def is_mostly_offset(self) -> bool:
-        return self.offset > self.mse / 2 and self.with_free_intercept < self.mse / 2
+        return self.penalty > 0 and self.with_free_intercept < self.mse / 2 < self.offset
 
 
 @dataclass(frozen=True)
