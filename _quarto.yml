@@ -43,6 +43,12 @@ workings:
   categories: []             # columns to read as categories, even if they look like numbers
   optional_columns: []       # names in those settings that a table need not have
 
+  # For `workings handout` and `workings grade`
+  marking:
+    points: {}               # by the id of a heading, as in {ridge-1: 20}; the others are worth 10
+    accept: []               # other conventions that earn the marks, as in [free intercept]
+    rounding: 0.02           # the greatest share of a number that rounding may lose
+
   # What `workings submit` writes. A zip holds the PDF with its code and data.
   courses:
     CS6930:

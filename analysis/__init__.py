@@ -2,7 +2,8 @@
 
 `show` and `answers` are for the chunks of report.qmd and for notebooks. `part` turns a function
 into a part of the report, which reads `Data`, may return a `table`, a `check`, a `caution` or
-`symbols`, and may raise `Problem`. The remaining names are the models.
+`symbols`, and may raise `Problem`. `mark` and `contest` say what of it a program can mark. The
+remaining names are the models.
 """
 
 from importlib import import_module
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from analysis.core.checks import caution, check, symbols
     from analysis.core.data import Data
+    from analysis.core.marks import contest, mark
     from analysis.core.part import part
     from analysis.core.tables import table
     from analysis.errors import Problem
@@ -25,10 +27,12 @@ __all__ = [
     "answers",
     "caution",
     "check",
+    "contest",
     "cross_validate",
     "fit",
     "learning_curve",
     "leave_one_out",
+    "mark",
     "part",
     "show",
     "symbols",
@@ -40,6 +44,7 @@ _MODULES = {
     **{module: (name,) for name, module in HEAVY.items()},
     "core.checks": ("caution", "check", "symbols"),
     "core.data": ("Data",),
+    "core.marks": ("contest", "mark"),
     "core.part": ("part",),
     "core.tables": ("table",),
     "errors": ("Problem",),

@@ -32,11 +32,14 @@ def _parser() -> argparse.ArgumentParser:
     submit = command("submit", "write the files that each course asks for")
     check = command("check", "check the maths, references and citations, without Quarto")
     preview = command("preview", "show the report in a browser, and follow every edit")
-    for sub in (render, answers, submit, check, preview):
+    handout = command("handout", "write the questions and data for a class, and their key")
+    grade = command("grade", "mark what a class handed in")
+    for sub in (render, answers, submit, check, preview, handout):
         sub.add_argument(
             "data", nargs="?", type=Path, metavar="DATA", help="a folder or zip (default: data/)"
         )
         sub.add_argument("--only", metavar="PART,PART", help="these parts, not the settings' list")
+    for sub in (render, answers, submit, check, preview, handout, grade):
         sub.add_argument("--profile", metavar="NAME", help="also read _quarto-NAME.yml")
     for sub in (render, answers, submit):
         where = "also save figures and tables here" if sub is answers else "(default: _output/)"
@@ -50,6 +53,14 @@ def _parser() -> argparse.ArgumentParser:
     preview.add_argument("--port", type=int, metavar="N", help="(default: any free port)")
     preview.add_argument("--no-browser", action="store_true", help="only print the address")
     submit.add_argument("--name", required=True, help='the student, as in "Ada Lovelace"')
+    grade.add_argument("submissions", type=Path, metavar="SUBMISSIONS", help="a folder or zip")
+    grade.add_argument("--key", type=Path, metavar="DIR", required=True, help="the handout's key/")
+    for sub, roster, out in (
+        (handout, "give each student data of their own", "write issue/ and key/ here"),
+        (grade, "list these students (default: the key's)", "write the grades and feedback here"),
+    ):
+        sub.add_argument("--roster", type=Path, metavar="FILE", help=roster)
+        sub.add_argument("--out", type=Path, metavar="DIR", required=True, help=out)
 
     sample = command("sample", "write a new, generated edition of the data files")
     new = command("new", "write a project whose settings and wording you can edit")

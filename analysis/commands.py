@@ -12,7 +12,7 @@ from analysis.core.edition import Edition, in_order
 from analysis.core.loader import running_code_of
 from analysis.core.project import Project, write_all
 from analysis.core.request import Request, compute, open_project
-from analysis.core.sample import marked, sample_files
+from analysis.core.sample import KEY, marked, sample_files
 from analysis.core.settings import Seed, checked
 from analysis.errors import Problem, some
 from analysis.progress import log
@@ -75,6 +75,26 @@ def submit(arguments: Namespace) -> None:
             _announce(out.path, files)
 
 
+def handout(arguments: Namespace) -> None:
+    from analysis.teaching.handout import issue
+    from analysis.teaching.roster import read_roster
+
+    project, request = Project.around(Path.cwd()), Request(arguments.data, arguments.only)
+    roster = read_roster(arguments.roster) if arguments.roster else None
+    print(issue(project, request, roster, arguments.out))
+
+
+def grade(arguments: Namespace) -> None:
+    from analysis.teaching.gradebook import grade_class
+    from analysis.teaching.roster import read_roster
+
+    _, settings = open_project(Project.around(Path.cwd()))
+    roster = read_roster(arguments.roster) if arguments.roster else None
+    print(
+        grade_class(arguments.submissions, arguments.key, roster, settings.marking, arguments.out)
+    )
+
+
 def sample(arguments: Namespace) -> None:
     project = Project.around(Path.cwd())
     known, settings = open_project(project)
@@ -86,6 +106,8 @@ def sample(arguments: Namespace) -> None:
     _write_new(arguments.folder, marked(files, seed))
     folder = shlex.quote(str(arguments.folder))
     print(f"Wrote an edition with seed {seed}. For its answer key: workings render {folder}")
+    if hidden := [name for name in files if name.startswith(f"{KEY}/")]:
+        print(f"Keep {some(hidden)} from students. For a class, `workings handout` is safer.")
 
 
 def new(arguments: Namespace) -> None:

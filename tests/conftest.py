@@ -65,6 +65,16 @@ def workings(capsys):
     return run
 
 
+@pytest.fixture
+def no_pdf(monkeypatch):
+    """The handout's PDF holds its Markdown, for tests that are not about the page."""
+
+    def markdown(project, built, formats):
+        return {"report.pdf": project.files["report.qmd"]}
+
+    monkeypatch.setattr("analysis.publishing.quarto.render", markdown)
+
+
 def command(*arguments, cwd, fails=False):
     """Runs `workings` or `quarto` in a process of its own, as from an activated environment."""
     program = Path(sys.executable).with_name(arguments[0])

@@ -205,7 +205,7 @@ def test_nothing_outside_its_folder_names_a_part_or_a_course():
         *(ROOT / "analysis").glob("c*.py"),
         *(
             f
-            for layer in ("core", "inputs", "publishing")
+            for layer in ("core", "inputs", "publishing", "teaching")
             for f in ROOT.glob(f"analysis/{layer}/*.py")
         ),
         *(

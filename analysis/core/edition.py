@@ -6,13 +6,14 @@ from graphlib import CycleError, TopologicalSorter
 
 from analysis.core import sample
 from analysis.core.checks import Check, Derivation
+from analysis.core.issued import find_issued, setting_digests
 from analysis.core.loader import running_code_of
 from analysis.core.outcome import Outcome
 from analysis.core.part import Part
 from analysis.core.project import Project
 from analysis.core.running import Solved, solve
 from analysis.core.settings import Settings
-from analysis.errors import Problem, some
+from analysis.errors import Problem, joined, some
 from analysis.inputs.record import InputRecord
 from analysis.inputs.sources import Source, pick
 from analysis.progress import log
@@ -28,12 +29,20 @@ class Edition:
     missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # Each needs these files.
     sample: bool = False  # No data was given, so a sample stands in.
     generated: bool = False  # The data was written by `workings sample`.
+    name: str = ""  # The first page calls issued or generated data by this.
+    changed: tuple[str, ...] = ()  # These settings differ from those that it was issued with.
     is_main: bool = True  # It is the project's own report, not a hand-in or a study of one table.
     derivations: tuple[Derivation, ...] = ()  # They are known once the templates are filled.
 
     @property
     def parts(self) -> dict[str, Solved]:
         return {name: self.solved[name] for name in self.shown if name in self.solved}
+
+    @property
+    def topics(self) -> str:
+        """What the parts are about, as a title."""
+        topics = joined([self.known[name].topic or name.replace("_", " ") for name in self.shown])
+        return topics[:1].upper() + topics[1:]
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -67,12 +76,20 @@ class Edition:
         raised = (
             (name, c) for name, solved in self.behind.items() for c in solved.outcome.cautions
         )
-        return [{"part": name, "text": caution.text} for name, caution in raised]
+        own = [{"part": "", "text": _not_the_key(self.changed)}] if self.changed else []
+        return own + [{"part": name, "text": caution.text} for name, caution in raised]
 
     def only(self, names: Sequence[str]) -> "Edition":
         """The edition for a hand-in of these parts."""
         shown = tuple(name for name in self.parts if name in names)
         return replace(self, shown=shown, missing={}, is_main=False)
+
+
+def _not_the_key(changed: Sequence[str]) -> str:
+    return (
+        f"This edition was issued with other values of {joined(changed)}, so these answers may "
+        "differ from its key."
+    )
 
 
 def in_order(names: Sequence[str], known: Mapping[str, Part]) -> list[Part]:
@@ -104,19 +121,31 @@ def solved_on_files(
             made = sample.sample_files(parts, edition.settings.seed)
         sources = [Source.of_bytes(name, content) for name, content in made.items()]
 
+    # Every part's files are found before any part starts, so that a missing one fails at once.
+    files = files_by_part(edition, sources)
+    used = [source for own in files.values() for source in own.values()]
+    if (seed := sample.seed_of(used, sources)) is not None:
+        if real_only:
+            raise Problem(
+                "These files were made by `workings sample`, and a sample is never handed in. "
+                f"If your course issued them, delete {sample.MARKER} from the folder."
+            )
+        edition = replace(edition, generated=True, name=f"Generated edition, seed {seed}")
+    elif (issued := find_issued(sources)) and issued.covers(used):
+        if changed := issued.changed(setting_digests(parts, edition.settings, public=True)):
+            log.warning(f"Caution: {_not_the_key(changed)}")
+        edition = replace(edition, name=f"Edition {issued.edition}", changed=tuple(changed))
+    return _solved(replace(edition, sample=stands_in), files)
+
+
+def files_by_part(edition: Edition, sources: Sequence[Source]) -> dict[str, dict[str, Source]]:
+    """The files among `sources` of each part that is shown or used, under their declared names."""
+    parts = in_order(edition.shown, edition.known)
     declared = [name for p in edition.known.values() for name in (*p.files, *p.optional_files)]
     unread = [source.filename for source in sources if not any(map(source.is_called, declared))]
     for advice in filter(None, (part.advice(unread) for part in parts if part.advice)):
         log.warning(advice)
-    # Every part's files are found before any part starts, so that a missing one fails at once.
-    files = {part.name: _files_of(part, sources) for part in parts}
-    generated = sample.is_generated((s for own in files.values() for s in own.values()), sources)
-    if generated and real_only:
-        raise Problem(
-            "These files were made by `workings sample`, and a sample is never handed in. "
-            f"If your course issued them, delete {sample.MARKER} from the folder."
-        )
-    return _solved(replace(edition, sample=stands_in, generated=generated), files)
+    return {part.name: _files_of(part, sources) for part in parts}
 
 
 def solved_on_table(

@@ -1,7 +1,7 @@
 """A part of the report is a function. Its parameters say what it needs."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -28,6 +28,9 @@ class Part:
     stands_in_for: tuple[str, ...] = ()
     program: str = ""
     hand_in: Callable[[Any, Any], Mapping[str, bytes]] | None = None
+    marks: Callable[..., Iterable[Any]] | None = None
+    hidden: tuple[str, ...] = ()
+    deal: Callable[..., Sampler] | None = None
     read_on_import: tuple[Path, ...] = ()  # The loader notes the files that its module opened.
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
@@ -43,7 +46,7 @@ class Part:
             wanted = [p.name for p in named if p.default is p.empty and p.name in self.settings]
             return partial(helper, **{name: settings[name] for name in wanted})
 
-        helpers = "needs_files", "takes_files", "sample", "advice"
+        helpers = "needs_files", "takes_files", "sample", "advice", "marks", "deal"
         return replace(self, **{name: given(getattr(self, name)) for name in helpers})
 
     @property
@@ -113,6 +116,9 @@ def part(  # type: ignore[misc]
     stands_in_for: Sequence[str] = (),
     program: str = "",
     hand_in: Callable[[Any, Any], Mapping[str, bytes]] | None = None,
+    marks: Callable[..., Iterable[Any]] | None = None,
+    hidden: Sequence[str] = (),
+    deal: Callable[..., Sampler] | None = None,
 ) -> Any:
     """Make a function in a project's `parts/` folder into a part of the report.
 
@@ -131,8 +137,9 @@ def part(  # type: ignore[misc]
     are saved beside the report, with the key as the file's name. Numbers, text, and arrays, lists
     and dictionaries of those also go into answers.json.
 
-    `files` and `optional_files` may be functions that return the names. Those, `sample` and
-    `advice` are given each of the part's settings that they name as a parameter without a default.
+    `files` and `optional_files` may be functions that return the names. Those, `sample`, `advice`,
+    `marks` and `deal` are given each of the part's settings that they name as a parameter without a
+    default.
 
     Args:
         function: The function, when the decorator is written without brackets.
@@ -148,6 +155,11 @@ def part(  # type: ignore[misc]
         program: The file name of a module that a student may put in the project for this part.
         hand_in: Gives the files of a program that reproduces the part by itself, from the part's
             result and its `data`. A zip then holds those in place of Workings.
+        marks: Gives each `mark` and `contest` of one edition, for `workings handout`. It may name
+            the parameters `result`, `data` and `seed`. Without `result`, the part is not run.
+        hidden: Files that only the instructor's key gets, such as the labels of the test rows.
+        deal: Gives each student data of their own from the class's. It takes the class's `data`,
+            with any hidden files, and a `Generator`, and returns a function like `sample`.
 
     Example:
         >>> @part(files=["heights.csv"])
@@ -170,6 +182,9 @@ def part(  # type: ignore[misc]
             stands_in_for=_names(stands_in_for),
             program=program,
             hand_in=hand_in,
+            marks=marks,
+            hidden=_names(hidden),
+            deal=deal,
         )
 
     return declare(function) if function else declare

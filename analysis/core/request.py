@@ -1,11 +1,12 @@
 """From what the user asks for to an edition: which parts, on which files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from analysis.core.copies import follow_package
 from analysis.core.edition import Edition, in_order, solved_on_files, solved_on_table
+from analysis.core.issued import find_issued
 from analysis.core.loader import find_parts
 from analysis.core.part import Part
 from analysis.core.project import Project
@@ -35,10 +36,15 @@ def open_project(project: Project) -> tuple[dict[str, Part], Settings]:
     return {name: part.set_by(settings.by_part[name]) for name, part in known.items()}, settings
 
 
+def unsolved(project: Project, request: Request) -> Edition:
+    """The edition that is asked for, before any of its parts has run."""
+    known, settings = open_project(project)
+    return Edition(project, known, settings, {}, _chosen(project, known, settings, request))
+
+
 def compute(project: Project, request: Request) -> Edition:
     """Run or recall each part that is asked for, and the parts that those use."""
-    known, settings = open_project(project)
-    edition = Edition(project, known, settings, {}, _chosen(project, known, settings, request))
+    edition = unsolved(project, request)
     if request.target is not None:
         new = _one_table(request.predict) if request.predict else None
         asked = [name.strip().lower() for name in (request.only or "").split(",")]
@@ -46,11 +52,19 @@ def compute(project: Project, request: Request) -> Edition:
     if request.test or request.predict:
         option = "--test" if request.test else "--predict"
         raise Problem(f"{option} goes with --target, the column to predict.")
+    sources = sources_of(project, request)
+    if request.data and request.only is None and (issued := find_issued(sources)):
+        were_set = tuple(name for name in issued.parts if name in edition.known)
+        edition = replace(edition, shown=were_set or edition.shown)
+    return solved_on_files(edition, sources, request.real_only)
+
+
+def sources_of(project: Project, request: Request) -> list[Source]:
+    """The files in the folder or zip that is asked for, or else in the project's data folder."""
     data = request.data or project.data
     if data.is_file() and data.suffix.lower() != ".zip":
         raise Problem(f"{data} is one file. Give a folder, or the column to predict with --target.")
-    sources = find_sources(data) if request.data or data.exists() else []
-    return solved_on_files(edition, sources, request.real_only)
+    return find_sources(data) if request.data or data.exists() else []
 
 
 def _chosen(

@@ -2,26 +2,34 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from analysis.core.part import Part
+from analysis.core.part import Part, Sampler
 from analysis.core.tables import rows_of, to_csv
 from analysis.inputs.sources import Source
 
 MARKER = "generated.json"  # It lies beside a written sample, and lists the digests of its files.
+KEY = "key"  # This folder holds what students must not get.
 
 
 def sample_files(parts: Iterable[Part], seed: int) -> dict[str, bytes]:
     """The files that these parts generate. No part's files depend on which others there are."""
     return {
-        name: content if isinstance(content, bytes) else _as_csv(content)
+        f"{KEY}/{name}" if name in part.hidden else name: content
         for part in parts
         if part.sample
-        for name, content in part.sample(np.random.default_rng(seed)).items()
+        for name, content in drawn(part.sample, seed).items()
     }
+
+
+def drawn(sampler: Sampler, seed: int) -> dict[str, bytes]:
+    """The files that a part's `sample`, or a function like it, makes from this seed."""
+    made = sampler(np.random.default_rng(seed))
+    return {name: file if isinstance(file, bytes) else _as_csv(file) for name, file in made.items()}
 
 
 def _as_csv(columns: Any) -> bytes:
@@ -34,7 +42,10 @@ def marked(files: dict[str, bytes], seed: int) -> dict[str, bytes]:
     return files | {MARKER: json.dumps({"seed": seed, "sha256": digests}, indent=1).encode()}
 
 
-def is_generated(used: Iterable[Source], beside: Sequence[Source]) -> bool:
-    """Whether a marker among the files `beside` lists any of the files `used`."""
-    listed = b"".join(source.content for source in beside if source.filename == MARKER)
-    return any(source.sha256.encode() in listed for source in used)
+def seed_of(used: Iterable[Source], beside: Sequence[Source]) -> str | None:
+    """The seed in a marker, among the files `beside`, that lists any of the files `used`."""
+    digests = [source.sha256.encode() for source in used]
+    for marker in (source.content for source in beside if source.filename == MARKER):
+        if any(digest in marker for digest in digests):
+            return "".join(re.findall(r'"seed": *(\d+)', marker.decode(errors="replace")))
+    return None

@@ -45,7 +45,23 @@ class Course:
     title: Text = ""
 
 
-GENERAL = {"title": Text, "author": Names, "date": Text, "seed": Seed, "courses": dict[str, Course]}
+@dataclass(frozen=True)
+class Marking:
+    """What the questions are worth, and which answers earn their marks."""
+
+    points: Mapping[str, Annotated[float, Field(ge=0)]] = field(default_factory=dict)
+    accept: Names = ()  # An answer under one of these conventions is right too.
+    rounding: Annotated[float, Field(ge=0, lt=1)] = 0.02  # Rounding may move a number this far.
+
+
+GENERAL = {
+    "title": Text,
+    "author": Names,
+    "date": Text,
+    "seed": Seed,
+    "courses": dict[str, Course],
+    "marking": Marking,
+}
 LIST_OF_NAMES = Parameter("names", Parameter.KEYWORD_ONLY, default=(), annotation=Names)
 
 
@@ -59,6 +75,7 @@ class Settings:
     seed: int = 0
     parts: tuple[str, ...] = ()
     courses: Mapping[str, Course] = field(default_factory=dict)
+    marking: Marking = Marking()
     by_part: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     shared: Mapping[str, Any] = field(default_factory=dict)
 

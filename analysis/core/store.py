@@ -5,8 +5,9 @@ import os
 import pickle
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from importlib import metadata, util
 from pathlib import Path
@@ -19,6 +20,7 @@ from analysis.core.imports import Code
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "pyarrow", "python-calamine", "matplotlib")
 MOST_ENTRIES = 100
 T = TypeVar("T")
+_is_unused = ContextVar("is_unused", default=False)
 
 
 @cache
@@ -45,8 +47,20 @@ def fingerprint_of_code(code: Code) -> str:
     return fingerprint(versions(), modules, installed)
 
 
+@contextmanager
+def unused() -> Iterator[None]:
+    """Within this block, nothing is recalled and nothing is kept."""
+    token = _is_unused.set(True)
+    try:
+        yield
+    finally:
+        _is_unused.reset(token)
+
+
 def remember(key: str, compute: Callable[[], T], is_fresh: Callable[[T], bool] = bool) -> T:
     """The stored result for `key`. One that is missing, damaged or not fresh is computed anew."""
+    if _is_unused.get():
+        return compute()
     folder = Path(os.environ.get("WORKINGS_CACHE") or user_cache_path("workings")) / "results"
     entry = folder / key
     with suppress(OSError, ImportError, AttributeError):

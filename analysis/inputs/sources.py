@@ -47,6 +47,11 @@ class Source:
         """Return a file that is held in memory."""
         return cls(name, len(content), partial(io.BytesIO, content))
 
+    @classmethod
+    def of_file(cls, name: str, path: Path) -> "Source":
+        """Return a file that lies on disk."""
+        return cls(name, path.stat().st_size, lambda: path.open("rb"))
+
     @property
     def filename(self) -> str:
         """The name without its folders."""
@@ -178,7 +183,7 @@ def _wanted(name: str) -> bool:
 
 def _unpack(path: Path, name: str) -> Iterator[Source]:
     if path.suffix.lower() != ".zip":
-        yield Source(name, path.stat().st_size, lambda: path.open("rb"))
+        yield Source.of_file(name, path)
         return
     try:
         with zipfile.ZipFile(path) as archive:

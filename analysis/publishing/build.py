@@ -6,7 +6,7 @@ from datetime import date
 
 from analysis.core.edition import Edition
 from analysis.core.project import BUILD, DOCUMENT, STARTER, TEMPLATES
-from analysis.errors import Problem, joined
+from analysis.errors import Problem
 from analysis.progress import log
 from analysis.publishing.chunks import PASTED, PLAN
 from analysis.publishing.draft import Draft
@@ -49,7 +49,7 @@ def build_files(edition: Edition, title: str = "", paged: bool = False) -> dict[
     front = {
         "title": edition.settings.title or title or _default_title(edition),
         "author": ", ".join(edition.settings.author),
-        "courses": [title] if title else _courses(edition),
+        "courses": [*([title] if title else _courses(edition)), *filter(None, [edition.name])],
         "date": edition.settings.date or "{0.day} {0:%B %Y}".format(date.today()),
         "paged": paged,
         "left_out": {section.id: True for section in draft.left_out},
@@ -88,5 +88,4 @@ def _default_title(edition: Edition) -> str:
     for outcome in edition.outcomes:
         if outcome.title:
             return outcome.title
-    topics = joined([edition.known[name].topic or name.replace("_", " ") for name in edition.shown])
-    return topics[:1].upper() + topics[1:] + (": worked answers" if len(edition.shown) == 1 else "")
+    return edition.topics + (": worked answers" if len(edition.shown) == 1 else "")

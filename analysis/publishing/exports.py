@@ -22,6 +22,7 @@ def answers_of(edition: Edition, parts: Mapping[str, Solved]) -> dict[str, Any]:
     return plain(
         {
             **answers,
+            "edition": edition.name,
             **{key: value for outcome in outcomes for key, value in outcome.answers.items()},
             "checks": [asdict(check) | {"passed": check.passed} for check in edition.checks],
             "cautions": edition.cautions,
@@ -38,7 +39,7 @@ def answers_json(edition: Edition) -> str:
 def stamp(edition: Edition, with_wording: bool = False) -> Stamp:
     """What files made from this edition depend on. A document depends on the wording too."""
     keys = {name: solved.key for name, solved in edition.parts.items()}
-    whole = keys, edition.settings, edition.missing, edition.sample, edition.generated
+    whole = keys, edition.settings, edition.missing, edition.sample, edition.name, edition.changed
     wording = store.fingerprint(edition.project.files) if with_wording else ""
     return Stamp(store.fingerprint(whole), keys, wording)
 

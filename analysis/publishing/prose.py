@@ -19,7 +19,8 @@ FRAME = "report"  # This folder's templates belong to every report.
 MISSING = f"{FRAME}/missing"
 MACROS = "macros"
 SYMBOLS = "symbols"  # A file of this name declares the symbols of its folder's maths.
-NOT_SECTIONS = re.compile(rf"style/.*|(.*/)?({MACROS}|{SYMBOLS})|{MISSING}")
+HANDOUT = "handout"  # A file of this name holds text that only the handout prints.
+NOT_SECTIONS = re.compile(rf"style/.*|(.*/)?({MACROS}|{SYMBOLS})|.*/{HANDOUT}|{MISSING}")
 
 
 class _ById(dict[str, Any]):

@@ -5,14 +5,32 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from analysis.core import marks
 from analysis.core.outcome import Outcome
-from analysis.core.part import part
+from analysis.core.part import Sampler, part
 from analysis.core.settings import Names, Text
-from analysis.parts.competition.names import COMPETITION_FILES, PASS_MARK
+from analysis.parts.competition.names import COMPETITION_FILES, PASS_MARK, TEST_LABELS
 from analysis.parts.competition.sample import sample_files
 
 
-@part(files=COMPETITION_FILES, sample=sample_files, topic="a competition")
+def _marks(pass_mark: float) -> list[marks.Contest]:
+    return [marks.contest("competition-model", labels=TEST_LABELS, pass_mark=pass_mark)]
+
+
+def _deal(data: Any, rng: Any) -> Sampler:
+    from analysis.parts.competition.dealing import deal
+
+    return deal(data, rng)
+
+
+@part(
+    files=COMPETITION_FILES,
+    sample=sample_files,
+    topic="a competition",
+    marks=_marks,
+    hidden=[TEST_LABELS],
+    deal=_deal,
+)
 def competition(
     data: Any,
     seed: int,

@@ -52,19 +52,8 @@ def read_contest(
     """The labelled rows, in the order of the training file, and the rows to predict."""
     train, labelled, test = (read_sheet(data.files[name], ["id"]) for name in COMPETITION_FILES)
     data.refuse_unmatched([train])
-    train_ids, label_ids = (_ids(sheet, for_joining=True) for sheet in (train, labelled))
-    test_ids = _ids(test)
-    others = [name for name in labelled.columns if name != labelled.find("id")]
-    if len(others) != 1:
-        raise Problem(
-            f"{labelled.source.name} must have the columns id and one label, "
-            f"and has {some(list(labelled.columns))}."
-        )
-    _refuse_unmatched(train, train_ids, labelled, label_ids)
-    _refuse_unmatched(labelled, label_ids, train, train_ids)
-    if len(train.columns) < 2:
-        raise Problem(f"{train.source.name} has no column besides id. Add the features.")
-    labels = labelled.numbers(others[0], gaps=True)[to_numpy(pc.index_in(train_ids, label_ids))]
+    names, test_ids = features_of(train), _ids(test)
+    label, labels = labels_for(train, labelled)
     usable = np.flatnonzero(~np.isnan(labels))
     if unlabelled := len(labels) - len(usable):
         labelled.notes.append(f"Skipped rows with no label: {unlabelled:,}.")
@@ -75,10 +64,9 @@ def read_contest(
             f"At least {MINIMUM_ROWS} are needed, so that some can be held out for the score."
         )
 
-    wishes = wishes_for(data, train, others[0], keep, group, time)
+    wishes = wishes_for(data, train, label, keep, group, time)
     if train.find("id") in (wishes.group, wishes.time):
         raise Problem("The id only names a row, so it cannot stand under `group` or `time`.")
-    names = [name for name in train.columns if name != train.find("id")]
     columns = [
         read_column([(train, name), place], data.categories)
         for name, place in zip(names, aligned(train, test, names), strict=True)
@@ -88,11 +76,32 @@ def read_contest(
         labels=labels[usable],
         test=[column.take(slice(len(train), None)) for column in columns],
         id_name=test.find("id") or "id",
-        naming=Naming(others[0], train.row_numbers[usable]),
+        naming=Naming(label, train.row_numbers[usable]),
         wishes=wishes,
         test_ids=test_ids.to_pylist(),
         records=(train.record, labelled.record, test.record),
     )
+
+
+def features_of(examples: Sheet) -> list[str]:
+    """The names of the columns besides the id."""
+    if not (names := [name for name in examples.columns if name != examples.find("id")]):
+        raise Problem(f"{examples.source.name} has no column besides id. Add the features.")
+    return names
+
+
+def labels_for(examples: Sheet, labelled: Sheet) -> tuple[str, Floats]:
+    """The label's name, and its value in each of the `examples`, with NaN for a gap."""
+    ids, label_ids = (_ids(sheet, for_joining=True) for sheet in (examples, labelled))
+    others = [name for name in labelled.columns if name != labelled.find("id")]
+    if len(others) != 1:
+        raise Problem(
+            f"{labelled.source.name} must have the columns id and one label, "
+            f"and has {some(list(labelled.columns))}."
+        )
+    _refuse_unmatched(examples, ids, labelled, label_ids)
+    _refuse_unmatched(labelled, label_ids, examples, ids)
+    return others[0], labelled.numbers(others[0], gaps=True)[to_numpy(pc.index_in(ids, label_ids))]
 
 
 def _ids(sheet: Sheet, for_joining: bool = False) -> pa.ChunkedArray:

@@ -1,10 +1,11 @@
-"""A generated edition of the three files."""
+"""A generated edition of the three files, and of the test labels."""
 
 import numpy as np
 
-from analysis.parts.competition.names import COMPETITION_FILES
+from analysis.parts.competition.names import COMPETITION_FILES, TEST_LABELS
 
 TRIPS, TEST_TRIPS = 2000, 500
+SPREAD = 700  # A constant then has this MAE, so that the usual pass mark takes a model to reach.
 
 
 def sample_files(rng: np.random.Generator) -> dict[str, bytes]:
@@ -18,6 +19,7 @@ def sample_files(rng: np.random.Generator) -> dict[str, bytes]:
     pace = 170 + 110 * np.exp(-(((hour - 15) / 5) ** 2))
     duration = (distance * pace + delay[origin]) * rng.lognormal(0, 0.15, n)
     duration[rng.random(n) < 0.004] *= 12
+    duration *= SPREAD / np.abs(duration - np.median(duration)).mean()
     riders = np.where(rng.random(n) < 0.02, "", rng.integers(1, 6, n).astype(str))
     payment = rng.choice(["card", "cash", "voucher"], n, p=[0.65, 0.3, 0.05])
 
@@ -27,9 +29,14 @@ def sample_files(rng: np.random.Generator) -> dict[str, bytes]:
         f"{origin[i]},{destination[i]},{payment[i]}"
         for i in range(n)
     ]
-    labels = ["id,duration", *(f"{i},{duration[i]:.0f}" for i in range(TRIPS))]
-    tables = (header + rows[:TRIPS], labels, header + rows[TRIPS:])
+    label_header, labels = ["id,duration"], [f"{i},{duration[i]:.0f}" for i in range(n)]
+    tables = (
+        header + rows[:TRIPS],
+        label_header + labels[:TRIPS],
+        header + rows[TRIPS:],
+        label_header + labels[TRIPS:],
+    )
     return {
         name: "".join(line + "\n" for line in lines).encode()
-        for name, lines in zip(COMPETITION_FILES, tables, strict=True)
+        for name, lines in zip((*COMPETITION_FILES, TEST_LABELS), tables, strict=True)
     }

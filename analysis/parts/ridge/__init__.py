@@ -1,13 +1,14 @@
 """Ridge regression and cross-validation: nine questions on the data sets that the settings name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from analysis.core.marks import Mark
 from analysis.core.outcome import Outcome
-from analysis.core.part import part
+from analysis.core.part import Sampler, part
 from analysis.parts.ridge.advice import advice
 from analysis.parts.ridge.names import COURSE_SETS, IMPLEMENTATION
 from analysis.parts.ridge.options import Convention, CurveLambdas, Folds, Grid, Repeats
@@ -44,6 +45,22 @@ def _program_files(result: Any, data: Any) -> dict[str, bytes]:
     return files_of(result, data)
 
 
+def _marks(
+    data: Any, sets: Sets, subsets: Subsets, lambdas: Grid, folds: Folds, intercept: Convention
+) -> Iterable[Mark]:
+    from analysis.methods.ridge import Recipe
+    from analysis.parts.ridge.marking import marks
+    from analysis.parts.ridge.study import Method
+
+    return marks(data, plan_of(sets, subsets), Method(np.array(lambdas), folds, Recipe(intercept)))
+
+
+def _deal(data: Any, rng: np.random.Generator, sets: Sets) -> Sampler:
+    from analysis.parts.ridge.marking import deal
+
+    return deal(data, plan_of(sets, ()))
+
+
 @part(
     files=_files,
     optional_files=_derived_files,
@@ -53,6 +70,8 @@ def _program_files(result: Any, data: Any) -> dict[str, bytes]:
     shared=["lambdas", "curve_lambdas", "folds", "repeats", "intercept"],
     program=IMPLEMENTATION,
     hand_in=_program_files,
+    marks=_marks,
+    deal=_deal,
 )
 def ridge(
     data: Any,

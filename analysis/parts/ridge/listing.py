@@ -13,7 +13,7 @@ import numpy as np
 
 from analysis.core.checks import Check
 from analysis.core.formats import apart, exact
-from analysis.errors import Problem, joined
+from analysis.errors import Problem
 from analysis.methods.arrays import Floats, one_blas_thread
 from analysis.methods.dataset import Dataset
 from analysis.methods.intercept import Intercept
@@ -138,10 +138,9 @@ class _Trial:
 
         def cause(found: Floats) -> str:
             data, some = self.data, self.lambdas > 0
-            known = slips.slips_in_test_mse(
+            return slips.slips_in_test_mse(
                 found[some], data, self.lambdas[some], self.recipe.intercept
             )
-            return joined(known)
 
         right = fit(self.data.X, self.data.y, self.lambdas, recipe=self.recipe)
         return self._compare(

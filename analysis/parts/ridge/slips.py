@@ -1,10 +1,14 @@
 """The usual mistakes in a ridge program, each recognised by the numbers that it gives."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import product
+from typing import Any
 
 import numpy as np
 
+from analysis.errors import joined
 from analysis.methods.arrays import Floats
 from analysis.methods.dataset import Dataset
 from analysis.methods.intercept import Intercept
@@ -18,20 +22,54 @@ INTERCEPTS: dict[Intercept, str] = {
     "free": "the intercept is not penalised",
     "none": "the intercept is missing",
 }
-SCALINGS = {"": False, "the features are scaled to unit variance": True}
-PENALTIES: dict[str, Callable[[int], float]] = {
+SCALED = "the features are scaled to unit variance"
+PENALTIES: dict[str, Callable[[float], float]] = {
     "": lambda rows: 1,
     "λ is multiplied by the number of rows, as when the loss is a mean": lambda rows: rows,
     "λ is divided by the number of rows": lambda rows: 1 / rows,
     "λ is doubled": lambda rows: 2,
     "λ is halved": lambda rows: 0.5,
 }
-MEASURES: dict[str, Callable[[Floats, int], Floats]] = {
+MEASURES: dict[str, Callable[[Floats, Any], Floats]] = {
     "": lambda mse, rows: mse,
     "the squared errors are summed, not averaged": lambda mse, rows: mse * rows,
     "it takes the root of the MSE, which is the RMSE": lambda mse, rows: np.sqrt(mse),
     "the MSE is halved": lambda mse, rows: mse / 2,
 }
+SUMMED_FOLDS = "the folds' errors are summed, not averaged"
+OTHER_FOLDS = (
+    "it uses other folds. They must be consecutive rows in file order, not shuffled, "
+    "with every row in one fold and the longer folds first"
+)
+
+
+@dataclass(frozen=True)
+class Way:
+    """One way in which a program may work, where `wanted` is the intercept that it should have."""
+
+    wanted: Intercept
+    recipe: Recipe
+    penalty: str = ""
+    measure: str = ""
+    sums_folds: bool = False
+
+    @cached_property
+    def slips(self) -> list[str]:
+        intercept = INTERCEPTS[self.recipe.intercept] * (self.recipe.intercept != self.wanted)
+        scaling, folds = SCALED * self.recipe.scale, SUMMED_FOLDS * self.sums_folds
+        return list(filter(None, [intercept, scaling, self.penalty, self.measure, folds]))
+
+    @cached_property
+    def words(self) -> str:
+        return joined(self.slips)
+
+
+@cache
+def ways(wanted: Intercept, with_folds: bool = False) -> list[Way]:
+    """Every mixture of the slips, with the fewest first. So the first is the right way."""
+    mixtures = product(INTERCEPTS, (False, True), PENALTIES, MEASURES, {False, with_folds})
+    every = (Way(wanted, Recipe(intercept, scale), *rest) for intercept, scale, *rest in mixtures)
+    return sorted(every, key=lambda way: len(way.slips))
 
 
 def discrepancy(found: Floats, right: Floats, data: Dataset) -> Floats:
@@ -39,34 +77,22 @@ def discrepancy(found: Floats, right: Floats, data: Dataset) -> Floats:
     return np.abs(found - right) / (np.abs(right) + 1e-10 * np.mean(data.y**2) + 1e-300)
 
 
-def slips_in_test_mse(
-    found: Floats, data: Dataset, lambdas: Floats, intercept: Intercept
-) -> list[str]:
-    """The fewest slips that would give these test MSEs, or none if no known slips would."""
-    matches = [
-        list(filter(None, slips))
-        for slips, mse in _with_slips(data, lambdas, intercept)
-        if (discrepancy(found, mse, data) < TOLERANCE).all()
-    ]
-    return min(matches, key=len, default=[])
+def slips_in_test_mse(found: Floats, data: Dataset, lambdas: Floats, intercept: Intercept) -> str:
+    """The fewest slips that would give these test MSEs, or nothing if no known slips would."""
 
+    @cache
+    def mse(recipe: Recipe, penalty: str) -> Floats:
+        path = fit(data.X, data.y, PENALTIES[penalty](len(data.y)) * lambdas, recipe=recipe)
+        return path.mse(data.X_test, data.y_test)
 
-def _with_slips(
-    data: Dataset, lambdas: Floats, intercept: Intercept
-) -> Iterator[tuple[Sequence[str], Floats]]:
-    for convention, scaling, penalty in product(INTERCEPTS, SCALINGS, PENALTIES):
-        recipe, factor = Recipe(convention, SCALINGS[scaling]), PENALTIES[penalty](len(data.y))
-        mse = fit(data.X, data.y, factor * lambdas, recipe=recipe).mse(data.X_test, data.y_test)
-        other = INTERCEPTS[convention] if convention != intercept else ""
-        for words, measure in MEASURES.items():
-            yield (other, scaling, penalty, words), measure(mse, len(data.y_test))
+    for way in ways(intercept):
+        theirs = MEASURES[way.measure](mse(way.recipe, way.penalty), len(data.y_test))
+        if (discrepancy(found, theirs, data) < TOLERANCE).all():
+            return way.words
+    return ""
 
 
 def slip_in_cv(found: Floats, right: Floats, data: Dataset, folds: int) -> str:
     """The likely cause of wrong CV scores, in a program whose fits and MSEs are right."""
-    if (discrepancy(found, folds * right, data) < TOLERANCE).all():
-        return "the folds' errors are summed, not averaged"
-    return (
-        "it uses other folds. They must be consecutive rows in file order, not shuffled, "
-        "with every row in one fold and the longer folds first"
-    )
+    is_sum = (discrepancy(found, folds * right, data) < TOLERANCE).all()
+    return SUMMED_FOLDS if is_sum else OTHER_FOLDS

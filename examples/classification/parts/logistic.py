@@ -1,6 +1,6 @@
 """Questions 1 and 2: logistic regression."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from parts import points
@@ -11,7 +11,17 @@ from scipy.special import expit
 import analysis
 
 
-@analysis.part(files=points.FILES, sample=points.sample)
+def marks(result: Any) -> list[object]:
+    # Programs stop their search at slightly different weights, which may flip a test point.
+    weights = (
+        analysis.mark("logistic-2", f"the weight of {name}", weight, within=0.005)
+        for name, weight in zip(["the leading 1", "x1", "x2"], result.weights, strict=True)
+    )
+    error = analysis.mark("logistic-2", "the test error rate", result.error, within=0.01)
+    return [*weights, error]
+
+
+@analysis.part(files=points.FILES, sample=points.sample, marks=marks)
 def logistic(
     data: analysis.Data, seed: int, penalty: Annotated[float, Field(gt=0)] = 0.01
 ) -> dict[str, object]:

@@ -13,7 +13,15 @@ from scipy.stats import binomtest
 import analysis
 
 
-@analysis.part(files=points.FILES, sample=points.sample, topic="nearest neighbours")
+def marks(result: Any) -> list[object]:
+    accuracy = {"it counts the right predictions, not the wrong ones": 1 - result.error}
+    return [
+        analysis.mark("neighbours-3", "the chosen k", result.k),
+        analysis.mark("neighbours-3", "its test error rate", result.error, slips=accuracy),
+    ]
+
+
+@analysis.part(files=points.FILES, sample=points.sample, topic="nearest neighbours", marks=marks)
 def neighbours(
     data: analysis.Data, logistic: Any, ks: tuple[PositiveInt, ...] = (1, 5, 25)
 ) -> dict[str, object]:

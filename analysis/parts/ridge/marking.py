@@ -1,0 +1,119 @@
+"""For a class: each student's rows, and the numbers of 1a and 2a with every usual slip."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from analysis.core.marks import Mark, mark
+from analysis.core.part import Sampler
+from analysis.methods.arrays import Floats, one_blas_thread
+from analysis.methods.dataset import Dataset
+from analysis.methods.intercept import Intercept
+from analysis.methods.ridge import Recipe, best_index, cross_validate, fit
+from analysis.parts.ridge import slips
+from analysis.parts.ridge.answers import whole
+from analysis.parts.ridge.files import read_course
+from analysis.parts.ridge.plan import Plan
+from analysis.parts.ridge.study import Method, study, without_rounding
+
+HINDSIGHT, VALIDATED = "ridge-1a", "ridge-2a"
+CONVENTIONS: dict[Intercept, str] = {
+    "penalised": "penalised intercept",
+    "free": "free intercept",
+    "none": "no intercept",
+}
+# The sheet's text is ASCII, which a spreadsheet cannot garble.
+ROWS = (
+    (HINDSIGHT, "the lambda with the least test MSE"),
+    (HINDSIGHT, "the test MSE at that lambda"),
+    (VALIDATED, "the lambda that cross-validation chooses"),
+    (VALIDATED, "the CV MSE at that lambda"),
+    (VALIDATED, "the test MSE at that lambda after refitting"),
+)
+CHOICES, CV_SCORE = (0, 2), 3  # These are places among the `ROWS`.
+
+
+def deal(data: Any, plan: Plan) -> Sampler:
+    """Each student's training rows are another random choice from both files of a set."""
+    course, pools = read_course(list(data.files.values()), plan), {}
+    for shape in plan.sets:
+        rows = course.datasets[shape.name]
+        pooled = np.block([[rows.X, rows.y[:, None]], [rows.X_test, rows.y_test[:, None]]])
+        pools[shape] = np.array([",".join(map(repr, row)) for row in pooled.tolist()], object)
+
+    def files(rng: np.random.Generator) -> dict[str, bytes]:
+        made = {}
+        for shape, pool in pools.items():
+            header = ",".join([*(f"x{j + 1}" for j in range(shape.features)), "y"])
+            train, test = np.split(rng.permutation(pool), [shape.rows])
+            for name, lines in ((shape.train_file, train), (shape.test_file, test)):
+                made[name] = "\n".join([header, *lines, ""]).encode()
+        return made
+
+    return files
+
+
+@one_blas_thread()
+def marks(data: Any, plan: Plan, method: Method) -> list[Mark]:
+    """The rows of the sheet. Their right values come from the same study as the report's."""
+    datasets = read_course(list(data.files.values()), plan).datasets
+    return [each for rows in datasets.values() for each in _marks(rows, method)]
+
+
+def _marks(rows: Dataset, method: Method) -> Iterator[Mark]:
+    found, others = study(rows, method), _other_ways(rows, method)
+    best, chosen = found.hindsight, found.validated
+    right = best.penalty, best.test_mse, chosen.penalty, chosen.cv_mse, chosen.test_mse
+    for at, (question, asked) in enumerate(ROWS):
+        yield mark(
+            question,
+            f"{rows.name}: {asked}",
+            whole(right[at]) if at in CHOICES else right[at],
+            exact=at in CHOICES,
+            slips={
+                way.words: values[at]
+                for way, values in others.items()
+                if way.words and (question == VALIDATED or not way.sums_folds)
+            },
+            conventions={
+                words: others[slips.Way(method.recipe.intercept, Recipe(intercept))][at]
+                for intercept, words in CONVENTIONS.items()
+                if intercept != method.recipe.intercept
+            },
+            otherwise={HINDSIGHT: slips.OTHER_FOLDS} if at == CV_SCORE else {},
+        )
+
+
+def _other_ways(data: Dataset, method: Method) -> dict[slips.Way, tuple[float, ...]]:
+    """The five numbers that a program would give which works in each of the known ways."""
+    lambdas, folds, rows = method.lambdas, method.folds, len(data.y)
+    held_out = np.array([len(fold) for fold in np.array_split(data.y, folds)])
+    # Mixing a wrong penalty with a wrong model as well would triple the time that a class takes.
+    every = slips.ways(method.recipe.intercept, with_folds=True)
+    ways = [way for way in every if way.recipe == method.recipe or not way.penalty]
+
+    @cache
+    def errors(recipe: Recipe) -> dict[str, tuple[Floats, Floats]]:
+        """One solve serves every slip in the penalty, since each only moves the grid."""
+        penalties = list(dict.fromkeys(way.penalty for way in ways if way.recipe == recipe))
+
+        def grids(rows: float) -> Floats:
+            return np.concatenate([slips.PENALTIES[words](rows) * lambdas for words in penalties])
+
+        test = fit(data.X, data.y, grids(rows), recipe=recipe).mse(data.X_test, data.y_test)
+        cv = cross_validate(data.X, data.y, grids(rows - rows / folds), folds, recipe=recipe)
+        each = (
+            np.split(without_rounding(e, data.y), len(penalties), -1) for e in (test, cv.fold_mse)
+        )
+        return dict(zip(penalties, zip(*each, strict=True), strict=True))
+
+    found: dict[slips.Way, tuple[float, ...]] = {}
+    for way in ways:
+        (test, by_fold), measure = errors(way.recipe)[way.penalty], slips.MEASURES[way.measure]
+        test = measure(test, len(data.y_test))
+        cv = measure(by_fold, held_out[:, None]).sum(axis=0) / (1 if way.sums_folds else folds)
+        best, chosen = best_index(lambdas, test), best_index(lambdas, cv)
+        found[way] = lambdas[best], test[best], lambdas[chosen], cv[chosen], test[chosen]
+    return found

@@ -1,0 +1,161 @@
+"""Each student's data, and what can be marked on it."""
+
+import hmac
+import inspect
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from analysis.core import sample, store
+from analysis.core.edition import Edition, files_by_part, in_order, solved_on_files
+from analysis.core.loader import running_code_of
+from analysis.core.marks import Contest, Mark
+from analysis.core.part import Part, Sampler
+from analysis.core.running import data_of
+from analysis.errors import Problem, joined
+from analysis.inputs.sources import Source
+from analysis.progress import log
+
+Given = Mapping[str, Mapping[str, Source]]  # Each part has its files, by their declared names.
+
+
+def given_files(edition: Edition, sources: Sequence[Source]) -> tuple[Edition, Given]:
+    """The parts that can be issued, and the instructor's files for them.
+
+    With no data at all, a part that has a sample gets no files here, and generates its own.
+    """
+    given, lacking = files_by_part(edition, sources), set()
+    for part in in_order(edition.shown, edition.known):
+        own = given[part.name]
+        is_generated = not sources
+        if part.hidden and sample.seed_of(own.values(), sources) is not None:
+            log.warning(
+                f"The {part.name} part gets new data, because a student who tried the seed of "
+                f"these generated files could make {joined(part.hidden)} again."
+            )
+            own.clear()
+            is_generated = True
+        if own:
+            own |= {name: s for name in part.hidden for s in sources if s.is_called(name)}
+        if not (is_generated and part.sample) and (
+            needed := [f for f in part.files if f not in own]
+        ):
+            log.warning(f"The {part.name} part is left out. It needs {', '.join(needed)}.")
+            lacking.add(part.name)
+        elif lacking & {*part.uses}:
+            log.warning(f"The {part.name} part is left out, with the part that it uses.")
+            lacking.add(part.name)
+    if not (shown := tuple(name for name in edition.shown if name not in lacking)):
+        raise Problem("No part has its data, so there is nothing to issue.")
+    kept = in_order(shown, edition.known)
+    return replace(edition, shown=shown), {part.name: given[part.name] for part in kept}
+
+
+@dataclass(frozen=True)
+class Dealer:
+    """Makes the editions of one class. The same secret always gives the same files."""
+
+    edition: Edition
+    given: Given
+    secret: str
+    has_roster: bool
+
+    @property
+    def parts(self) -> list[Part]:
+        """The parts that are issued, and those that they use."""
+        return [self.edition.known[name] for name in self.given]
+
+    @property
+    def alike_for_all(self) -> list[Part]:
+        """The parts whose data cannot be varied, though there is a roster."""
+        return [p for p in self.parts if self.has_roster and self.given[p.name] and not p.deal]
+
+    def files(self, student: str) -> tuple[dict[str, bytes], dict[str, bytes]]:
+        """The files that this student is issued, and those that are hidden from them."""
+        made: dict[str, bytes] = {}
+        with running_code_of(self.edition.project):
+            for sampler in self._samplers:
+                made |= sample.drawn(sampler, self._seed(f"student {student.casefold()}"))
+        hidden = {
+            file.name: made.pop(file.name)
+            for file in _as_sources(made)
+            if any(file.is_called(name) for part in self.parts for name in part.hidden)
+        }
+        return made, hidden
+
+    def solved(self, files: Mapping[str, bytes], names: Sequence[str]) -> Edition:
+        """These parts, run on one student's files."""
+        # A class's results would push all of the instructor's own out of the store.
+        with store.unused(), _quietly():
+            return solved_on_files(replace(self.edition, shown=tuple(names)), _as_sources(files))
+
+    def marks(self, files: Mapping[str, bytes]) -> list[Mark | Contest]:
+        """All that the parts say can be marked, on one student's files."""
+        edition, found = self.edition, []
+        markers = {name: mark for name in edition.shown if (mark := edition.known[name].marks)}
+        named = {name: inspect.signature(mark).parameters for name, mark in markers.items()}
+        solved = self.solved(files, [name for name in markers if "result" in named[name]]).solved
+        with _quietly():
+            own = files_by_part(edition, _as_sources(files))
+        for name, marker in markers.items():
+            supplied = {"seed": edition.settings.seed}
+            if "result" in named[name]:
+                supplied["result"] = solved[name].outcome.result
+            if "data" in named[name]:
+                supplied["data"] = data_of(own[name], edition.settings.by_part[name])
+            with running_code_of(edition.project):
+                found += list(marker(**{n: supplied[n] for n in supplied if n in named[name]}))
+            if not all(isinstance(each, Mark | Contest) for each in found):
+                raise Problem(
+                    f"The `marks` of the {name} part must return a list of `analysis.mark(…)` "
+                    "and `analysis.contest(…)`."
+                )
+        return found
+
+    def _seed(self, purpose: str) -> int:
+        """No seed tells anything about another, or about the secret."""
+        return int(hmac.new(self.secret.encode(), purpose.encode(), "sha256").hexdigest(), 16)
+
+    @cached_property
+    def _samplers(self) -> list[Sampler]:
+        """Where parts share a file, the one that deals it comes last and so has its way."""
+        return [self._sampler(part) for part in sorted(self.parts, key=lambda p: bool(p.deal))]
+
+    def _sampler(self, part: Part) -> Sampler:
+        files = self.given[part.name]
+        if part.sample and not files:
+            if not part.deal:
+                return part.sample
+            made = sample.drawn(part.sample, self._seed("class"))
+            files = {name: Source.of_bytes(name, content) for name, content in made.items()}
+        if part.deal and (self.has_roster or part.hidden):
+            data = data_of(files, self.edition.settings.by_part[part.name])
+            return part.deal(data, np.random.default_rng(self._seed("deal")))
+        if absent := [name for name in part.hidden if name not in files]:
+            raise Problem(f"The key of the {part.name} part needs {joined(absent)} in the data.")
+        return lambda rng: {_plain_name(name, file): file.content for name, file in files.items()}
+
+
+def _plain_name(declared: str, file: Source) -> str:
+    """A table keeps its format, but it is no longer compressed."""
+    return PurePosixPath(declared).with_suffix(file.suffix).name if file.is_table else file.filename
+
+
+def _as_sources(files: Mapping[str, bytes]) -> list[Source]:
+    return [Source.of_bytes(name, content) for name, content in files.items()]
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """What a part says as it runs would be said again for every student."""
+    level = log.level
+    log.setLevel(logging.ERROR if level != logging.DEBUG else level)
+    try:
+        yield
+    finally:
+        log.setLevel(level)

@@ -1,0 +1,147 @@
+"""`workings handout`: what students get, and its key. Nothing that is there is overwritten."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from analysis.core.issued import setting_digests
+from analysis.core.project import Project
+from analysis.core.request import Request, sources_of, unsolved
+from analysis.core.sample import KEY
+from analysis.errors import Problem, joined, some, suggestion
+from analysis.inputs.sources import Source
+from analysis.progress import log
+from analysis.teaching import key
+from analysis.teaching.contests import Labels
+from analysis.teaching.copies import ISSUE, Copy, is_issued, make_copy, write_new
+from analysis.teaching.dealing import Dealer, given_files
+from analysis.teaching.key import CLASS, ClassKey
+from analysis.teaching.paper import Paper, points_of, typeset
+from analysis.teaching.questions import passages
+from analysis.teaching.roster import Student
+from analysis.teaching.workers import Order, write_copies
+
+PAPER = "questions.pdf"
+
+
+def issue(project: Project, request: Request, roster: Sequence[Student] | None, out: Path) -> str:
+    """Write whatever `out` still lacks for this class, and say what that was.
+
+    Args:
+        project: The project whose settings, parts and wording are issued.
+        request: Which parts, and the instructor's files. With none, the parts generate their data.
+        roster: The students, who each get their own edition. Without it, all share one.
+        out: The folder of `issue/` and `key/`.
+    """
+    if out.is_file():
+        raise Problem(f"{out} is a file. Give --out a folder.")
+    edition, given = given_files(unsolved(project, request), sources_of(project, request))
+    dealer = Dealer(edition, given, secrets.token_hex(32), roster is not None)
+    (out / KEY).mkdir(mode=0o700, parents=True, exist_ok=True)
+    with FileLock(out / KEY / ".lock"):
+        record = _resumed(out, _record(dealer, {}))
+        dealer = replace(dealer, secret=record.secret)
+        earlier = [each.student for each in key.editions_in(out / KEY).values()]
+        spelt = {student.id.casefold(): student.id for student in earlier if student}
+        named = [replace(s, id=spelt.get(s.id.casefold(), s.id)) for s in roster or []]
+        students: list[Student | None] = [*named] or [None]
+
+        if (out / ISSUE / PAPER).exists():
+            log.info(f"Kept {PAPER}. To set it in a new wording, delete it and run this again.")
+            _refuse_other_points(out, record, dealer.edition.settings.marking.points)
+        else:
+            record = _write_paper(out, dealer, record, students)
+        new = [student for student in students if not is_issued(out, student)]
+        write_copies(dealer, Order(project.root, request, record, out), new, len(earlier))
+
+    for part in dealer.alike_for_all:
+        log.warning(
+            f"All students have the same files for the {part.name} part, which has no `deal` to "
+            "vary the data that you gave."
+        )
+    count = f"Editions written: {len(new):,}. Already there: {len(students) - len(new):,}."
+    return f"{count}\nFor the students: {out / ISSUE}\nFor you alone: {out / KEY}"
+
+
+def _record(dealer: Dealer, points: Mapping[str, float]) -> ClassKey:
+    data = {name: file.sha256 for own in dealer.given.values() for name, file in own.items()}
+    settings = setting_digests(dealer.parts, dealer.edition.settings, public=False)
+    parts = sorted(dealer.edition.shown)
+    return ClassKey(dealer.secret, dealer.has_roster, parts, settings, data, points)
+
+
+def _resumed(out: Path, wanted: ClassKey) -> ClassKey:
+    """The record of an earlier run in this folder, which must have issued the same assignment."""
+    if not (out / KEY / CLASS).exists():
+        present = [*(out / ISSUE).glob("[!.]*"), *(out / KEY).glob("[!.]*")]
+        if names := [path.relative_to(out).as_posix() for path in present]:
+            raise Problem(
+                f"{out} already has {some(names, 3)}, but no {KEY}/{CLASS}. Put back the key that "
+                "was written with them, or choose another folder."
+            )
+        return wanted
+    earlier = key.load(ClassKey, out / KEY / CLASS)
+    changed = [n for n, now in wanted.settings.items() if earlier.settings.get(n, now) != now]
+    differences = {
+        "a roster" if earlier.has_roster else "no roster": earlier.has_roster != wanted.has_roster,
+        f"--only {','.join(earlier.parts)}": earlier.parts != wanted.parts,
+        "other data" if earlier.data else "generated data": earlier.data != wanted.data,
+        f"other values of {joined(changed)}": bool(changed),
+    }
+    if found := [words for words, differs in differences.items() if differs]:
+        raise Problem(
+            f"{out} was issued with {joined(found)}. To add students, run the command as you did "
+            "then. For another assignment, choose another folder."
+        )
+    return earlier
+
+
+def _refuse_other_points(out: Path, record: ClassKey, points: Mapping[str, float]) -> None:
+    if changed := [id for id, now in points.items() if record.points.get(id, now) != now]:
+        raise Problem(
+            f"{out} was issued with other points for {some(changed)}. Restore them under "
+            f"workings.marking.points, change them in {out / KEY / CLASS} too, or choose another "
+            "folder."
+        )
+
+
+def _write_paper(
+    out: Path, dealer: Dealer, record: ClassKey, students: Sequence[Student | None]
+) -> ClassKey:
+    """Write the PDF, and the class's record if it has none. Return that record."""
+    # Two editions show whether a question changes with the data, even on a roster of one.
+    trials = [dealer.files(name)[0] for name in ("", " ")[: 1 + dealer.has_roster]]
+    text = passages(dealer.edition, lambda parts: [dealer.solved(each, parts) for each in trials])
+    points = points_of(text, dealer.edition)
+    if record.points:
+        _refuse_other_points(out, record, dealer.edition.settings.marking.points)
+        if points.keys() != record.points.keys():
+            raise Problem(f"{out} was issued with other questions. Choose another folder.")
+    record = replace(record, points=record.points or points)
+
+    first = make_copy(dealer, students[0], 0, list(points))
+    _warn_of(first, list(points))
+    pdf = typeset(Paper(text, record.points, first.key, dealer.has_roster), dealer.edition)
+    if not (out / KEY / CLASS).exists():
+        write_new(out / KEY, {CLASS: key.dump(record)})
+    write_new(out / ISSUE, {PAPER: pdf})
+    return record
+
+
+def _warn_of(copy: Copy, questions: Sequence[str]) -> None:
+    for question in copy.unasked:
+        log.warning(
+            f"The marks for {question!r} are left out, as no question has that id."
+            + suggestion(question, questions)
+        )
+    for contest in copy.key.contests:
+        labels = Labels.read(contest, [Source.of_bytes(*file) for file in copy.kept.items()])
+        if labels.constant_error <= contest.pass_mark:
+            log.warning(
+                f"In {contest.question}, a constant prediction scores {labels.constant_error:.4g} "
+                f"and so meets the pass mark of {contest.pass_mark:g}. Set a lower one, and issue "
+                "the assignment again in another folder."
+            )

@@ -1,0 +1,120 @@
+"""The instructor's key, as it is stored. It is plain data, so marking needs no part's code.
+
+    key/class.json            the secret, the questions with their points, and what was issued
+    key/ID/answers.csv        the right answers; an instructor may correct them here
+    key/ID/marking.json       how each is compared, and what the known slips would give
+    key/ID/edition.json       a copy of the record that the student has
+    key/ID/…                  the hidden files
+
+Without a roster there is one edition, whose files lie beside class.json.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from analysis.core.marks import Contest, Mark, Value
+from analysis.core.tables import to_csv
+from analysis.errors import Problem
+from analysis.teaching.roster import Student
+
+CLASS, MARKING, SHEET = "class.json", "marking.json", "answers.csv"
+COLUMNS = ITEM, ASKED, ANSWER = "item", "asked", "answer"
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ClassKey:
+    secret: str  # All that is random in the data follows from this.
+    has_roster: bool
+    parts: Sequence[str]
+    settings: Mapping[str, str]  # Each has a digest.
+    data: Mapping[str, str]  # Each file that the instructor gave has its SHA-256.
+    points: Mapping[str, float]  # The questions are in the handout's order.
+    format: int = 1
+
+
+@dataclass(frozen=True)
+class Item:
+    """One row of the sheet. `analysis.mark` explains the fields."""
+
+    id: str
+    asked: str
+    is_text: bool
+    exact: bool
+    within: float
+    otherwise: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Question:
+    """The rows of one question, and a value for each row under every other way of working."""
+
+    items: Sequence[Item]
+    slips: Mapping[str, Sequence[Value | None]]  # None stands for the right value.
+    conventions: Mapping[str, Sequence[Value | None]]
+
+
+@dataclass(frozen=True)
+class EditionKey:
+    student: Student | None
+    place: int  # This is the student's place in the order in which editions were issued.
+    questions: Mapping[str, Question]
+    contests: Sequence[Contest]
+
+
+def edition_key(
+    student: Student | None, place: int, marks: Sequence[Mark], contests: Sequence[Contest]
+) -> EditionKey:
+    """The key for these marks, of which those of one question must lie together."""
+    questions = {}
+    for question, group in groupby(marks, lambda mark: mark.question):
+        own = list(group)
+        items = [
+            Item(
+                f"{question}.{n}", m.asked, isinstance(m.value, str), m.exact, m.within, m.otherwise
+            )
+            for n, m in enumerate(own, 1)
+        ]
+        others = ([mark.slips for mark in own], [mark.conventions for mark in own])
+        questions[question] = Question(items, *map(_by_name, others))
+    return EditionKey(student, place, questions, contests)
+
+
+def _by_name(rows: Sequence[Mapping[str, Value]]) -> dict[str, list[Value | None]]:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
+def sheet(key: EditionKey, answers: Sequence[Value] | None = None) -> bytes:
+    """answers.csv, blank or with an answer in each row."""
+    items = [item for question in key.questions.values() for item in question.items]
+    filled = zip(items, answers or [""] * len(items), strict=True)
+    return to_csv([COLUMNS, *((item.id, item.asked, answer) for item, answer in filled)])
+
+
+def dump(record: Any, indent: int | None = 1) -> bytes:
+    """A record as the JSON that `load` reads."""
+    return json.dumps(record, default=vars, indent=indent).encode()
+
+
+def load(kind: type[T], path: Path) -> T:
+    """The record in a file of the key. Raises Problem if the file is damaged."""
+    try:
+        return TypeAdapter(kind).validate_json(path.read_text("utf-8-sig", "replace"))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = "".join(f"{name}: " for name in fault["loc"])
+        raise Problem(f"{path} is damaged ({place}{fault['msg']}). Restore it.") from None
+
+
+def editions_in(folder: Path) -> dict[Path, EditionKey]:
+    """The keys in this folder and in its students' folders, in the order of their issue."""
+    files = [*folder.glob(MARKING), *folder.glob(f"[!.]*/{MARKING}")]
+    keys = {file.parent: load(EditionKey, file) for file in files}
+    return dict(sorted(keys.items(), key=lambda entry: entry[1].place))

@@ -1,0 +1,76 @@
+"""The PDF of the questions."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from analysis.core.edition import Edition
+from analysis.core.project import DOCUMENT, Project
+from analysis.errors import Problem, suggestion
+from analysis.publishing import quarto
+from analysis.publishing.build import build_files
+from analysis.publishing.outline import read_outline
+from analysis.publishing.prose import FRAME, HANDOUT, Prose, Templates
+from analysis.teaching.key import EditionKey
+from analysis.teaching.questions import Passage
+
+CITATION = re.compile(r"(?<!\w)@(?!(?i:eq|thm|lem|cor|def|fig|tbl|sec)-)\w|\\cite")
+USUAL_POINTS = 10.0
+FRONT = "---\ntitle: auto\njupyter: workings\n---\n\n"
+
+
+@dataclass(frozen=True)
+class Paper:
+    """What templates/report/handout.md reads as `handout`."""
+
+    passages: Sequence[Passage]
+    points: Mapping[str, float]
+    key: EditionKey  # This is any one student's. It says what the sheet asks for.
+    own_data: bool
+
+    @property
+    def by_hand(self) -> list[str]:
+        """The questions that no program marks."""
+        marked = {*self.key.questions, *(contest.question for contest in self.key.contests)}
+        return [question for question in self.points if question not in marked]
+
+    @property
+    def cites(self) -> bool:
+        """Whether a passage names a source, and not only a label such as @eq-loss."""
+        return any(CITATION.search(passage.text) for passage in self.passages)
+
+
+@dataclass(frozen=True)
+class _WithDocument(Project):
+    """The project, with another text in place of report.qmd."""
+
+    document: str
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        return Project(self.root).files | {DOCUMENT: self.document.encode()}
+
+
+def points_of(passages: Sequence[Passage], edition: Edition) -> dict[str, float]:
+    """What each question is worth. Raises Problem if the settings name one that is nowhere."""
+    given = edition.settings.marking.points
+    document = edition.project.files[DOCUMENT].decode("utf-8-sig", "replace")
+    ids = [section.id for section in read_outline(document).walk()]
+    for id in given.keys() - set(ids):
+        raise Problem(
+            f"workings.marking.points names {id!r}, and no heading of {DOCUMENT} has that id."
+            + suggestion(id, ids)
+        )
+    return {p.id: given.get(p.id, USUAL_POINTS) for p in passages if p.is_question}
+
+
+def typeset(paper: Paper, edition: Edition) -> bytes:
+    """The PDF. `edition` names the parts, and must hold none of their results."""
+    prose = Prose(edition, Templates(edition.project.files))
+    prose.values["handout"] = paper
+    project = _WithDocument(edition.project.root, FRONT + prose.fill(f"{FRAME}/{HANDOUT}", FRAME))
+    settings = replace(edition.settings, title=edition.settings.title or edition.topics)
+    built = build_files(replace(edition, project=project, settings=settings))
+    (pdf,) = quarto.render(project, built, ["pdf"]).values()
+    return pdf

@@ -1,0 +1,160 @@
+"""The handout's text. It is taken from the report's own, so each question is written once.
+
+Only `::: asked` and `::: given` blocks are taken, and each part's handout.md. Nothing else of the
+report is typeset, so no answer can slip into the PDF.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from jinja2 import TemplateSyntaxError, nodes
+from jinja2.meta import find_undeclared_variables
+from markupsafe import Markup
+
+from analysis.core.edition import Edition
+from analysis.core.project import TEMPLATES
+from analysis.errors import Problem
+from analysis.publishing.draft import Draft
+from analysis.publishing.outline import TOKENS, Section
+from analysis.publishing.prose import HANDOUT, MACROS, Prose, Templates
+
+OPENING = re.compile(r"(?m)^:{3,} *(?:\{.*\.)?(?P<kind>asked|given)(?![\w-])")
+Solver = Callable[[Sequence[str]], Sequence[Edition]]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A heading of the report, with what the handout prints under it."""
+
+    level: int
+    title: Markup
+    id: str
+    anchor: Markup
+    text: Markup
+    is_question: bool
+
+
+def passages(edition: Edition, solve: Solver) -> list[Passage]:
+    """The handout's passages, in the order of the report.
+
+    Args:
+        edition: The parts to issue. None of them has run.
+        solve: Runs the named parts on the data of one or two students. A part may take a minute,
+            so it is run only if its questions cannot be worded without its result.
+    """
+    draft = Draft(edition)
+    absent = draft.ownership.left_out(draft.document, edition.shown)
+    left_out = {below for section in absent for below in section.walk()}
+    sections = [section for section in draft.document.walk() if section not in left_out]
+    names = [name for section in sections for name in _shown_in(section)]
+    for name in names:
+        draft.templates.require(name)
+    names += [n for part in edition.shown if (n := f"{part}/{HANDOUT}") in draft.templates.sources]
+
+    filled = {name: text for name in names if (text := _without_results(draft, name)) is not None}
+    if unworded := [name for name in names if name not in filled]:
+        filled |= _with_results(draft, unworded, solve)
+    every = dict(zip(sections, _passages(draft, sections, filled), strict=True))
+    printed = {section for section, passage in every.items() if passage.text}
+    found = [passage for section, passage in every.items() if printed & {*section.walk()}]
+    if not any(passage.is_question for passage in found):
+        raise Problem(
+            "There are no questions to hand out. In a template, put each between a line "
+            "`::: asked` and a line `:::`."
+        )
+    return found
+
+
+def _shown_in(section: Section) -> list[str]:
+    return [name for chunk in section.chunks for _, name in chunk.shown]
+
+
+def _taken(text: str, name: str = "") -> str:
+    """The blocks of this text that the handout prints. Of a handout.md, that is all of it."""
+    if name.endswith(f"/{HANDOUT}"):
+        return text
+    text, blocks = text.replace("\r\n", "\n"), []
+    starts: list[int | None] = []  # Each div that is open has an entry, and a taken one its start.
+    for token in (token for token in TOKENS.finditer(text) if token["div"] is not None):
+        if token["div"].strip():
+            is_outermost = OPENING.match(token[0]) and not any(s is not None for s in starts)
+            starts.append(token.start() if is_outermost else None)
+        elif starts and (start := starts.pop()) is not None:
+            blocks.append(text[start : token.end()])
+    return "\n\n".join(blocks)
+
+
+def _without_results(draft: Draft, name: str) -> str | None:
+    """A template's blocks, filled by themselves, or None if they rest on the rest of it."""
+    bare = Templates(draft.edition.project.files)
+    macros = (source for file, source in bare.sources.items() if file.endswith(MACROS))
+    try:
+        tree = bare.jinja.parse(bare.sources[name])
+        statements = [node for node in tree.body if not isinstance(node, nodes.Output)]
+        inner = (text.data for node in statements for text in node.find_all(nodes.TemplateData))
+        if tree.find(nodes.Include) or any(map(OPENING.search, [*inner, *macros])):
+            return None
+        bare.sources[name] = blocks = _taken(bare.sources[name], name)
+        return blocks and Prose(draft.edition, bare).fill(name, name.partition("/")[0])
+    except (Problem, TemplateSyntaxError):
+        return None  # A true fault is reported when the whole template is filled.
+
+
+def _with_results(draft: Draft, names: Sequence[str], solve: Solver) -> dict[str, str]:
+    read = {part for name in names for part in _read_by(name, draft.templates)}
+    first, *others = (
+        {name: _taken(prose.fill(name, name.partition("/")[0]), name) for name in names}
+        for solved in solve([part for part in draft.edition.shown if part in read])
+        for prose in [Prose(solved, draft.templates)]
+    )
+    for name in (name for other in others for name in names if first[name] != other[name]):
+        raise Problem(
+            f"{TEMPLATES}/{name}.md: the question changes with the data, and a class has one PDF. "
+            "Word it without the part's results."
+        )
+    return first
+
+
+def _read_by(name: str, templates: Templates) -> set[str]:
+    try:
+        variables = find_undeclared_variables(templates.jinja.parse(templates.sources[name]))
+    except TemplateSyntaxError:
+        variables = set()
+    return {name.partition("/")[0], *variables}
+
+
+def _passages(
+    draft: Draft, sections: Sequence[Section], filled: Mapping[str, str]
+) -> Iterator[Passage]:
+    source = draft.source
+    introduced: set[str] = set()
+    line_starts = [0, 0, *accumulate(len(line) + 1 for line in source.split("\n"))]
+    headings = [line_starts[section.line] for section in draft.document.walk()]
+    for section in sections:
+        start = line_starts[section.line]
+        end = min((later for later in headings if later > start), default=len(source))
+        text = ""
+        for chunk in (chunk for chunk in section.chunks if chunk.span != (0, 0)):
+            shown = "".join(f"\n{filled[name]}\n\n" for _, name in chunk.shown)
+            text, start = text + source[start : chunk.span[0]] + shown, chunk.span[1]
+        text = _taken(text + source[start:end])
+        is_question = any(found["kind"] == "asked" for found in OPENING.finditer(text))
+        # A part's handout.md goes under the first heading that has to do with the part.
+        parts = draft.ownership.used(section) - introduced if section.level else set()
+        introduced |= parts
+        extra = [
+            filled.get(f"{part}/{HANDOUT}", "") for part in draft.edition.shown if part in parts
+        ]
+        text = re.sub(
+            r"(?m)^(:{3,} *(?:\{.*\.)?)asked", r"\1given", text
+        )  # A report sets it faint.
+        pieces = [*extra, text] if is_question else [text, *extra]
+        body = Markup("\n\n".join(filter(None, pieces)))
+        # A main heading with a part's id would be dropped, as that part has not run.
+        is_named = section.level == 1 and section.id in draft.edition.known
+        anchor = f"part-{section.id}" if is_named else section.id
+        yield Passage(
+            section.level, Markup(section.title), section.id, Markup(anchor), body, is_question
+        )

@@ -1,0 +1,208 @@
+"""Rosters, downloads, sheets and numbers, as people and course sites really write them."""
+
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from analysis.core.project import write_all
+from analysis.errors import Problem
+from analysis.inputs.sources import Source
+from analysis.teaching.archives import TooLarge, opened
+from analysis.teaching.downloads import sort_download
+from analysis.teaching.key import Item
+from analysis.teaching.roster import Student, read_roster
+from analysis.teaching.sheets import read_answers
+from analysis.teaching.typed import matches
+from tests.students import zipped
+
+MEASURED = Item("q.1", "", is_text=False, exact=False, within=1e-5, otherwise={})
+CHOSEN = Item("q.2", "", is_text=False, exact=True, within=1e-5, otherwise={})
+SIZES = st.floats(1e-6, 1e9) | st.floats(-1e9, -1e-6)
+
+
+@pytest.mark.parametrize(
+    ("right", "accepted", "refused"),
+    [
+        (
+            4.15973,
+            "4.16|4.160|4.1597|4.15|4.2|4,16|≈ 4.16|~4.16|MSE = 4.16|[4.16]|'4.16|4.16.|4.16e0|"
+            "np.float64(4.15973)|array([4.15973])|=4.16|+4.16|４.１６|4.159731234567|416e-2",
+            "4|4.17|4.14|4.150|4.1600|-4.16|416|4.16 or 4.2|4.16-4.2||nan|inf|1e999|=A1|4.1.6",
+        ),
+        (
+            1234.56,
+            "1,235|1234.6|1,234.56|1.234,56|1 234,56|1.23e3|1.23×10^3|1.23 x 10³",
+            "1.235|1e3",
+        ),
+        (0.124, "12.4%|12,4 %|.124|31/250|0.1240", "12.4|0.1|1/0"),
+        (-0.5, "−0.5|-.50|-1/2", "0.5|-1|0"),
+        (0.0, "0|0.0|1e-28", "0.001"),
+    ],
+)
+def test_a_number_counts_as_people_type_it(right, accepted, refused):
+    assert [
+        typed for typed in accepted.split("|") if not matches(typed, right, MEASURED, 0.02)
+    ] == []
+    assert [typed for typed in refused.split("|") if matches(typed, right, MEASURED, 0.02)] == []
+
+
+def test_a_choice_is_never_rounded():
+    typed = ["148", "148.0", "λ = 148", "lambda=148", "1.5e2", "150", "147.9"]
+    assert [matches(each, 148, CHOSEN, 0.02) for each in typed] == 4 * [True] + 3 * [False]
+
+
+@given(SIZES, st.integers(3, 17), st.sampled_from([".", ","]))
+def test_three_digits_are_enough_and_must_be_right(right, digits, mark):
+    def is_right(value):
+        return matches(f"{value:.{digits - 1}e}".replace(".", mark), right, MEASURED, 0.02)
+
+    assert is_right(right)
+    assert not is_right(right * 1.021)
+
+
+@given(st.text(max_size=30) | st.text("0123456789.,e-+%/ ^x", max_size=12))
+def test_no_text_is_two_different_answers(typed):
+    assert not (matches(typed, 3.21, MEASURED, 0.02) and matches(typed, 4.56, MEASURED, 0.02))
+
+
+def answers(text, encoding="utf-8"):
+    return read_answers(
+        Source.of_bytes("answers.csv", text.encode(encoding)), ["q.1", "q.2", "q.3"]
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,asked,answer\nq.1,the first one,4.5\nq.2,the second one,7\nq.3,the third one,\n",
+        "\ufeffItem , Asked , Answer\r\n Q.2 , b , 7 \r\n\r\nq.1,a, 4.5\r\nq.3",
+        "sep=;\nAda's answers;;\nitem;asked;answer\nq.1;a, b;4.5\nq.2;c;7\n",
+        "answer\titem\tmy notes\n4.5\tq.1\tunsure\n7\tq.2\n",
+        ",item,asked,answer\n0,q.1,a,4.5\n1,q.2,b,7\n2,q.3,c,\n",
+        '"item","asked","answer"\r"q.1","a","4.5"\r"q.2","b","7"\r"q.2","b","7"',
+        "item,asked,answer\nq.1,the first one,,4.5\nq.2,the second one,7,\n",
+        'item,asked,answer\nq.3,"the third one,\nq.1,a,4.5\nq.2,b,7\n',
+        "q.1,the first one,4.5\nq.2,the second one,7\nq.3,the third one\n",
+        "q.1,4.5\nq.2,7\n",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_sheet_is_read_as_people_save_it(text, encoding):
+    text = text.removeprefix("\ufeff") if encoding == "utf-16" else text
+    assert answers(text, encoding) == {"q.1": "4.5", "q.2": "7"}
+
+
+def test_a_decimal_comma_needs_no_quotes():
+    assert answers("item,asked,answer\nq.1,a,4,5\nq.2,b,7\n") == {"q.1": "4,5", "q.2": "7"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("item,answer\nq.1,4\nq.1,5\n", "two different answers for q.1"),
+        ("x,y\n1,2\n", "none of the items"),
+        ("", "none of the items"),
+        ("item,answer\nq.1,4" + " " * 5 * 10**6, "too large"),
+    ],
+    ids=range(4),
+)
+def test_a_sheet_that_cannot_be_marked_says_why(text, cause):
+    with pytest.raises(Problem, match=cause):
+        answers(text)
+
+
+CLASS = [
+    Student("ann", "Ann Smith", ["asmith@example.edu"]),
+    Student("ann_lee", "Lee, Ann Marie"),
+    Student("007", "Bo Young"),
+    Student("7", "Bo Young"),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "owner"),
+    [
+        ("ANN.csv", "ann"),
+        ("ann (2).zip", "ann"),
+        ("hw1-ann_lee-final.zip", "ann_lee"),
+        ("section 2/ann_lee/ann.csv", "ann_lee"),
+        ("annie.csv", None),
+        ("ann_and_007.csv", None),
+        ("007/answers.csv", "007"),
+        ("ann (7).csv", "ann"),
+        ("Homework 7_ann_lee_attempt_2031-07-07-07-07-07_ann.csv", "ann_lee"),
+        ("Homework 7_asmith_attempt_2031-07-07-07-07-07_a.csv", "ann"),
+        ("Homework 7_nobody_attempt_2031-07-07-07-07-07_ann.csv", None),
+        ("leeannmarie_LATE_555_7_ann.csv", "ann_lee"),
+        ("youngbo_7_12345_answers.csv", "7"),
+        ("youngbo_555_12345_answers.csv", None),
+        ("nobody_555_7_answers.csv", None),
+        ("smithann_7_12345_answers.csv", None),
+        ("Ann Smith_7_assignsubmission_file_/answers.csv", "ann"),
+    ],
+)
+def test_a_file_goes_to_the_one_student_whom_its_name_points_to(tmp_path, name, owner):
+    write_all(tmp_path / "all", {name: b"", "other.txt": b""})
+    download = sort_download(tmp_path / "all", CLASS)
+    assert list(download.by_student) == ([owner] if owner else [])
+    assert (name in download.unmatched) == (owner is None)
+
+
+def test_a_group_on_gradescope_is_credited_to_each_member(tmp_path):
+    metadata = (
+        "---\nsubmission_7:\n  :submitters:\n"
+        "  - :name: A\n    :sid:\n    :email: asmith@example.edu\n"
+        "  - :name: B\n    :sid: 007\n  :created_at: 2031-01-01 10:00:00 Z\n"
+    )
+    export = {"submission_metadata.yml": metadata, "submission_7/answers.csv": "", "__MACOSX/7": ""}
+    archive = zipped({f"assignment_7_export/{name}": text for name, text in export.items()})
+    write_all(tmp_path, {"download/submissions.zip": archive})
+    for path in ("download", "download/submissions.zip"):
+        download = sort_download(tmp_path / path, CLASS)
+        assert (list(download.by_student), download.unmatched) == (["ann", "007"], [])
+
+
+def test_zips_inside_zips_share_one_limit():
+    inner = zipped({"zeros": bytes(40 * 10**6)})
+    two, three = (zipped({f"{n}.zip": inner for n in range(count)}) for count in (2, 3))
+    assert len(opened([Source.of_bytes("a.zip", two)]).files) == 2
+    with pytest.raises(TooLarge):
+        opened([Source.of_bytes("a.zip", three)])
+    with pytest.raises(TooLarge):
+        opened([Source("a.zip", 10**9, io.BytesIO)])
+
+
+@pytest.mark.parametrize(
+    ("text", "students"),
+    [
+        ("id\n007\n12\n", [Student("007"), Student("12")]),
+        ("ID\n7\n", [Student("7")]),
+        ("\ufeff Id ;Student\r\n 12.0 ;Núñez, José\r\n;\r\n", [Student("12", "Núñez, José")]),
+        (
+            "First Name,Last Name,id,Email,Score\nA,B,a.b,ab@example.edu,3\n",
+            [Student("a.b", "A B", ("ab@example.edu",))],
+        ),
+    ],
+)
+def test_a_roster_is_read_as_people_save_it(tmp_path, text, students):
+    write_all(tmp_path, {"roster.csv": text.encode()})
+    assert read_roster(tmp_path / "roster.csv") == students
+
+
+@pytest.mark.parametrize(
+    ("id", "cause"),
+    [
+        *((id, "cannot name a folder") for id in ["../x", "a/b", "a\\b", "..", ".x", "=1", "NUL"]),
+        ("questions.pdf", "cannot name a folder"),
+        ("ANN", "is on the roster twice"),
+        ("", "holds no id"),
+    ],
+)
+def test_an_id_that_could_do_harm_is_refused_by_its_row(tmp_path, workings, id, cause):
+    write_all(tmp_path, {"roster.csv": f"id,name\nann,A\n{id},B\n".encode()})
+    done = workings("handout", "--roster", "roster.csv", "--out", "hw")
+    assert "roster.csv, row 3, column 'id'" in done.err
+    assert cause in done.err
+    assert [path.name for path in tmp_path.iterdir()] == ["roster.csv"]
