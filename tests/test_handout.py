@@ -1,6 +1,7 @@
 """Issuing and marking an instructor's own data, and an instructor's own parts."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from tests.conftest import (
     pdf_pages,
     write,
 )
-from tests.students import as_csv, filled, rows_of, table_of
+from tests.students import SETTINGS, as_csv, filled, rows_of, solve, table_of
 
 ROSTER = {"roster.csv": "id\nann\nbob\n"}
 PART = """
@@ -219,6 +220,23 @@ def test_an_issued_folder_knows_its_parts(tmp_path, workings, no_pdf):
     )
     row = grades(workings, {"ann.pdf": b"%PDF"})["ann"]
     assert (row["status"], row["conjunctions-i"], row["percent"]) == ("received", "by hand", "")
+
+
+@pytest.mark.parametrize(
+    ("intercept", "rule"), [("free", "is not penalised"), ("none", "Give the model no intercept")]
+)
+def test_the_handout_and_its_key_follow_the_convention(tmp_path, workings, no_pdf, intercept, rule):
+    configure(tmp_path, **SETTINGS, intercept=intercept)
+    workings("handout", "--only", "ridge", "--out", "hw")
+    assert rule in Path("hw/issue/questions.pdf").read_text()
+    key = [float(row["answer"]) for row in table_of(Path("hw/key/answers.csv"))]
+    assert key == pytest.approx(solve(Path("hw/issue"), intercept=intercept))
+
+
+def test_a_source_that_a_question_cites_is_listed(own, workings):
+    write(own, {"templates/mean/handout.md": "Read @stone1974 first."})
+    assert workings("handout", "--out", "hw").code == 0
+    assert re.search("Read Stone .* References Stone", pdf_pages("hw/issue/questions.pdf")[0])
 
 
 @needs_real_data

@@ -28,7 +28,7 @@ SIZES = st.floats(1e-6, 1e9) | st.floats(-1e9, -1e-6)
         (
             4.15973,
             "4.16|4.160|4.1597|4.15|4.2|4,16|≈ 4.16|~4.16|MSE = 4.16|[4.16]|'4.16|4.16.|4.16e0|"
-            "np.float64(4.15973)|array([4.15973])|=4.16|+4.16|４.１６|4.159731234567|416e-2",
+            "np.float64(4.15973)|array([4.15973])|=4.16|about 4.16|+4.16|４.１６|4.159731234567|416e-2",
             "4|4.17|4.14|4.150|4.1600|-4.16|416|4.16 or 4.2|4.16-4.2||nan|inf|1e999|=A1|4.1.6",
         ),
         (
@@ -85,6 +85,7 @@ def answers(text, encoding="utf-8"):
         "item,asked,answer\nq.1,the first one,,4.5\nq.2,the second one,7,\n",
         'item,asked,answer\nq.3,"the third one,\nq.1,a,4.5\nq.2,b,7\n',
         "q.1,the first one,4.5\nq.2,the second one,7\nq.3,the third one\n",
+        'item,asked,answer\nq.1,"two\nlines",4.5\nq.2,b,7\n',
         "q.1,4.5\nq.2,7\n",
     ],
 )

@@ -53,14 +53,19 @@ def _ways_to_cut(file: Source) -> list[tuple[Rows, str]]:
         sheet = read_sheet(file, COLUMNS)
         columns = (cells.to_pylist() for cells in sheet.columns.values())
         return [([list(sheet.columns), *zip(*columns, strict=True)], "")]
-    # Each line is cut alone, so that a stray quotation mark spoils no other.
     lines = [line[:LONGEST_LINE] for line in decode(file)[0].decode().splitlines()]
-    return [([_cells(line, mark) for line in lines], mark) for mark in DELIMITERS]
+    # A cell may run over several lines, but a stray quotation mark must spoil no other row.
+    groupings = [lines], [[line] for line in lines]
+    return [
+        ([row for group in groups for row in _rows(group, delimiter)], delimiter)
+        for groups in groupings
+        for delimiter in DELIMITERS
+    ]
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+def _rows(lines: Sequence[str], delimiter: str) -> Rows:
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return [[cell.strip() for cell in row] for row in rows]
 
 
 def _answers(file: Source, rows: Rows, known: dict[str, str], delimiter: str) -> dict[str, str]:

@@ -12,7 +12,7 @@ from analysis.teaching.key import Item
 TRUTHS = {"true": "yes", "y": "yes", "false": "no", "n": "no"}
 # People put these around a number: "λ = 9", "≈ 4.2", "[4.2]" and what numpy prints.
 WRAPPED = re.compile(
-    r"(?:[^\d=:]{0,40}[=:])?[\s'\"~≈\[(]*(?:np\.\w+\(|array\(\[*)?(?P<bare>.*?)[\s'\")\].;]*"
+    r"(?:[^\d=:]{0,40}[=:]|about|approx\.?)?[\s'\"~≈\[(]*(?:np\.\w+\(|array\(\[*)?(?P<bare>.*?)[\s'\")\].;]*"
 )
 POWER_OF_TEN = re.compile(r"\s*[x×*·]\s*10\s*(?:\^|\*\*)?\s*[({]?([+-]?\d{1,3})[)}]?$")
 NUMBER = re.compile(r"[+-]?(?=\.?\d)\d*(?:\.(?P<decimals>\d*))?(?:e(?P<exponent>[+-]?\d{1,3}))?")
