@@ -236,6 +236,29 @@ RECIPES = {
     "no intercept": lambda: ridge(intercept="none", folds=5, curve_lambdas=(25,), repeats=1),
     "short range": lambda: ridge(lambdas=(0.25, 0.5), curve_lambdas=(0, 0.1)),
     "high range": lambda: ridge(lambdas=(500, 600, 700), intercept="free"),
+    "one tall set": lambda: other_sets("200-20", subsets=[], curve_lambdas=[0.01, 25]),
+    "one short set": lambda: other_sets("30-60", sample={"test_rows": 40}),
+    "one shifted set": lambda: ridge(
+        lambda X, s, e, test: (X, s + e + 3 * test), ridge={"sets": "60-1", "scarce_sets": "60-1"}
+    ),
+    "two short sets": lambda: other_sets("20-40", "40-40", subsets=[]),
+    "tiny sets": lambda: other_sets("6-2", "8-12", folds=3),
+    "ten sets": lambda: other_sets(
+        *(f"{rows}-{features}" for rows in (10, 12, 15, 20, 30) for features in (3, 40)),
+        subsets=[],
+        scarce_sets=[f"{rows}-40" for rows in (10, 12, 15, 20, 30)] + ["10-3", "12-3"],
+        sample={"test_rows": 50},
+    ),
+    "two families": lambda: other_sets(
+        "40-30",
+        "200-30",
+        subsets=[15, "20(40)-30", "30(40)-30"],
+        scarce_sets=["40-30", "15(200)-30"],
+        sample={"sparsity": 0.8, "correlation": 0.9},
+    ),
+    "exact sets": lambda: other_sets(
+        "12-10", "4-12", seed=66, subsets=[], folds=2, lambdas=[0, 0.1, 1], sample={"noise": 0}
+    ),
     "no files": lambda: solved_on_files(unsolved(**QUICK), [Source.of_bytes("a.csv", b"")]),
     "sample": lambda: solved_on_files(unsolved(**QUICK | {"parts": "ridge,competition"}), []),
     "generated": lambda: replace(edition("sample"), sample=False, generated=True),

@@ -53,8 +53,50 @@ SENTENCES = {
         ["has no *intercept*", "5-fold", "a single random subset", "at least 10 repeats"],
         ["10-fold", "percentile"],
     ),
-    "short range": (["from 0.25 to 0.5", "largest one tried", "least at the end"], ["to 150"]),
+    "short range": (
+        ["λ = 0.25 and 0.5", "from 0.25 to 0.5", "largest one tried", "least at the end"],
+        ["to 150"],
+    ),
     "high range": (["smallest one tried", "least at the start", "not penalised"], ["first falls"]),
+    "one tall set": (
+        ["For 200-20, which λ", "This value of λ gives", "what remains of *double descent*"],
+        ["1b", "1c", "each set", "every set", "loses most", "widest", "first rows"],
+    ),
+    "one short set": (
+        ["shows the graph. It leaves", "this set has 61", "cannot show the whole peak"],
+        ["What theory expects", "thin line", "prediction of the theory", "plentiful"],
+    ),
+    "one shifted set": (
+        ["and 1 feature.", "That does not happen on 60-1", "Its least test MSE"],
+        ["no more rows than features", "between sets", "The worst of these"],
+    ),
+    "two short sets": (
+        ["rises on both sets", "The two sets of 1b have no more rows", "only chance"],
+        ["all two", "with the first", "rows each"],
+    ),
+    "tiny sets": (["A dash stands where a set has fewer"], ["four choices"]),
+    "ten sets": (
+        [
+            "each of the 10 sets",
+            "have from 4 to 41",
+            "of the first six sets",
+            "not given for 10-40",
+        ],
+        ["The seven sets", "their matrix"],
+    ),
+    "two families": (
+        [
+            "The sets 20(40)-30 and 30(40)-30 are the first rows of train-40-30.csv",
+            "The set 15(200)-30 is the first 15 rows of train-200-30.csv",
+            "The set 15(200)-30 has no more rows",
+            "with the first 15 rows of 200-30",
+        ],
+        ["marked (", "of the three"],
+    ),
+    "exact sets": (
+        ["labels have no noise", "1a has no error at all", "makes that share infinite"],
+        ["noise included", "free to fit the noise", "noise in the training labels, on which"],
+    ),
     "no files": (["this part needs train-100-10.csv"], ["generated sample"]),
     "sample": (["on a generated sample", "says nothing about the real competition"], []),
     "table": (

@@ -226,6 +226,12 @@ class Ridge:
         return max(self.sets, key=lambda s: s.cv_regret)
 
     @property
+    def has_infinite_regret(self) -> bool:
+        """Whether some way of cross-validating misses a λ that has no test error at all."""
+        worst = (max(p.study.cv_regret, p.worst_split_regret, p.scheme_regret) for p in self.probes)
+        return np.inf in worst
+
+    @property
     def cv_is_close(self) -> bool:
         return self.worst_regret.cv_regret <= CLOSE
 

@@ -63,7 +63,8 @@ class Stability:
     @property
     def luck(self) -> float:
         """How much more regret the unluckiest split has than the luckiest."""
-        return self.worst_split_regret - self.study.regret(self.best_split)
+        least = self.study.regret(self.best_split)
+        return self.worst_split_regret - least if least < np.inf else 0.0
 
     @property
     def worst_fold_count(self) -> int:
