@@ -247,3 +247,12 @@ def test_the_text_names_only_sets_that_exist_and_no_question_depends_on_the_data
     asked = [re.findall(r"(?s)::: asked\n(.*?):::", each) for each in (text, other)]
     assert asked[0] == asked[1]
     assert len(asked[0]) == (9 if ridge.scarce else 7)
+
+
+def test_a_new_set_is_not_taken_for_a_misnamed_old_one(workings, data):
+    for role in ("train", "test"):
+        (data / f"{role}-100-100.csv").rename(data / f"{role}-100-200.csv")
+    run = workings("answers", data, "--only", "ridge")
+    assert run.code == 1
+    assert "sets: [100-200]" in run.err
+    assert "misnamed" not in run.err

@@ -142,10 +142,15 @@ def files_by_part(edition: Edition, sources: Sequence[Source]) -> dict[str, dict
     """The files among `sources` of each part that is shown or used, under their declared names."""
     parts = in_order(edition.shown, edition.known)
     declared = [name for p in edition.known.values() for name in (*p.files, *p.optional_files)]
-    unread = [source.filename for source in sources if not any(map(source.is_called, declared))]
-    for advice in filter(None, (part.advice(unread) for part in parts if part.advice)):
-        log.warning(advice)
-    return {part.name: _files_of(part, sources) for part in parts}
+    read = [source for source in sources if any(map(source.is_called, declared))]
+    unread = [source.filename for source in sources if source not in read]
+    files = {}
+    for part in parts:
+        if advice := part.advice and part.advice(unread):
+            log.warning(advice)
+        # The advice has explained the other files, so none is taken for a misnamed one.
+        files[part.name] = _files_of(part, read if advice else sources)
+    return files
 
 
 def solved_on_table(

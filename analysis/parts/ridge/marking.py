@@ -14,9 +14,10 @@ from analysis.methods.intercept import Intercept
 from analysis.methods.ridge import Recipe, best_index, cross_validate, fit
 from analysis.parts.ridge import slips
 from analysis.parts.ridge.answers import whole
+from analysis.parts.ridge.experiments import study_each
 from analysis.parts.ridge.files import read_course
 from analysis.parts.ridge.plan import Plan
-from analysis.parts.ridge.study import Method, study, without_rounding
+from analysis.parts.ridge.study import Method, Study, without_rounding
 
 HINDSIGHT, VALIDATED = "ridge-1a", "ridge-2a"
 CONVENTIONS: dict[Intercept, str] = {
@@ -59,11 +60,12 @@ def deal(data: Any, plan: Plan) -> Sampler:
 def marks(data: Any, plan: Plan, method: Method) -> list[Mark]:
     """The rows of the sheet. Their right values come from the same study as the report's."""
     datasets = read_course(list(data.files.values()), plan).datasets
-    return [each for rows in datasets.values() for each in _marks(rows, method)]
+    studies = study_each(datasets, method).items()
+    return [each for name, found in studies for each in _marks(datasets[name], found, method)]
 
 
-def _marks(rows: Dataset, method: Method) -> Iterator[Mark]:
-    found, others = study(rows, method), _other_ways(rows, method)
+def _marks(rows: Dataset, found: Study, method: Method) -> Iterator[Mark]:
+    others = _other_ways(rows, method)
     best, chosen = found.hindsight, found.validated
     right = best.penalty, best.test_mse, chosen.penalty, chosen.cv_mse, chosen.test_mse
     for at, (question, asked) in enumerate(ROWS):
