@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 from contextlib import chdir
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -250,8 +251,9 @@ def test_a_lost_folder_is_made_again_as_it_was_and_a_lost_key_is_not(course, tmp
     write_all(tmp_path / "hw", course.early)
     write_all(tmp_path, {"roster.csv": roster(["S01", "s02", "s09"])})
     shutil.rmtree("hw/issue/s01")
+    Path("hw/issue/s02/test-30-5.csv").unlink()
     assert workings("handout", "--roster", "roster.csv", "--out", "hw").code == 0
-    for id in ("s01", "s09"):  # A worker wrote the second one before.
+    for id in ("s01", "s02", "s09"):  # Another process wrote the last one before.
         assert contents(tmp_path / "hw/issue" / id) == contents(course.issue / id)
     shutil.rmtree("hw/key")
     assert (
@@ -263,7 +265,7 @@ def test_every_student_has_a_row_and_none_a_silent_zero(graded):
     assert list(graded.rows) == IDS
     troubled = {
         "s16": ("unreadable", "none of the ids of the test rows"),
-        "s17": ("missing", "Nothing was handed in"),
+        "s17": ("missing", "No file was found under"),
         "s18": ("unreadable", "answers.csv is not a text table"),
         "s19": ("unreadable", "s19.zip is damaged"),
         "s20": ("unreadable", "s20.zip is too large"),
@@ -309,7 +311,7 @@ def test_feedback_names_the_slip(graded):
 
 def test_copying_is_pointed_out_to_the_instructor_alone(graded):
     assert "20 of its 20 answers are right for the data of s01" in graded.rows["s15"]["notes"]
-    assert "the same as those of s01" in graded.rows["s28"]["notes"]
+    assert "the same as those of s01, or almost" in graded.rows["s28"]["notes"]
     assert float(graded.rows["s15"]["ridge-1a"]) < 10
     assert [id for id, row in graded.rows.items() if "copied" in row["notes"]] == ["s15"]
     assert "s01" not in graded.told["s15"] + graded.told["s28"]
@@ -353,3 +355,100 @@ def test_a_setting_accepts_another_convention(course, graded, tmp_path, workings
     (tmp_path / "marks/grades.csv").write_bytes(edited)
     assert "You have edited 'grades.csv'" in grade().err
     assert (tmp_path / "marks/grades.csv").read_bytes() == edited
+
+
+@pytest.fixture
+def regrade(course, tmp_path, workings):
+    """Marks a few files against a copy of the first students' key."""
+    shutil.copytree(course.key, "hw/key", ignore=lambda _, names: {*names} & {*IDS[3:]})
+
+    def grade(files, out="work/marks"):
+        write_all(tmp_path / "work", files)
+        done = workings("grade", "work", "--key", "hw/key", "--out", out)
+        if done.code:
+            return done.err
+        rows = {row["id"]: row for row in table_of(tmp_path / out / "grades.csv")}
+        return {
+            id: row | {"told": Path(out, f"feedback/{id}.txt").read_text()}
+            for id, row in rows.items()
+        }
+
+    return grade
+
+
+def right_sheet(course, id):
+    return (course.key / id / "answers.csv").read_bytes()
+
+
+def test_work_that_may_be_there_is_not_given_a_zero(course, regrade):
+    short = predictions(course.key / "s01", 300).rsplit(b"\r\n", 2)[0]
+    words = as_csv(filled(course.issue / "s03", ["see my report"] * 20))
+    rows = regrade(
+        {
+            "s01/answers.csv": right_sheet(course, "s01"),
+            "s01/preds.csv": short,
+            "s02/answers.csv": (course.issue / "s02/answers.csv").read_bytes(),
+            "s02/hw1.ods": b"PK",
+            "s02/submission.csv": predictions(course.key / "s02", 300),
+            "s03/answers.csv": words,
+        }
+    )
+    assert {(row["status"], row["percent"]) for row in rows.values()} == {("unreadable", "")}
+    assert "preds.csv lacks the ids" in rows["s01"]["notes"]
+    assert "hw1.ods is not a CSV file" in rows["s02"]["notes"]
+    assert "has no answer that is a number" in rows["s03"]["notes"]
+
+
+def test_a_group_is_marked_on_the_data_that_fits_and_is_not_accused(course, regrade):
+    metadata = b"submission_1:\n  :submitters:\n  - :sid: s01\n  - :sid: s02\n"
+    work = {
+        "submission_metadata.yml": metadata,
+        "submission_1/answers.csv": right_sheet(course, "s02"),
+        "submission_1/submission.csv": predictions(course.key / "s02", 300),
+        "submission_1/train_labels.csv": (course.issue / "s02/train_labels.csv").read_bytes(),
+    }
+    rows = regrade(work)
+    assert (rows["s01"]["percent"], rows["s01"]["notes"]) == (
+        "100",
+        "It was handed in jointly with s02.",
+    )
+    # The results lie among the submissions, and are not taken for anyone's work.
+    assert regrade({}) == rows
+    assert "among what the students get" in regrade({}, out="hw/issue/marks")
+
+
+def test_a_cause_is_named_only_if_the_answers_bear_it_out(course, regrade):
+    swapped, rooted = solve(course.issue / "s01"), solve(course.issue / "s02")
+    swapped[9::3], swapped[10::3] = swapped[10::3], swapped[9::3]
+    rooted = [n if isinstance(n, int) else n**0.5 for n in rooted]
+    sheets = {"s01": swapped, "s02": rooted}
+    rows = regrade({f"{id}.csv": as_csv(filled(course.issue / id, n)) for id, n in sheets.items()})
+    assert "likely cause" not in rows["s01"]["told"]
+    assert rows["s02"]["told"].count("which is the RMSE") == 2
+
+
+def test_a_key_that_is_rounded_or_corrected_by_hand_is_fair(course, regrade):
+    answers = solve(course.issue / "s01")
+    key = filled(course.issue / "s01", [answers[0], 123.5, *answers[2:]], "{:.3g}".format)
+    key[2][2] = "123.5"
+    Path("hw/key/s01/answers.csv").write_bytes(as_csv(key))
+    sheet = filled(course.issue / "s01", [answers[0], 123.4567, *answers[2:]])
+    row = regrade({"s01.csv": as_csv(sheet)})["s01"]
+    assert (row["ridge-1a"], row["ridge-2a"]) == ("20", "30")
+
+
+def test_a_pasted_column_of_predictions_does_not_fit(course, regrade):
+    def examples(id):
+        return rows_of(course.issue / id / "test_examples.csv")[1:]
+
+    labels = dict(rows_of(course.key / "s01/test_labels.csv"))
+    column = [labels[row[0]] for row in examples("s01")]
+    work = {
+        f"{id}_submission.csv": as_csv(
+            [["id", "duration"], *zip((r[0] for r in examples(id)), column, strict=True)]
+        )
+        for id in ("s01", "s02")
+    }
+    rows = regrade(work)
+    assert (rows["s01"]["competition-model"], rows["s02"]["competition-model"]) == ("50", "0")
+    assert "Its predictions are the hidden labels" in rows["s01"]["notes"]

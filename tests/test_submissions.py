@@ -17,9 +17,15 @@ from analysis.teaching.sheets import read_answers
 from analysis.teaching.typed import matches
 from tests.students import zipped
 
-MEASURED = Item("q.1", "", is_text=False, exact=False, within=1e-5, otherwise={})
-CHOSEN = Item("q.2", "", is_text=False, exact=True, within=1e-5, otherwise={})
+ITEMS = [
+    Item(f"q.{n}", f"the {word} one", 0, False, 0, {})
+    for n, word in enumerate(["first", "second", "third"], 1)
+]
 SIZES = st.floats(1e-6, 1e9) | st.floats(-1e9, -1e-6)
+
+
+def counts(typed, right, exact=False):
+    return matches(typed, Item("q.1", "", right, exact, within=1e-5, otherwise={}), rounding=0.02)
 
 
 @pytest.mark.parametrize(
@@ -29,8 +35,10 @@ SIZES = st.floats(1e-6, 1e9) | st.floats(-1e9, -1e-6)
             4.15973,
             "4.16|4.160|4.1597|4.15|4.2|4,16|≈ 4.16|~4.16|MSE = 4.16|[4.16]|'4.16|4.16.|"
             "4.16e0|np.float64(4.15973)|array([4.15973])|=4.16|about 4.16|"
+            "4.16 (approx)|tensor(4.16)|mse 4.16|"
             "+4.16|４.１６|4.159731234567|416e-2",
-            "4|4.17|4.14|4.150|4.1600|-4.16|416|4.16 or 4.2|4.16-4.2||nan|inf|1e999|=A1|4.1.6",
+            "4|4.17|4.14|4.150|4.1600|-4.16|416|4.16 or 4.2|4.16-4.2|"
+            "|nan|inf|1e999|=A4.16|<4.16|4.1.6",
         ),
         (
             1234.56,
@@ -43,21 +51,19 @@ SIZES = st.floats(1e-6, 1e9) | st.floats(-1e9, -1e-6)
     ],
 )
 def test_a_number_counts_as_people_type_it(right, accepted, refused):
-    assert [
-        typed for typed in accepted.split("|") if not matches(typed, right, MEASURED, 0.02)
-    ] == []
-    assert [typed for typed in refused.split("|") if matches(typed, right, MEASURED, 0.02)] == []
+    assert [typed for typed in accepted.split("|") if not counts(typed, right)] == []
+    assert [typed for typed in refused.split("|") if counts(typed, right)] == []
 
 
 def test_a_choice_is_never_rounded():
     typed = ["148", "148.0", "λ = 148", "lambda=148", "1.5e2", "150", "147.9"]
-    assert [matches(each, 148, CHOSEN, 0.02) for each in typed] == 4 * [True] + 3 * [False]
+    assert [counts(each, 148, exact=True) for each in typed] == 4 * [True] + 3 * [False]
 
 
 @given(SIZES, st.integers(3, 17), st.sampled_from([".", ","]))
 def test_three_digits_are_enough_and_must_be_right(right, digits, mark):
     def is_right(value):
-        return matches(f"{value:.{digits - 1}e}".replace(".", mark), right, MEASURED, 0.02)
+        return counts(f"{value:.{digits - 1}e}".replace(".", mark), right)
 
     assert is_right(right)
     assert not is_right(right * 1.021)
@@ -65,13 +71,11 @@ def test_three_digits_are_enough_and_must_be_right(right, digits, mark):
 
 @given(st.text(max_size=30) | st.text("0123456789.,e-+%/ ^x", max_size=12))
 def test_no_text_is_two_different_answers(typed):
-    assert not (matches(typed, 3.21, MEASURED, 0.02) and matches(typed, 4.56, MEASURED, 0.02))
+    assert not (counts(typed, 3.21) and counts(typed, 4.56))
 
 
 def answers(text, encoding="utf-8"):
-    return read_answers(
-        Source.of_bytes("answers.csv", text.encode(encoding)), ["q.1", "q.2", "q.3"]
-    )
+    return read_answers(Source.of_bytes("answers.csv", text.encode(encoding)), ITEMS)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +92,10 @@ def answers(text, encoding="utf-8"):
         "q.1,the first one,4.5\nq.2,the second one,7\nq.3,the third one\n",
         'item,asked,answer\nq.1,"two\nlines",4.5\nq.2,b,7\n',
         "q.1,4.5\nq.2,7\n",
+        "q.1: 4.5\nq.2: 7\n",
+        ",item,asked,value\n0,q.1,the first one,4.5\n1,q.2,the second one,7\n",
+        '"item","asked","answer"\n"1","q.1","a",4.5\n"2","q.2","b",7\n',
+        "item,asked,answer,mine\nq.1,a,,4.5\nq.2,b,,7\n",
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -131,9 +139,15 @@ CLASS = [
         ("hw1-ann_lee-final.zip", "ann_lee"),
         ("section 2/ann_lee/ann.csv", "ann_lee"),
         ("annie.csv", None),
-        ("ann_and_007.csv", None),
+        ("ann_lee_and_smithann.csv", None),
         ("007/answers.csv", "007"),
         ("ann (7).csv", "ann"),
+        ("7_answers.csv", "7"),
+        ("7_hw1.zip", "7"),
+        ("ann_hw_7.zip", "ann"),
+        ("Zoe hw 7.zip", None),
+        ("Section 7/ann.zip", "ann"),
+        ("nobody_555_12345_answers-7.csv", None),
         ("Homework 7_ann_lee_attempt_2031-07-07-07-07-07_ann.csv", "ann_lee"),
         ("Homework 7_asmith_attempt_2031-07-07-07-07-07_a.csv", "ann"),
         ("Homework 7_nobody_attempt_2031-07-07-07-07-07_ann.csv", None),
@@ -181,6 +195,7 @@ def test_zips_inside_zips_share_one_limit():
     [
         ("id\n007\n12\n", [Student("007"), Student("12")]),
         ("ID\n7\n", [Student("7")]),
+        ("Student,ID,HW\n  Points Possible,,10\nAnn Lee,41,\n", [Student("41", "Ann Lee")]),
         ("\ufeff Id ;Student\r\n 12.0 ;Núñez, José\r\n;\r\n", [Student("12", "Núñez, José")]),
         (
             "First Name,Last Name,id,Email,Score\nA,B,a.b,ab@example.edu,3\n",

@@ -93,6 +93,9 @@ class Entry:
     labels: Labels
     predicted: Floats
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Entry) and np.array_equal(self.predicted, other.predicted)
+
     @cached_property
     def error(self) -> Estimate:
         return self.labels.error(self.predicted)

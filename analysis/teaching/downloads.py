@@ -26,13 +26,25 @@ class Download:
     by_student: dict[str, list[Source]]
     unmatched: list[str]
 
+    def group_of(self, id: str) -> list[str]:
+        """This student, and any others who handed in the very same files jointly."""
+        own = self.by_student.get(id)
+        return [other for other, files in self.by_student.items() if files == own] or [id]
 
-def sort_download(path: Path, students: Sequence[Student] | None) -> Download:
-    """Give each file at `path` to its student. With no `students`, the names give the ids."""
+
+def sort_download(
+    path: Path, students: Sequence[Student], passing_over: Sequence[Path] = ()
+) -> Download:
+    """Give each file at `path` to its student. With no `students`, the names give the ids.
+
+    Any of the folders `passing_over` that lies inside `path` holds no one's work.
+    """
     if not path.exists():
         raise Problem(f"{path} does not exist.")
+    ours = {folder.resolve() for folder in passing_over} - {path.resolve()}
+    files = [f for f in files_under(path) if ours.isdisjoint((path.resolve() / f.name).parents)]
     by_student = defaultdict(list)
-    for id, file in _owned(list(files_under(path)), 0, Directory(students) if students else None):
+    for id, file in _owned(files, 0, Directory(students) if students else None):
         by_student[id].append(file)
     unmatched = [file.name for file in by_student.pop("", [])]
     return Download(dict(by_student), unmatched)
@@ -55,7 +67,12 @@ def _owned(files: Sequence[Source], depth: int, directory: Directory | None) -> 
         if is_alone and not inside and is_archive(own[0]):
             with suppress(Problem):  # It may be one student's, whose row then tells of it.
                 inside = members(own[0])
-        if inside and (not any(owners) or (is_alone and _is_a_class(inside, depth + 1, directory))):
+        is_unsure = is_alone or (
+            directory and not people and owners[0].casefold() != stem.casefold()
+        )
+        if inside and (
+            not any(owners) or (is_unsure and _is_a_class(inside, depth + 1, directory))
+        ):
             yield from _owned(inside, depth + 1, directory)
         else:
             yield from ((owner, file) for owner in dict.fromkeys(owners) for file in own)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from analysis.core.formats import printable
 from analysis.teaching.contests import MEASURES, Standing
 from analysis.teaching.grading import Result, Status
-from analysis.teaching.marking import Marked, Verdict
+from analysis.teaching.scoring import Score, Verdict
 from analysis.teaching.typed import matches, readings
 
 MOST_ROWS = 4  # A question lists this many of its wrong answers.
@@ -26,8 +26,8 @@ def feedback(
     for question in (question for question in points if question in result.shares):
         earned = result.shares[question] * points[question]
         lines = [f"{question}: {round(earned, 2):g} of {points[question]:g} points"]
-        if question in result.marked:
-            lines += [f"  {line}" for line in _on_answers(result.marked[question])]
+        if question in result.scores:
+            lines += [f"  {line}" for line in _on_answers(result.scores[question])]
         if question in standings:
             lines += [f"  {line}" for line in _on_predictions(*standings[question])]
         blocks.append(lines)
@@ -37,27 +37,27 @@ def feedback(
     return f"{text}\n".encode()
 
 
-def _on_answers(marked: Marked) -> Iterator[str]:
-    if marked.convention:
-        yield f"It is marked under an accepted convention: {marked.convention}."
-    if blank := sum(not verdict.typed for verdict in marked.verdicts):
-        yield f"Answers left blank: {blank} of {len(marked.verdicts)}."
-    wrong = [verdict for verdict in marked.verdicts if verdict.typed and not verdict.is_right]
+def _on_answers(score: Score) -> Iterator[str]:
+    if score.convention:
+        yield f"It is marked under an accepted convention: {score.convention}."
+    if blank := sum(not verdict.typed for verdict in score.verdicts):
+        yield f"Answers left blank: {blank} of {len(score.verdicts)}."
+    wrong = [verdict for verdict in score.verdicts if verdict.typed and not verdict.is_right]
     yield from map(_on_wrong, wrong[:MOST_ROWS])
     if more := wrong[MOST_ROWS:]:
         yield f"Also wrong: {', '.join(verdict.item.id for verdict in more)}."
-    if marked.cause:
-        yield f"The likely cause is that {marked.cause}."
+    if score.cause:
+        yield f"The likely cause is that {score.cause}."
 
 
 def _on_wrong(verdict: Verdict) -> str:
-    item, typed, right = verdict.item, verdict.typed, verdict.right
+    item, typed, right = verdict.item, verdict.typed, verdict.item.answer
     start = f'{item.id} ({item.asked}): you gave "{typed[:40]}"'
     if isinstance(right, str):
         return f'{start}, and the answer is "{right}".'
     if not readings(typed):
         start += ", which is not one number"
-    elif matches(typed, right, item, rounding=1.0):
+    elif matches(typed, item, rounding=1.0):
         start += ", which has too few digits"
     return f"{start}, and the answer is {right:.6g}."
 

@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,28 +14,21 @@ from analysis.core.settings import Marking
 from analysis.core.store import fingerprint
 from analysis.core.tables import to_csv
 from analysis.errors import Problem, joined, some, suggestion
+from analysis.inputs.sources import Source
 from analysis.progress import log, tracked
 from analysis.publishing.manifest import Stamp, read_manifest
 from analysis.publishing.outputs import OutputFolder
 from analysis.teaching import key
-from analysis.teaching.archives import files_under
-from analysis.teaching.contests import Labels, Standing, leaderboard, standings
+from analysis.teaching.contests import Standing, leaderboard, standings
+from analysis.teaching.copying import signs_of_copying
 from analysis.teaching.downloads import sort_download
 from analysis.teaching.feedback import feedback
 from analysis.teaching.grading import Result, Status, result_of
-from analysis.teaching.key import CLASS, ClassKey
-from analysis.teaching.marking import Marker
+from analysis.teaching.key import CLASS, ISSUE, ClassKey, EditionKey
 from analysis.teaching.roster import SAFE_ID, Student
+from analysis.teaching.scoring import Scorer
 
 GRADES, UNMATCHED, BY_HAND = "grades.csv", "unmatched.txt", "by hand"
-
-
-@dataclass(frozen=True)
-class Key:
-    """One edition's key, read from its folder."""
-
-    marker: Marker
-    labels: Sequence[Labels]
 
 
 def grade_class(
@@ -53,28 +46,27 @@ def grade_class(
     folder = folder / KEY if (folder / KEY / CLASS).is_file() else folder
     if not (folder / CLASS).is_file():
         raise Problem(f"{folder} has no {CLASS}. Give --key the key/ of `workings handout`.")
-    record, keys = key.load(ClassKey, folder / CLASS), _keys(folder, rules)
-    _refuse_unknown_conventions(rules, keys)
-    if changed := [id for id, now in rules.points.items() if record.points.get(id, now) != now]:
-        raise Problem(
-            f"The handout gave other points for {some(changed)} than workings.marking.points does. "
-            f"Restore them there, or change them in {folder / CLASS} too."
-        )
-    _refuse_edited(out)
+    record, keys = key.load(ClassKey, folder / CLASS), key.editions_in(folder)
+    if not keys:
+        raise Problem(f"{folder} holds no edition. Run `workings handout` again.")
+    any_key = next(iter(keys.values()))
+    _refuse_unknown_conventions(rules, any_key)
+    record.refuse_other_points(rules.points, folder)
+    _refuse_unsafe(out, submissions, folder)
+    scorers = [Scorer.read(path, own, rules) for path, own in keys.items()]
 
-    students = _students(record, keys, roster)
-    download = sort_download(submissions, students)
+    students = _students([own.student for own in keys.values() if own.student], roster)
+    download = sort_download(submissions, students, passing_over=[out, folder])
     students = students or [Student(id) for id in sorted(download.by_student)]
-    results = {}
-    for student in tracked(students, "Marking"):
-        own = keys[student.id.casefold() if record.has_roster else ""]
-        results[student.id] = result_of(
-            download.by_student.get(student.id, []), own.marker, own.labels
-        )
+    by_id = {scorer.student.casefold(): scorer for scorer in scorers}
+    groups = {student.id: download.group_of(student.id) for student in students}
+    results = {
+        id: _best_result(download.by_student.get(id, []), id, groups[id], by_id)
+        for id in tracked(groups, "Marking")
+    }
 
-    any_key = next(iter(keys.values())).marker.key
     contests = [contest.question for contest in any_key.contests]
-    by_hand = [id for id in record.points if id not in {*any_key.questions, *contests}]
+    by_hand = any_key.by_hand(record.points)
     boards = {
         question: standings(entries)
         for question in contests
@@ -84,11 +76,10 @@ def grade_class(
             }
         )
     }
-    rows = [
-        _row(s, results[s.id], record.points, by_hand, list(_likenesses(s.id, results, keys)))
-        for s in students
-    ]
-    header = ["id", "name", "status", *record.points, "points", "out_of", "percent", "notes"]
+    signs = {id: list(signs_of_copying(id, results, scorers, groups[id])) for id in results}
+    rows = [_row(s, results[s.id], record.points, by_hand, signs[s.id]) for s in students]
+    totals = ["points", "out_of", "percent"]
+    header = ["id", "name", "status", *record.points, *totals, "notes", "files"]
     files = {GRADES: to_csv([header, *rows])}
     files |= {
         "leaderboard.csv" if len(contests) == 1 else f"leaderboard-{_file_name(question)}.csv": (
@@ -115,46 +106,48 @@ def grade_class(
     return f"Students: {tally or 'none'}.\n{out / GRADES}"
 
 
-def _keys(folder: Path, rules: Marking) -> dict[str, Key]:
-    """Each edition's key, by its student's id in lower case. The one of a whole class has none."""
-    keys = {
-        own.student.id.casefold() if own.student else "": Key(
-            Marker.read(path, own, rules),
-            [Labels.read(contest, list(files_under(path))) for contest in own.contests],
-        )
-        for path, own in key.editions_in(folder).items()
-    }
-    if not keys:
-        raise Problem(f"{folder} holds no edition. Run `workings handout` again.")
-    return keys
-
-
-def _students(
-    record: ClassKey, keys: Mapping[str, Key], roster: Sequence[Student] | None
-) -> list[Student] | None:
-    if roster is None:
-        return [s for own in keys.values() if (s := own.marker.key.student)] or None
-    if record.has_roster and (new := [s.id for s in roster if s.id.casefold() not in keys]):
+def _students(issued: Sequence[Student], roster: Sequence[Student] | None) -> Sequence[Student]:
+    """The students to list, if they are known. `issued` are those who have data of their own."""
+    known = {student.id.casefold() for student in issued}
+    if issued and (new := [s.id for s in roster or [] if s.id.casefold() not in known]):
         raise Problem(
             f"The key has no edition for {some(new)}. Run `workings handout` with this roster."
         )
-    return list(roster)
+    return roster or issued
 
 
-def _refuse_unknown_conventions(rules: Marking, keys: Mapping[str, Key]) -> None:
-    questions = next(iter(keys.values())).marker.key.questions.values()
-    known = list(dict.fromkeys(name for question in questions for name in question.conventions))
-    for name in (name for name in rules.accept if known and name not in known):
+def _best_result(
+    files: Sequence[Source], id: str, group: Sequence[str], scorers: Mapping[str, Scorer]
+) -> Result:
+    """A group's work is marked against the data of whichever member it fits."""
+    results = (result_of(files, scorers.get("") or scorers[member.casefold()]) for member in group)
+    best = max(results, key=lambda result: sum(result.shares.values()))
+    if others := [member for member in group if member != id]:
+        return replace(
+            best, notes=[f"It was handed in jointly with {joined(others)}.", *best.notes]
+        )
+    return best
+
+
+def _refuse_unknown_conventions(rules: Marking, key: EditionKey) -> None:
+    known = list(
+        dict.fromkeys(name for each in key.questions.values() for name in each.conventions)
+    )
+    if known and (unknown := [name for name in rules.accept if name not in known]):
         raise Problem(
-            f"workings.marking.accept names {name!r}, and the key's conventions are "
-            f"{some(known, 10)}.{suggestion(name, known)}"
+            f"workings.marking.accept names {some(unknown)}, and the key's conventions are "
+            f"{some(known, 10)}.{suggestion(unknown[0], known)}"
         )
 
 
-def _refuse_edited(out: Path) -> None:
-    """Instructors add their own marks to the gradebook, and their own words to the feedback."""
+def _refuse_unsafe(out: Path, submissions: Path, key_folder: Path) -> None:
+    """Nothing of the instructor's may be overwritten, or be put where students will get it."""
     if out.is_file():
         raise Problem(f"{out} is a file. Give --out a folder.")
+    if out.resolve().is_relative_to(key_folder.resolve().with_name(ISSUE)):
+        raise Problem(f"{out} is among what the students get. Give --out another folder.")
+    if out.resolve() == submissions.resolve():
+        raise Problem(f"{out} holds the submissions. Give --out another folder.")
     edited = [
         name
         for name, (digest, stamp) in read_manifest(out).items()
@@ -174,7 +167,7 @@ def _row(
     result: Result,
     points: Mapping[str, float],
     by_hand: Sequence[str],
-    likenesses: Sequence[str],
+    signs: Sequence[str],
 ) -> list[Any]:
     """A total is given only if every question that a program marks could be marked."""
     earned = {id: share * points[id] for id, share in result.shares.items()}
@@ -184,43 +177,14 @@ def _row(
     is_whole = result.status in (Status.MARKED, Status.INCOMPLETE) and out_of > 0
     total = sum(earned.values()) if is_whole else None
     percent = None if total is None else 100 * total / out_of
-    notes = printable(" ".join([*result.notes, *likenesses]))
+    notes = printable(" ".join([*result.notes, *signs]))
+    files = printable("; ".join(result.files))
     totals = map(_short, (total, out_of, percent))
-    return [student.id, printable(student.name), result.status, *cells, *totals, notes]
+    return [student.id, printable(student.name), result.status, *cells, *totals, notes, files]
 
 
 def _short(number: float | None) -> float | str:
     return "" if number is None else int(n) if (n := round(float(number), 2)).is_integer() else n
-
-
-def _likenesses(id: str, results: Mapping[str, Result], keys: Mapping[str, Key]) -> Iterator[str]:
-    """What suggests that work was copied. It changes no points, since that is for a person."""
-    own = results[id]
-    right = sum(question.right for question in own.marked.values())
-    numbers = [v for question in own.marked.values() for v in question.verdicts if v.typed]
-    # A few rough numbers would match someone else's by chance.
-    if len(keys) > 1 and len(numbers) >= 3 and 2 * right < len(numbers):
-        counts = {
-            other.marker.key.student.id: sum(q.right for q in other.marker.mark(own.sheet).values())
-            for other in keys.values()
-            if other.marker.key.student
-        }
-        if counts[best := max(counts, key=counts.__getitem__)] >= 0.9 * len(numbers):
-            yield (
-                f"{counts[best]} of its {len(numbers)} answers are right for the data of {best}, "
-                "so it may be copied."
-            )
-    for question, entry in own.entries.items():
-        same = [
-            other
-            for other, result in results.items()
-            if other != id
-            and (theirs := result.entries.get(question))
-            and theirs.error.value == entry.error.value
-            and theirs.predicted.tobytes() == entry.predicted.tobytes()
-        ]
-        if same:
-            yield f"Its predictions are the same as those of {joined(same)}."
 
 
 def _lines_of(id: str, boards: Mapping[str, Sequence[Standing]]) -> dict[str, tuple[Standing, int]]:

@@ -16,13 +16,13 @@ from analysis.inputs.sources import Source
 from analysis.progress import log
 from analysis.teaching import key
 from analysis.teaching.contests import Labels
-from analysis.teaching.copies import ISSUE, Copy, is_issued, make_copy, write_new
 from analysis.teaching.dealing import Dealer, given_files
-from analysis.teaching.key import CLASS, ClassKey
+from analysis.teaching.folders import Folders, is_issued, make_folders, write_new
+from analysis.teaching.key import CLASS, ISSUE, ClassKey
 from analysis.teaching.paper import Paper, points_of, typeset
 from analysis.teaching.questions import passages
 from analysis.teaching.roster import Student
-from analysis.teaching.workers import Order, write_copies
+from analysis.teaching.workers import Order, write_editions
 
 PAPER = "questions.pdf"
 
@@ -43,6 +43,7 @@ def issue(project: Project, request: Request, roster: Sequence[Student] | None, 
     (out / KEY).mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(out / KEY / ".lock"):
         record = _resumed(out, _record(dealer, {}))
+        record.refuse_other_points(edition.settings.marking.points, out / KEY)
         dealer = replace(dealer, secret=record.secret)
         earlier = [each.student for each in key.editions_in(out / KEY).values()]
         spelt = {student.id.casefold(): student.id for student in earlier if student}
@@ -51,16 +52,15 @@ def issue(project: Project, request: Request, roster: Sequence[Student] | None, 
 
         if (out / ISSUE / PAPER).exists():
             log.info(f"Kept {PAPER}. To set it in a new wording, delete it and run this again.")
-            _refuse_other_points(out, record, dealer.edition.settings.marking.points)
         else:
             record = _write_paper(out, dealer, record, students)
         new = [student for student in students if not is_issued(out, student)]
-        write_copies(dealer, Order(project.root, request, record, out), new, len(earlier))
+        write_editions(dealer, Order(project.root, request, record, out), new, len(earlier))
 
     for part in dealer.alike_for_all:
         log.warning(
-            f"All students have the same files for the {part.name} part, which has no `deal` to "
-            "vary the data that you gave."
+            f"All students have the same files for the {part.name} part, because you gave its "
+            "data, and the part declares no `deal` function to vary it."
         )
     count = f"Editions written: {len(new):,}. Already there: {len(students) - len(new):,}."
     return f"{count}\nFor the students: {out / ISSUE}\nFor you alone: {out / KEY}"
@@ -99,46 +99,36 @@ def _resumed(out: Path, wanted: ClassKey) -> ClassKey:
     return earlier
 
 
-def _refuse_other_points(out: Path, record: ClassKey, points: Mapping[str, float]) -> None:
-    if changed := [id for id, now in points.items() if record.points.get(id, now) != now]:
-        raise Problem(
-            f"{out} was issued with other points for {some(changed)}. Restore them under "
-            f"workings.marking.points, change them in {out / KEY / CLASS} too, or choose another "
-            "folder."
-        )
-
-
 def _write_paper(
     out: Path, dealer: Dealer, record: ClassKey, students: Sequence[Student | None]
 ) -> ClassKey:
     """Write the PDF, and the class's record if it has none. Return that record."""
     # Two editions show whether a question changes with the data, even on a roster of one.
-    trials = [dealer.files(name)[0] for name in ("", " ")[: 1 + dealer.has_roster]]
+    stand_ins = ["one", "another"] if dealer.has_roster else [""]
+    trials = [dealer.files(name)[0] for name in stand_ins]
     text = passages(dealer.edition, lambda parts: [dealer.solved(each, parts) for each in trials])
     points = points_of(text, dealer.edition)
-    if record.points:
-        _refuse_other_points(out, record, dealer.edition.settings.marking.points)
-        if points.keys() != record.points.keys():
-            raise Problem(f"{out} was issued with other questions. Choose another folder.")
+    if record.points and points.keys() != record.points.keys():
+        raise Problem(f"{out} was issued with other questions. Choose another folder.")
     record = replace(record, points=record.points or points)
 
-    first = make_copy(dealer, students[0], 0, list(points))
+    first = make_folders(dealer, students[0], 0, list(points))
     _warn_of(first, list(points))
     pdf = typeset(Paper(text, record.points, first.key, dealer.has_roster), dealer.edition)
     if not (out / KEY / CLASS).exists():
-        write_new(out / KEY, {CLASS: key.dump(record)})
-    write_new(out / ISSUE, {PAPER: pdf})
+        write_new(out, out / KEY, {CLASS: key.dump(record)})
+    write_new(out, out / ISSUE, {PAPER: pdf})
     return record
 
 
-def _warn_of(copy: Copy, questions: Sequence[str]) -> None:
-    for question in copy.unasked:
+def _warn_of(made: Folders, questions: Sequence[str]) -> None:
+    for question in made.unasked:
         log.warning(
             f"The marks for {question!r} are left out, as no question has that id."
             + suggestion(question, questions)
         )
-    for contest in copy.key.contests:
-        labels = Labels.read(contest, [Source.of_bytes(*file) for file in copy.kept.items()])
+    for contest in made.key.contests:
+        labels = Labels.read(contest, [Source.of_bytes(*file) for file in made.kept.items()])
         if labels.constant_error <= contest.pass_mark:
             log.warning(
                 f"In {contest.question}, a constant prediction scores {labels.constant_error:.4g} "

@@ -10,7 +10,7 @@ Without a roster there is one edition, whose files lie beside class.json.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -20,9 +20,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from analysis.core.marks import Contest, Mark, Value
 from analysis.core.tables import to_csv
-from analysis.errors import Problem
+from analysis.errors import Problem, some
 from analysis.teaching.roster import Student
 
+ISSUE = "issue"  # This folder beside the key holds what the students get.
 CLASS, MARKING, SHEET = "class.json", "marking.json", "answers.csv"
 COLUMNS = ITEM, ASKED, ANSWER = "item", "asked", "answer"
 T = TypeVar("T")
@@ -38,6 +39,14 @@ class ClassKey:
     points: Mapping[str, float]  # The questions are in the handout's order.
     format: int = 1
 
+    def refuse_other_points(self, points: Mapping[str, float], folder: Path) -> None:
+        """Raise Problem if the settings give other `points` than the key in this folder."""
+        if changed := [id for id, now in points.items() if self.points.get(id, now) != now]:
+            raise Problem(
+                f"The handout gave other points for {some(changed)} than workings.marking.points "
+                f"does. Restore them there, or change them in {folder / CLASS} too."
+            )
+
 
 @dataclass(frozen=True)
 class Item:
@@ -45,7 +54,7 @@ class Item:
 
     id: str
     asked: str
-    is_text: bool
+    answer: Value
     exact: bool
     within: float
     otherwise: Mapping[str, str]
@@ -67,6 +76,15 @@ class EditionKey:
     questions: Mapping[str, Question]
     contests: Sequence[Contest]
 
+    @property
+    def items(self) -> list[Item]:
+        return [item for question in self.questions.values() for item in question.items]
+
+    def by_hand(self, questions: Iterable[str]) -> list[str]:
+        """Those of the questions that no program marks."""
+        marked = {*self.questions, *(contest.question for contest in self.contests)}
+        return [question for question in questions if question not in marked]
+
 
 def edition_key(
     student: Student | None, place: int, marks: Sequence[Mark], contests: Sequence[Contest]
@@ -76,9 +94,7 @@ def edition_key(
     for question, group in groupby(marks, lambda mark: mark.question):
         own = list(group)
         items = [
-            Item(
-                f"{question}.{n}", m.asked, isinstance(m.value, str), m.exact, m.within, m.otherwise
-            )
+            Item(f"{question}.{n}", m.asked, m.value, m.exact, m.within, m.otherwise)
             for n, m in enumerate(own, 1)
         ]
         others = ([mark.slips for mark in own], [mark.conventions for mark in own])
@@ -91,11 +107,10 @@ def _by_name(rows: Sequence[Mapping[str, Value]]) -> dict[str, list[Value | None
     return {name: [row.get(name) for row in rows] for name in names}
 
 
-def sheet(key: EditionKey, answers: Sequence[Value] | None = None) -> bytes:
-    """answers.csv, blank or with an answer in each row."""
-    items = [item for question in key.questions.values() for item in question.items]
-    filled = zip(items, answers or [""] * len(items), strict=True)
-    return to_csv([COLUMNS, *((item.id, item.asked, answer) for item, answer in filled)])
+def sheet(key: EditionKey, filled: bool) -> bytes:
+    """answers.csv, blank or with the right answer in each row."""
+    rows = ((item.id, item.asked, item.answer if filled else "") for item in key.items)
+    return to_csv([COLUMNS, *rows])
 
 
 def dump(record: Any, indent: int | None = 1) -> bytes:

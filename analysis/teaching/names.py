@@ -4,12 +4,15 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
 
 from analysis.teaching.roster import Student
 
 BLACKBOARD = re.compile(r"(?P<before>.+?)_attempt_\d{4}(?:-\d\d){5}(?:_(?P<own>.*)|\.txt|\.zip)?")
 CANVAS = re.compile(r"(?P<name>[^_]+)_(?:(?i:late)_)?(?P<id>\d+)_\d+_(?P<own>.+)")
 MOODLE = re.compile(r"(?P<name>.+?)_\d+_assignsubmission_[a-z]+_?(?P<own>.*)")
+# In "Section 12" or "hw 2031", a number is far more often something else than an id.
+SHORT_NUMBER = re.compile(r"\d{1,4}")
 Words = tuple[str, ...]
 
 
@@ -71,8 +74,10 @@ class Directory:
             fields = [found[field] for field in found.re.groupindex if field != "own"]
             if any(map(self._called, fields)):
                 return self.known_as(fields)
-            stem = found["own"]
-        return self._mentioned(_words(_without_copy_mark(stem)))
+            return self._mentioned(_words(_without_copy_mark(PurePosixPath(found["own"]).stem)))
+        leading = id_in(name, stem).partition("_")[0]
+        mentioned = self._mentioned(_words(_without_copy_mark(stem)))
+        return mentioned or (self.ids.get(leading, "") if leading.isdigit() else "")
 
     def _called(self, name: str) -> str:
         return self.ids.get(name.casefold()) or self.by_words.get(_words(name), "")
@@ -80,7 +85,10 @@ class Directory:
     def _mentioned(self, words: Words) -> str:
         """`ann_lee_hw1` is ann_lee's, though it also mentions ann."""
         spans = [
-            (i, j) for j in range(len(words) + 1) for i in range(j) if words[i:j] in self.by_words
+            (i, j)
+            for j in range(len(words) + 1)
+            for i in range(j)
+            if words[i:j] in self.by_words and not SHORT_NUMBER.fullmatch("".join(words[i:j]))
         ]
         widest = [
             (i, j)

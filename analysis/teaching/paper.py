@@ -7,7 +7,7 @@ from functools import cached_property
 
 from analysis.core.edition import Edition
 from analysis.core.project import DOCUMENT, Project
-from analysis.errors import Problem, suggestion
+from analysis.errors import Problem, some, suggestion
 from analysis.publishing import quarto
 from analysis.publishing.build import build_files
 from analysis.publishing.outline import read_outline
@@ -28,12 +28,6 @@ class Paper:
     points: Mapping[str, float]
     key: EditionKey  # This is any one student's. It says what the sheet asks for.
     own_data: bool
-
-    @property
-    def by_hand(self) -> list[str]:
-        """The questions that no program marks."""
-        marked = {*self.key.questions, *(contest.question for contest in self.key.contests)}
-        return [question for question in self.points if question not in marked]
 
     @property
     def cites(self) -> bool:
@@ -57,10 +51,10 @@ def points_of(passages: Sequence[Passage], edition: Edition) -> dict[str, float]
     given = edition.settings.marking.points
     document = edition.project.files[DOCUMENT].decode("utf-8-sig", "replace")
     ids = [section.id for section in read_outline(document).walk()]
-    for id in given.keys() - set(ids):
+    if unknown := [id for id in given if id not in ids]:
         raise Problem(
-            f"workings.marking.points names {id!r}, and no heading of {DOCUMENT} has that id."
-            + suggestion(id, ids)
+            f"workings.marking.points names {some(unknown)}, which no heading of {DOCUMENT} has as "
+            f"its id.{suggestion(unknown[0], ids)}"
         )
     return {p.id: given.get(p.id, USUAL_POINTS) for p in passages if p.is_question}
 

@@ -109,10 +109,10 @@ def _with_results(draft: Draft, names: Sequence[str], solve: Solver) -> dict[str
         for solved in solve([part for part in draft.edition.shown if part in read])
         for prose in [Prose(solved, draft.templates)]
     )
-    for name in (name for other in others for name in names if first[name] != other[name]):
+    if changing := [name for other in others for name in names if first[name] != other[name]]:
         raise Problem(
-            f"{TEMPLATES}/{name}.md: the question changes with the data, and a class has one PDF. "
-            "Word it without the part's results."
+            f"{TEMPLATES}/{changing[0]}.md: the question changes with the data, and a class has "
+            "one PDF. Word it without the part's results."
         )
     return first
 

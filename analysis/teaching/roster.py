@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.core.data import no_column
-from analysis.errors import Problem
+from analysis.errors import Problem, some
 from analysis.inputs.sheet import Sheet, read_sheet
 from analysis.inputs.sources import Source
 
@@ -39,12 +38,17 @@ def read_roster(path: Path) -> list[Student]:
         raise Problem(f"{path} is a folder. Give --roster a table with a column called id.")
     sheet = read_sheet(Source.of_file(path.name, path), ["id"], alone=["id", "ID", "Id"])
     if not (column := sheet.find("id")):
-        raise no_column("id", [sheet])
+        raise Problem(
+            f"{path.name} has no column called id. Give that name to the one with the students' "
+            f"ids. It has {some(list(sheet.columns), 12)}."
+        )
     others = [name for name in sheet.columns if name != column and OTHER_IDS.search(name.lower())]
     students: dict[str, Student] = {}
     for row, name in enumerate(_names(sheet)):
         id = unicodedata.normalize("NFC", sheet.columns[column][row].as_py())
         id = re.sub(r"^(\d+)\.0$", r"\1", id)  # pandas writes 7 as 7.0 once a column has had a gap.
+        if not id and name == "Points Possible":  # Canvas puts this row in its gradebook.
+            continue
         if not id:
             raise sheet.problem(row, column, "holds no id. Fill it in, or remove the row.")
         if not SAFE_ID.fullmatch(id.casefold()) or OUR_FILES.fullmatch(id.casefold()):

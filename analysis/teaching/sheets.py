@@ -4,20 +4,21 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from difflib import get_close_matches
 
 from analysis import limits
 from analysis.errors import Problem
 from analysis.inputs.delimited import DELIMITERS, decode
 from analysis.inputs.sheet import read_sheet
 from analysis.inputs.sources import TEXT_SUFFIXES, Source
-from analysis.teaching.key import ANSWER, COLUMNS, ITEM
+from analysis.teaching.key import ANSWER, COLUMNS, ITEM, Item
 
 LONGEST_LINE = 10_000
 Rows = Sequence[Sequence[str]]
 
 
-def read_answers(file: Source, items: Collection[str]) -> dict[str, str]:
+def read_answers(file: Source, items: Sequence[Item]) -> dict[str, str]:
     """What the sheet gives for each of these items that it answers.
 
     Rows may be in any order, with others among them, and columns may be moved or added.
@@ -27,7 +28,7 @@ def read_answers(file: Source, items: Collection[str]) -> dict[str, str]:
     """
     if _unpacked_size(file) > limits.SHEET_BYTES:
         raise Problem(f"{file.name} is too large for an answer sheet.")
-    known = {item.casefold(): item for item in items}
+    known = {item.id.casefold(): item for item in items}
 
     def found(rows: Rows) -> int:
         return sum(cell.casefold() in known for row in rows for cell in row)
@@ -59,7 +60,7 @@ def _ways_to_cut(file: Source) -> list[tuple[Rows, str]]:
     return [
         ([row for group in groups for row in _rows(group, delimiter)], delimiter)
         for groups in groupings
-        for delimiter in DELIMITERS
+        for delimiter in (*DELIMITERS, ":", "=")
     ]
 
 
@@ -68,29 +69,30 @@ def _rows(lines: Sequence[str], delimiter: str) -> Rows:
     return [[cell.strip() for cell in row] for row in rows]
 
 
-def _answers(file: Source, rows: Rows, known: dict[str, str], delimiter: str) -> dict[str, str]:
+def _answers(file: Source, rows: Rows, known: dict[str, Item], delimiter: str) -> dict[str, str]:
+    """Columns are counted from the item's, since pandas and R may put row numbers before it."""
+    places = ((row, at) for row in rows for at, cell in enumerate(row) if cell.casefold() in known)
+    answered = [(known[row[at].casefold()], row, at) for row, at in places]
     headers = ([cell.casefold().removesuffix("s") for cell in row] for row in rows)
-    header = next((names for names in headers if {ITEM, ANSWER} <= set(names)), None)
+    header = next((names for names in headers if {ITEM, ANSWER} <= set(names)), [])
+
+    shift = header.index(ANSWER) - header.index(ITEM) if header else 1
+    typed = [(item, "".join(row[at + shift :][:1])) for item, row, at in answered]
+    is_last = not (header and any(header[header.index(ANSWER) + 1 :]))
+    if is_last or not any(cell for _, cell in typed):  # The answers may lie further right.
+        typed = [(item, _first(row[at + shift :], item, delimiter)) for item, row, at in answered]
     answers: dict[str, str] = {}
-    for row in rows:
-        if item := next((known[cell.casefold()] for cell in row if cell.casefold() in known), ""):
-            typed = _answer(row, header or _usual_header(row), delimiter)
-            if typed and answers.setdefault(item, typed) != typed:
-                raise Problem(f"{file.name} gives two different answers for {item}.")
+    for item, cell in typed:
+        if cell and answers.setdefault(item.id, cell) != cell:
+            raise Problem(f"{file.name} gives two different answers for {item.id}.")
     return answers
 
 
-def _usual_header(row: Sequence[str]) -> list[str]:
-    """Without a header, the answer follows the item and perhaps its description."""
-    is_described = len(row) > 1 and len(row[1].split()) > 2
-    return list(COLUMNS) if is_described else [ITEM, ANSWER]
-
-
-def _answer(row: Sequence[str], header: Sequence[str], delimiter: str) -> str:
-    at = header.index(ANSWER)
-    if any(header[at + 1 :]):
-        return row[at] if at < len(row) else ""
-    # Someone who types into a text editor may add a separator, or cut a number at its comma.
-    first, second = [*filter(None, row[at:]), "", ""][:2]
+def _first(cells: Sequence[str], item: Item, delimiter: str) -> str:
+    """The first cell that holds anything but the item's own words, perhaps a little garbled."""
+    ours = item.id.casefold(), item.asked.casefold()
+    theirs = (c for c in cells if c and not get_close_matches(c.casefold(), ours, 1, 0.9))
+    first, second = [*theirs, "", ""][:2]
+    # Someone who types into a text editor may cut a number at its decimal comma.
     is_cut = delimiter == "," and re.fullmatch(r"[-+−]?\d+,\d+%?", f"{first},{second}")
     return f"{first},{second}" if is_cut else first

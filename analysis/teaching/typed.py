@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from analysis.core.marks import Value
 from analysis.teaching.key import Item
 
 TRUTHS = {"true": "yes", "y": "yes", "false": "no", "n": "no"}
-# People put these around a number: "λ = 9", "≈ 4.2", "[4.2]" and what numpy prints.
+# People put words around a number, as in "λ = 9" or "4.2 (rounded)", and so do numpy and torch.
 WRAPPED = re.compile(
-    r"(?:[^\d=:]{0,40}[=:]|about|approx\.?)?[\s'\"~≈\[(]*(?:np\.\w+\(|array\(\[*)?(?P<bare>.*?)[\s'\")\].;]*"
+    r"(?:[^\d<>]{0,40}?[\s=:~≈(\['\"])?(?P<bare>[-+.]{0,2}\d.*?)(?:[\s.;)\]'\"][^\d%]*)?"
 )
+TYPE_NAME = re.compile(r"(?:u?int|float)\d+")
 POWER_OF_TEN = re.compile(r"\s*[x×*·]\s*10\s*(?:\^|\*\*)?\s*[({]?([+-]?\d{1,3})[)}]?$")
 NUMBER = re.compile(r"[+-]?(?=\.?\d)\d*(?:\.(?P<decimals>\d*))?(?:e(?P<exponent>[+-]?\d{1,3}))?")
 FRACTION = re.compile(r"([+-]?\d+) ?/ ?([1-9]\d*)")
@@ -28,12 +28,12 @@ class Reading:
     unit: float
 
 
-def matches(typed: str, right: Value, item: Item, rounding: float) -> bool:
-    """Whether the answer is `right`, perhaps rounded or cut short to the digits that it has.
+def matches(typed: str, item: Item, rounding: float) -> bool:
+    """Whether the answer is the item's, perhaps rounded or cut short to the digits that it has.
 
     `rounding` is the greatest share of the right value that may be lost in that way.
     """
-    if isinstance(right, str):
+    if isinstance(right := item.answer, str):
         return _word(typed) == _word(right)
     slack = (1e-9 if item.exact else item.within) * abs(right) + 1e-12
     for reading in readings(typed):
@@ -54,7 +54,7 @@ def _word(text: str) -> str:
 def readings(typed: str) -> tuple[Reading, ...]:
     """Each number that the text may mean. 1,234 has two meanings, and "4 or 5" has none."""
     text = unicodedata.normalize("NFKC", typed).lower().replace("−", "-").replace("–", "-")
-    if len(text) > LONGEST or not (wrapped := WRAPPED.fullmatch(text.strip())):
+    if len(text) > LONGEST or not (wrapped := WRAPPED.fullmatch(TYPE_NAME.sub("", text.strip()))):
         return ()
     bare = POWER_OF_TEN.sub(r"e\1", wrapped["bare"])
     if fraction := FRACTION.fullmatch(bare):

@@ -17,8 +17,8 @@ from pathlib import Path
 from analysis.core.project import Project
 from analysis.core.request import Request, sources_of, unsolved
 from analysis.progress import log, tracked
-from analysis.teaching.copies import make_copy, write_copy
 from analysis.teaching.dealing import Dealer, given_files
+from analysis.teaching.folders import make_folders, write_folders
 from analysis.teaching.key import ClassKey
 from analysis.teaching.roster import Student
 
@@ -37,7 +37,7 @@ class Order:
     out: Path
 
 
-def write_copies(
+def write_editions(
     dealer: Dealer, order: Order, students: Sequence[Student | None], first_place: int
 ) -> None:
     """Write these students' editions. The files do not depend on the number of cores."""
@@ -56,7 +56,9 @@ def write_copies(
 
 
 def _write(dealer: Dealer, order: Order, student: Student | None, place: int) -> None:
-    write_copy(order.out, student, make_copy(dealer, student, place, list(order.record.points)))
+    write_folders(
+        order.out, student, make_folders(dealer, student, place, list(order.record.points))
+    )
 
 
 def _start_worker() -> None:

@@ -18,7 +18,7 @@ def _marks(pass_mark: float) -> list[marks.Contest]:
 
 
 def _deal(data: Any, rng: Any) -> Sampler:
-    from analysis.parts.competition.dealing import deal
+    from analysis.parts.competition.for_class import deal
 
     return deal(data, rng)
 

@@ -49,14 +49,14 @@ def _marks(
     data: Any, sets: Sets, subsets: Subsets, lambdas: Grid, folds: Folds, intercept: Convention
 ) -> Iterable[Mark]:
     from analysis.methods.ridge import Recipe
-    from analysis.parts.ridge.marking import marks
+    from analysis.parts.ridge.for_class import marks
     from analysis.parts.ridge.study import Method
 
     return marks(data, plan_of(sets, subsets), Method(np.array(lambdas), folds, Recipe(intercept)))
 
 
 def _deal(data: Any, rng: np.random.Generator, sets: Sets) -> Sampler:
-    from analysis.parts.ridge.marking import deal
+    from analysis.parts.ridge.for_class import deal
 
     return deal(data, plan_of(sets, ()))
 

@@ -30,13 +30,15 @@ PENALTIES: dict[str, Callable[[float], float]] = {
     "λ is doubled": lambda rows: 2,
     "λ is halved": lambda rows: 0.5,
 }
+ROOT = "it takes the root of the MSE, which is the RMSE"
 MEASURES: dict[str, Callable[[Floats, Any], Floats]] = {
     "": lambda mse, rows: mse,
     "the squared errors are summed, not averaged": lambda mse, rows: mse * rows,
-    "it takes the root of the MSE, which is the RMSE": lambda mse, rows: np.sqrt(mse),
+    ROOT: lambda mse, rows: np.sqrt(mse),
     "the MSE is halved": lambda mse, rows: mse / 2,
 }
 SUMMED_FOLDS = "the folds' errors are summed, not averaged"
+ROOT_LAST = "it does so after averaging the folds"
 OTHER_FOLDS = (
     "it uses other folds. They must be consecutive rows in file order, not shuffled, "
     "with every row in one fold and the longer folds first"
@@ -51,13 +53,13 @@ class Way:
     recipe: Recipe
     penalty: str = ""
     measure: str = ""
-    sums_folds: bool = False
+    over_folds: str = ""
 
     @cached_property
     def slips(self) -> list[str]:
         intercept = INTERCEPTS[self.recipe.intercept] * (self.recipe.intercept != self.wanted)
-        scaling, folds = SCALED * self.recipe.scale, SUMMED_FOLDS * self.sums_folds
-        return list(filter(None, [intercept, scaling, self.penalty, self.measure, folds]))
+        scaling = SCALED * self.recipe.scale
+        return list(filter(None, [intercept, scaling, self.penalty, self.measure, self.over_folds]))
 
     @cached_property
     def words(self) -> str:
@@ -67,8 +69,10 @@ class Way:
 @cache
 def ways(wanted: Intercept, with_folds: bool = False) -> list[Way]:
     """Every mixture of the slips, with the fewest first. So the first is the right way."""
-    mixtures = product(INTERCEPTS, (False, True), PENALTIES, MEASURES, {False, with_folds})
+    over_folds = ("", SUMMED_FOLDS, ROOT_LAST) if with_folds else ("",)
+    mixtures = product(INTERCEPTS, (False, True), PENALTIES, MEASURES, over_folds)
     every = (Way(wanted, Recipe(intercept, scale), *rest) for intercept, scale, *rest in mixtures)
+    every = (way for way in every if way.over_folds != ROOT_LAST or way.measure == ROOT)
     return sorted(every, key=lambda way: len(way.slips))
 
 

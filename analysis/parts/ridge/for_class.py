@@ -33,7 +33,7 @@ ROWS = (
     (VALIDATED, "the CV MSE at that lambda"),
     (VALIDATED, "the test MSE at that lambda after refitting"),
 )
-CHOICES, CV_SCORE = (0, 2), 3  # These are places among the `ROWS`.
+CHOICES, SET_BY_FOLDS = (0, 2), (2, 3)  # These are places among the `ROWS`.
 
 
 def deal(data: Any, plan: Plan) -> Sampler:
@@ -77,14 +77,13 @@ def _marks(rows: Dataset, found: Study, method: Method) -> Iterator[Mark]:
             slips={
                 way.words: values[at]
                 for way, values in others.items()
-                if way.words and (question == VALIDATED or not way.sums_folds)
+                if way.words and (question == VALIDATED or not way.over_folds)
             },
             conventions={
                 words: others[slips.Way(method.recipe.intercept, Recipe(intercept))][at]
                 for intercept, words in CONVENTIONS.items()
-                if intercept != method.recipe.intercept
             },
-            otherwise={HINDSIGHT: slips.OTHER_FOLDS} if at == CV_SCORE else {},
+            otherwise={HINDSIGHT: slips.OTHER_FOLDS} if at in SET_BY_FOLDS else {},
         )
 
 
@@ -115,7 +114,9 @@ def _other_ways(data: Dataset, method: Method) -> dict[slips.Way, tuple[float, .
     for way in ways:
         (test, by_fold), measure = errors(way.recipe)[way.penalty], slips.MEASURES[way.measure]
         test = measure(test, len(data.y_test))
-        cv = measure(by_fold, held_out[:, None]).sum(axis=0) / (1 if way.sums_folds else folds)
+        cv = measure(by_fold, held_out[:, None]).mean(axis=0)
+        if way.over_folds:
+            cv = folds * cv if way.over_folds == slips.SUMMED_FOLDS else by_fold.mean(axis=0) ** 0.5
         best, chosen = best_index(lambdas, test), best_index(lambdas, cv)
         found[way] = lambdas[best], test[best], lambdas[chosen], cv[chosen], test[chosen]
     return found

@@ -16,7 +16,10 @@ HELD_OUT = 0.2  # Without test labels, this share of the labelled rows becomes t
 
 
 def deal(data: Data, rng: np.random.Generator) -> Sampler:
-    """Each student's rows bear ids of their own, so a copied file of predictions does not fit."""
+    """Each student's test rows have their own ids and order, so copied predictions do not fit.
+
+    The hidden labels keep one order for all, in which the leaderboard compares them.
+    """
     train, labelled, test = (read_sheet(data.files[name], ["id"]) for name in COMPETITION_FILES)
     names = features_of(train)
     label, labels = labels_for(train, labelled)
@@ -33,10 +36,9 @@ def deal(data: Data, rng: np.random.Generator) -> Sampler:
         )
         is_test = rng.permutation(len(labels)) < HELD_OUT * len(labels)
     known = ~np.isnan(labels)
-    # Test rows are shuffled, or their places would show which training rows they lay between.
     training, testing = (
         np.flatnonzero(known & ~is_test),
-        rng.permutation(np.flatnonzero(known & is_test)),
+        np.flatnonzero(known & is_test),
     )
     delimiter = _delimiter(train)
     header = delimiter.join(_quoted(pa.array(["id", *names]), delimiter).to_pylist())
@@ -54,7 +56,7 @@ def deal(data: Data, rng: np.random.Generator) -> Sampler:
         made = (
             table(header, rows, delimiter, training),
             table(label_header, numbers, ",", training),
-            table(header, rows, delimiter, testing),
+            table(header, rows, delimiter, rng.permutation(testing)),
             table(label_header, numbers, ",", testing),
         )
         return dict(zip((*COMPETITION_FILES, TEST_LABELS), made, strict=True))

@@ -15,14 +15,12 @@ from analysis.core.store import fingerprint
 from analysis.errors import Problem
 from analysis.teaching import key
 from analysis.teaching.dealing import Dealer
-from analysis.teaching.key import MARKING, SHEET, EditionKey
+from analysis.teaching.key import ISSUE, MARKING, SHEET, EditionKey
 from analysis.teaching.roster import Student
-
-ISSUE = "issue"
 
 
 @dataclass(frozen=True)
-class Copy:
+class Folders:
     """One edition: the files of its two folders."""
 
     key: EditionKey
@@ -32,9 +30,9 @@ class Copy:
     unasked: Sequence[str]  # A part has marks for these questions, which the handout lacks.
 
 
-def make_copy(
+def make_folders(
     dealer: Dealer, student: Student | None, place: int, questions: Sequence[str]
-) -> Copy:
+) -> Folders:
     """One student's edition or, for None, the whole class's. Its sheet has these `questions`."""
     try:
         data, hidden = dealer.files(student.id if student else "")
@@ -53,12 +51,13 @@ def make_copy(
     name = f"{code}, for {student.id}" if student else code
     record = Issued(name, dealer.edition.shown, settings, digests)
     last = {RECORD: key.dump(record)}  # A folder that has this file is whole.
-    answers = key.sheet(own, [mark.value for mark in marks])
-    return Copy(
+    return Folders(
         own,
         record,
-        issued=data | {SHEET: key.sheet(own)} | last,
-        kept=hidden | {SHEET: answers, MARKING: key.dump(own, indent=None)} | last,
+        issued=data | {SHEET: key.sheet(own, filled=False)} | last,
+        kept=hidden
+        | {SHEET: key.sheet(own, filled=True), MARKING: key.dump(own, indent=None)}
+        | last,
         unasked=list(dict.fromkeys(m.question for m in found if m.question not in questions)),
     )
 
@@ -68,28 +67,33 @@ def _folders(out: Path, student: Student | None) -> list[Path]:
 
 
 def is_issued(out: Path, student: Student | None) -> bool:
-    """Whether both of the edition's folders are whole."""
-    return all((folder / RECORD).exists() for folder in _folders(out, student))
+    """Whether the edition has its key, and all the files that the student gets."""
+    kept, issued = _folders(out, student)
+    if not (kept / RECORD).exists():
+        return False
+    names = [RECORD, SHEET, *key.load(Issued, kept / RECORD).files]
+    return all((issued / name).exists() for name in names)
 
 
-def write_copy(out: Path, student: Student | None, copy: Copy) -> None:
-    """Write the key first, so that no data is ever out without one."""
+def write_folders(out: Path, student: Student | None, made: Folders) -> None:
+    """Write what the edition lacks. The key comes first, so that no data is out without one."""
     folders = _folders(out, student)
-    for folder in (folder for folder in folders if (folder / RECORD).exists()):
-        if key.load(Issued, folder / RECORD).files != copy.record.files:
-            raise Problem(
-                f"The other half of {folder} is missing, and cannot be made again, because the "
-                "parts now generate other data. Put it back."
-            )
-    for folder, files in zip(folders, (copy.kept, copy.issued), strict=True):
-        if not (folder / RECORD).exists():
-            write_new(folder, files)
+    earlier = [folder for folder in folders if (folder / RECORD).exists()]
+    if any(key.load(Issued, folder / RECORD).files != made.record.files for folder in earlier):
+        raise Problem(
+            f"Files are missing from {folders[0]} or {folders[1]}. They cannot be made again, "
+            "because the parts now generate other data. Put them back."
+        )
+    for folder, files in zip(folders, (made.kept, made.issued), strict=True):
+        lacking = {name: file for name, file in files.items() if not (folder / name).exists()}
+        write_new(out, folder, lacking if folder in earlier else files)
 
 
-def write_new(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Move whole files into place, in their order. One that is there already stays as it is."""
+def write_new(out: Path, folder: Path, files: Mapping[str, bytes]) -> None:
+    """Move whole files into a folder under `out`, in their order. None is overwritten."""
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".workings-", dir=folder) as drafts:
+    # If the run is killed, its drafts are left where no student gets them.
+    with tempfile.TemporaryDirectory(prefix=".workings-", dir=out / KEY) as drafts:
         write_all(Path(drafts), files)
         for name, content in files.items():
             if not os.path.lexists(folder / name):

@@ -1,0 +1,148 @@
+"""Marking one sheet against its key, and saying what probably went wrong."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from analysis.core.issued import RECORD, Issued
+from analysis.core.marks import Value
+from analysis.core.settings import Marking
+from analysis.errors import Problem
+from analysis.inputs.sources import Source
+from analysis.teaching.archives import files_under
+from analysis.teaching.contests import Labels
+from analysis.teaching.key import SHEET, EditionKey, Item, Question, load
+from analysis.teaching.sheets import read_answers
+from analysis.teaching.typed import matches, readings
+
+# A cause must explain this share of the answers that it bears on. A few may match by chance.
+EXPLAINED = 0.75
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One row of a sheet. The item holds the answer that it was compared with."""
+
+    item: Item
+    typed: str
+    is_right: bool
+
+
+@dataclass(frozen=True)
+class Score:
+    """One question of a sheet, marked."""
+
+    verdicts: Sequence[Verdict]
+    convention: str = ""  # It was marked under this accepted convention, if not under the key's.
+    cause: str = ""  # This is the likely cause of its wrong answers.
+
+    @property
+    def rows_right(self) -> int:
+        return sum(verdict.is_right for verdict in self.verdicts)
+
+    @property
+    def share(self) -> float:
+        return self.rows_right / len(self.verdicts)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """One edition's key, read from its folder and ready to mark a student's work."""
+
+    student: str  # This is the id of the student who was issued it, unless the whole class was.
+    questions: Mapping[str, Question]
+    labels: Sequence[Labels]
+    issued: Sequence[str]  # These are the names of its data files.
+    rules: Marking
+
+    @classmethod
+    def read(cls, folder: Path, key: EditionKey, rules: Marking) -> "Scorer":
+        """An answer that the instructor has corrected in the key's own sheet counts."""
+        path, items = folder / SHEET, key.items
+        sheet = read_answers(Source.of_file(str(path), path), items) if items else {}
+        questions = {
+            id: replace(each, items=[_corrected(item, sheet, path, rules) for item in each.items])
+            for id, each in key.questions.items()
+        }
+        labels = [Labels.read(contest, list(files_under(folder))) for contest in key.contests]
+        issued = list(load(Issued, folder / RECORD).files)
+        return cls(key.student.id if key.student else "", questions, labels, issued, rules)
+
+    @property
+    def items(self) -> list[Item]:
+        return [item for question in self.questions.values() for item in question.items]
+
+    def rows_right(self, sheet: Mapping[str, str]) -> int:
+        """How many of the sheet's answers earn their marks."""
+        return sum(self._score(each, sheet).rows_right for each in self.questions.values())
+
+    def scores(self, sheet: Mapping[str, str]) -> dict[str, Score]:
+        """Each question's score, with the likely cause of its wrong answers if one is known."""
+        scores = {id: self._score(question, sheet) for id, question in self.questions.items()}
+        return {
+            id: replace(score, cause=self._slip(id, score, sheet) or _last_resort(score, scores))
+            for id, score in scores.items()
+        }
+
+    def _score(self, question: Question, sheet: Mapping[str, str]) -> Score:
+        """All of a question is marked under one convention, the one that suits it best."""
+        accepted = [
+            replace(self._against(values, question, sheet), convention=name)
+            for name, values in question.conventions.items()
+            if name in self.rules.accept
+        ]
+        usual = self._against([None] * len(question.items), question, sheet)
+        return max([usual, *accepted], key=lambda score: score.rows_right)
+
+    def _against(
+        self, values: Sequence[Value | None], question: Question, sheet: Mapping[str, str]
+    ) -> Score:
+        verdicts = []
+        for item, value in zip(question.items, values, strict=True):
+            item = item if value is None else replace(item, answer=value)
+            typed = sheet.get(item.id, "")
+            verdicts.append(Verdict(item, typed, matches(typed, item, self.rules.rounding)))
+        return Score(verdicts)
+
+    def _slip(self, id: str, score: Score, sheet: Mapping[str, str]) -> str:
+        """The slip that explains most answers. Of equally good ones, the part's first wins."""
+        question, given = self.questions[id], sum(bool(v.typed) for v in score.verdicts)
+        if score.rows_right == given:
+            return ""
+        conventions = {
+            f"it follows another convention than the handout's ({name})": values
+            for name, values in question.conventions.items()
+        }
+        explained = {
+            cause: self._against(values, question, sheet).rows_right
+            for cause, values in {**question.slips, **conventions}.items()
+        }
+        best = max(explained, key=explained.__getitem__, default="")
+        most_of_the_wrong_ones = (score.rows_right + given + 1) / 2
+        is_likely = best and explained[best] >= max(EXPLAINED * given, most_of_the_wrong_ones)
+        return best if is_likely else ""
+
+
+def _corrected(item: Item, sheet: Mapping[str, str], path: Path, rules: Marking) -> Item:
+    """A spreadsheet may have rounded the key's own sheet, and that corrects nothing."""
+    if matches(cell := sheet.get(item.id, ""), item, rules.rounding):
+        return item
+    if cell and isinstance(item.answer, str):
+        return replace(item, answer=cell)
+    if not (numbers := readings(cell)):
+        raise Problem(f"{path} has no answer for {item.id}. Put it back.")
+    value, unit = numbers[0].value, numbers[0].unit
+    its_own_rounding = min(unit / 2 / abs(value), rules.rounding) if value else 0.0
+    return replace(item, answer=value, within=max(item.within, its_own_rounding))
+
+
+def _last_resort(score: Score, scores: Mapping[str, Score]) -> str:
+    """The cause that the part gives under `otherwise`, if the answers bear it out."""
+    causes = dict.fromkeys(pair for v in score.verdicts for pair in v.item.otherwise.items())
+    for earlier, cause in causes:
+        rows = [v for v in score.verdicts if v.typed and v.item.otherwise.get(earlier) == cause]
+        wrong = sum(not verdict.is_right for verdict in rows)
+        is_earlier_right = earlier in scores and scores[earlier].share == 1
+        if is_earlier_right and wrong >= max(EXPLAINED * len(rows), 1):
+            return cause
+    return ""
