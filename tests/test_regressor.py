@@ -1,5 +1,6 @@
 """The regressor's components, each against a slow or obvious account of it."""
 
+import logging
 import threading
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,20 +12,21 @@ from hypothesis import strategies as st
 from scipy import stats
 from threadpoolctl import threadpool_info
 
+from analysis import progress
 from analysis.methods.columns import Column, Kind
 from analysis.methods.paired import Estimate, Side, difference, mae
-from analysis.methods.regressor import calendar, ensemble
+from analysis.methods.regressor import calendar, ensemble, soap, trees
 from analysis.methods.regressor.adamw import AdamW
 from analysis.methods.regressor.cooccurrence import learn_places
-from analysis.methods.regressor.ensemble import fit, tune
-from analysis.methods.regressor.features import Encoder
+from analysis.methods.regressor.ensemble import fit, fit_each, tune
+from analysis.methods.regressor.features import Encoder, Features
 from analysis.methods.regressor.groups import learn_groupings
 from analysis.methods.regressor.levels import Levels, common_levels
 from analysis.methods.regressor.network import Network
 from analysis.methods.regressor.parallel import side_by_side
 from analysis.methods.regressor.roles import Role, infer_roles
-from analysis.methods.regressor.scaling import Inputs, Scale
-from analysis.methods.regressor.settings import GroupSettings, Step, settings_for
+from analysis.methods.regressor.scaling import Inputs, Scale, Scaler
+from analysis.methods.regressor.settings import MEDIUM, GroupSettings, Step, settings_for
 from analysis.methods.regressor.target import Target
 from analysis.methods.regressor.trees import Trees
 from tests.regressor_tables import DAY, NEW_YEAR_2021, journeys, number, steps, text
@@ -203,6 +205,46 @@ def test_a_steady_gradient_moves_a_parameter_by_the_rate_after_its_decay():
         np.testing.assert_allclose(parameters, expected, rtol=1e-4)
 
 
+def correlated_fit(optimiser_for):
+    """The error that is left after a few steps of least squares on ramps of one number."""
+    rng = np.random.default_rng(0)
+    X = np.clip(rng.uniform(0, 12, (300, 1)) - np.arange(12), 0, 1)
+    Y, weights = X @ rng.normal(size=(12, 3)), np.zeros(36, np.float32)
+    optimiser = optimiser_for(weights)
+    for step in range(60):
+        errors = X @ weights.reshape(12, 3) - Y
+        optimiser.step((X.T @ errors).astype(np.float32).ravel(), 0.2 * (1 - step / 60))
+    return np.abs(errors).mean()
+
+
+def test_turned_axes_learn_correlated_inputs_sooner_unless_a_layer_is_too_large(monkeypatch):
+    def turned(weights):
+        return soap.Soap(weights, 0, lambda flat: [flat.reshape(12, 3)])
+
+    plain = correlated_fit(lambda weights: AdamW(weights, 0))
+    assert correlated_fit(turned) < plain / 3
+    monkeypatch.setattr(soap, "MOST_AXES", 2)
+    assert correlated_fit(turned) == plain
+
+
+def test_on_many_rows_the_networks_also_see_the_log_of_a_skewed_number(rng):
+    logs = rng.normal(size=ROWS)
+    features = Features([np.exp(logs), logs], [], [])
+    plain, wider = (
+        Scaler(features, replace(settings_for(np.arange(rows)).network, pieces=0))(features).numbers
+        for rows in (MEDIUM - 1, MEDIUM)
+    )
+    assert (plain.shape[1], wider.shape[1]) == (2, 3)
+    assert np.corrcoef(wider[:, -1], logs)[0, 1] > 0.98
+
+
+def test_a_first_model_of_few_rows_draws_them_from_the_whole_table(rng, monkeypatch):
+    monkeypatch.setattr(trees, "SCOUTED", 100)
+    x = np.linspace(0, 1, 1000)
+    model = Trees(Features([x], [], [rng.integers(1, 4, 1000)]), x, ORDINARY, 0)
+    assert np.abs(model._scout.predict([x, np.ones(1000)]) - x).mean() < 0.1
+
+
 def test_a_network_remembers_each_epoch(rng):
     inputs = Inputs(rng.normal(size=(ROWS, 2)).astype(np.float32), np.zeros((ROWS, 0), np.int64))
     y = inputs.numbers.sum(axis=1)
@@ -276,12 +318,30 @@ def test_every_job_runs_on_one_thread_of_each_library():
 
 
 def test_the_number_of_workers_does_not_change_the_predictions(rng):
-    table = journeys(600, rng)
+    table, for_many_rows = journeys(600, rng), settings_for(np.arange(MEDIUM))
     alone, shared = (
-        fit(table.columns, table.labels, ORDINARY, 3, workers).predict(table.columns, workers)
+        fit(table.columns, table.labels, for_many_rows, 3, workers).predict(table.columns, workers)
         for workers in (1, 3)
     )
     assert np.array_equal(alone, shared)
+
+
+def test_models_that_share_a_queue_are_those_fitted_alone(rng):
+    table, brief = steps(ROWS, rng), ORDINARY.brief()
+    constant = replace(table, labels=np.ones(ROWS))
+    tasks = [(table, ORDINARY), (constant, brief), (table.take(slice(99)), brief)]
+    for (rows, recipe), model in zip(tasks, fit_each(tasks, 0, workers=2), strict=True):
+        alone = fit(rows.columns, rows.labels, recipe, 0)
+        assert np.array_equal(model.predict(table.columns), alone.predict(table.columns))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_only_work_with_a_name_shows_its_progress(workers, caplog, monkeypatch):
+    monkeypatch.setattr(progress, "LINE_EVERY", -1)
+    with caplog.at_level(logging.INFO, "workings"):
+        assert side_by_side([int, float, str], workers, "Casting") == [0, 0.0, ""]
+        side_by_side([int, float, str], workers)
+    assert caplog.messages == ["Casting: 1 of 3", "Casting: 2 of 3"]
 
 
 def test_predicting_in_blocks_changes_nothing(rng, monkeypatch):

@@ -15,7 +15,7 @@ from analysis.methods.paired import Side, difference
 from analysis.methods.regressor.roles import Role
 from analysis.methods.regressor.settings import Step, settings_for
 from analysis.methods.splitting import Splitter
-from analysis.parts.competition import rivals
+from analysis.parts.competition import experiments, rivals
 from analysis.parts.competition.experiments import fit_and_tune, solve
 from analysis.parts.competition.files import MINIMUM_ROWS
 from analysis.parts.competition.result import Effect, Model
@@ -108,6 +108,15 @@ def test_held_out_labels_reach_the_submission_but_not_the_score(table, result):
     labels = table.labels.copy()
     labels[rows] += 5000
     changed = solved(Examples(table.columns, labels))
+    assert np.array_equal(changed.predicted, result.predicted)
+    assert not np.array_equal(changed.predictions, result.predictions)
+
+
+def test_extra_networks_reach_the_submission_but_not_the_score(table, result, monkeypatch):
+    monkeypatch.setattr(
+        experiments, "settings_for", lambda labels: replace(settings_for(labels), extra_networks=1)
+    )
+    changed = solved(table)
     assert np.array_equal(changed.predicted, result.predicted)
     assert not np.array_equal(changed.predictions, result.predictions)
 

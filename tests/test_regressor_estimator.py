@@ -1,5 +1,6 @@
 """The ensemble for any table, and the estimator that wraps it."""
 
+import logging
 import pickle
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import stats
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from analysis import TableRegressor
+from analysis import TableRegressor, progress
 from analysis.core.imports import code_behind
 from analysis.methods.blend import kernel
 from analysis.methods.blend.weights import weigh
@@ -104,3 +105,10 @@ def test_weights_go_inversely_with_the_variance_of_independent_errors(rng, loss)
     errors = rng.normal(size=(3, 20_000)) * [[1], [2], [30]]
     weights = weigh(errors, np.zeros(20_000), np.full(3, 1 / 3), loss)
     assert weights == pytest.approx([0.8, 0.2, 0], abs=0.02)
+
+
+def test_the_fits_of_the_ensemble_show_their_progress(rng, caplog, monkeypatch):
+    monkeypatch.setattr(progress, "LINE_EVERY", -1)
+    with caplog.at_level(logging.INFO, "workings"):
+        TableRegressor().fit(rng.normal(size=(30, 1)), np.ones(30))
+    assert any(line.startswith("Fitting the ensemble: 1 of ") for line in caplog.messages)

@@ -11,6 +11,7 @@ from analysis.methods.blend.weights import weigh
 from analysis.methods.columns import Column, Examples
 from analysis.methods.losses import Loss, possible
 from analysis.methods.splitting import Fold
+from analysis.progress import tracked
 
 PIECES = 5
 FLEXIBLE = np.array([kind not in ("constant", "linear") for kind in KINDS])
@@ -68,18 +69,18 @@ def train(
         The ensemble, and its predictions for the scored rows of one fold after another. Each of
         those is made by members and weights that did not see its row.
     """
-    apart = np.hstack(
-        [
-            Members(examples.take(fitted), loss, seed)(examples.take(scored).columns)
-            for fitted, scored in folds
-        ]
-    )
+    by_fold, every_row = [], np.arange(len(examples))
+    # The last round fits all the rows, and leaves its members to the ensemble.
+    for fitted, scored in tracked([*folds, (every_row, every_row[:0])], "Fitting the ensemble"):
+        members = Members(examples.take(fitted), loss, seed)
+        by_fold.append(members(examples.take(scored).columns))
+    apart = np.hstack(by_fold)
     labels = examples.labels[np.hstack([scored for _, scored in folds])]
     unseen = USUAL @ apart
     for rows in np.array_split(np.arange(len(labels)), PIECES) if len(labels) > 1 else ():
         weights = weigh(np.delete(apart, rows, axis=1), np.delete(labels, rows), USUAL, loss)
         unseen[rows] = weights @ apart[:, rows]
-    members, weights = Members(examples, loss, seed), weigh(apart, labels, USUAL, loss)
+    weights = weigh(apart, labels, USUAL, loss)
     return Ensemble(members, weights, examples.labels, loss, seed), possible(
         unseen, examples.labels
     )

@@ -48,7 +48,7 @@ class Members:
             best_constant(loss, examples.labels),
             workers_for(len(examples)),
         )
-        self._settings = settings_for(examples.labels)
+        self._settings = settings_for(examples.labels).final()
         self._fitted: list[Any] = []
         # Whole numbers are categories too for the networks, but would crowd the others' inputs.
         self._encoder = Encoder(examples.columns, self._settings)
@@ -74,7 +74,7 @@ class Members:
 
         features, plain = self._encoder(columns), self._plain_encoder(columns)
         self._linear = Linear(Examples(columns, tamed))
-        self._points, self._scaler = Points(plain), Scaler(features, settings.network.pieces)
+        self._points, self._scaler = Points(plain), Scaler(features, settings.network)
         self._groupings, encoded = learn_groupings(
             plain.codes, warped, np.zeros(len(raw)), replace(settings.groups, pairs=2), seed
         )
@@ -83,8 +83,8 @@ class Members:
         line = self._raw.encode(self._linear(columns).clip(*self._reach))
         slow = replace(
             settings.trees,
-            rounds=2 * settings.trees.rounds,
-            learning_rate=settings.trees.learning_rate / 2,
+            rounds=2 * int(np.clip(round(2 * len(raw) ** 0.5), 90, 200)),
+            learning_rate=0.05,
             rows_per_leaf=5,
             feature_shares=(0.3, 0.3),
         )

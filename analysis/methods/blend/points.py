@@ -5,10 +5,9 @@ import numpy as np
 from analysis.methods.arrays import Floats
 from analysis.methods.regressor.features import Features
 from analysis.methods.regressor.levels import common_levels
-from analysis.methods.regressor.scaling import Scale
+from analysis.methods.regressor.scaling import Scale, WithLogs
 
 MOST_LEVELS = 40  # A category's rarer levels lie together at its origin.
-SKEWED = 1.0  # A number with more skewness than this is also given on a log scale.
 
 
 class Points:
@@ -19,7 +18,7 @@ class Points:
     """
 
     def __init__(self, features: Features) -> None:
-        self._units = [_log_unit(values) for values in features.measures]
+        self._numbers = WithLogs(features)
         self._scales = [Scale.learn(values, 0) for values in self._numbers(features)]
         self._slots = [common_levels(codes, MOST_LEVELS) for codes in features.codes]
 
@@ -32,16 +31,3 @@ class Points:
         for slots, codes in zip(self._slots, features.codes, strict=True):
             blocks.append((slots[codes][:, None] == np.arange(1, slots.max() + 1)).astype(float))
         return blocks
-
-    def _numbers(self, features: Features) -> list[Floats]:
-        measures = zip(features.measures, self._units, strict=True)
-        return features.numbers + [np.arcsinh(values / unit) for values, unit in measures if unit]
-
-
-def _log_unit(values: Floats) -> float:
-    """Return the size below which a skewed number's log levels off, or 0 if it is not skewed."""
-    filled = values[~np.isnan(values)]
-    if len(np.unique(filled)) < 3 or filled.std() == 0:
-        return 0.0
-    skewness = np.mean(((filled - filled.mean()) / filled.std()) ** 3)
-    return float(np.quantile(np.abs(filled[filled != 0]), 0.1)) if skewness > SKEWED else 0.0

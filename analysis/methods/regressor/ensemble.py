@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
 
-from analysis.methods.arrays import Floats, one_blas_thread
-from analysis.methods.columns import Column
+from analysis.methods.arrays import Floats
+from analysis.methods.columns import Column, Examples
 from analysis.methods.paired import Side, difference
 from analysis.methods.regressor.features import Encoder, Features
 from analysis.methods.regressor.network import Network
@@ -139,27 +140,56 @@ def fit(
     Returns:
         A model that uses all of its rounds and epochs, until `tune` says otherwise.
     """
-    if Step.TRIMMING in settings.steps:
-        distance = np.abs(labels - np.median(labels))
-        kept = distance <= np.quantile(distance, 1 - settings.trimmed_share)
-        columns, labels = [column.take(kept) for column in columns], labels[kept]
-    with one_blas_thread():
-        encoder = Encoder(columns, settings)
-    target = Target(labels, log=Step.LOG_TARGET in settings.steps)
-    if labels.min() == labels.max() or not any(reading.used for reading in encoder.readings):
-        return Regressor(encoder, target, None, settings.untuned)
+    (model,) = fit_each([(Examples(columns, labels), settings)], seed, workers)
+    return model
 
-    features, y = encoder(columns), target.encode(labels)
-    scaler = Scaler(features, settings.network.pieces)
-    inputs = scaler(features)
-    absolute = Step.ABSOLUTE_LOSS in settings.steps
-    first, *others = np.random.SeedSequence(seed).generate_state(1 + settings.network.count)
-    jobs: list[Callable[[], Any]] = [partial(Trees, features, y, settings, first)]
-    for each in others:
-        network = Network(inputs, settings.network, absolute, each)
-        jobs.append(partial(network.train, inputs, y))
-    trees, *networks = side_by_side(jobs, workers)
-    return Regressor(encoder, target, Members(trees, scaler, networks), settings.untuned)
+
+def fit_each(
+    tasks: Sequence[tuple[Examples, Hyperparameters]], seed: int, workers: int, doing: str = ""
+) -> list[Regressor]:
+    """Do as `fit` does for several models. Their members share one queue, so no thread idles.
+
+    Args:
+        tasks: The training rows and the hyper-parameters of each model.
+        seed: The seed of every random choice.
+        workers: The number of threads, which does not change the result.
+        doing: What to call the work while its progress is shown.
+
+    Returns:
+        A model for each task.
+    """
+    plans = side_by_side([partial(_Plan, *task, seed) for task in tasks], workers)
+    fitted = iter(side_by_side([job for plan in plans for job in plan.jobs], workers, doing))
+    return [plan.model(*islice(fitted, len(plan.jobs))) for plan in plans]
+
+
+class _Plan:
+    """A model whose features are ready, with a job to fit its trees and one for each network."""
+
+    def __init__(self, examples: Examples, settings: Hyperparameters, seed: int) -> None:
+        if Step.TRIMMING in settings.steps:
+            distance = np.abs(examples.labels - np.median(examples.labels))
+            examples = examples.take(distance <= np.quantile(distance, 1 - settings.trimmed_share))
+        labels, encoder = examples.labels, Encoder(examples.columns, settings)
+        target = Target(labels, log=Step.LOG_TARGET in settings.steps)
+        self._bare = Regressor(encoder, target, None, settings.untuned)
+        self.jobs: list[Callable[[], Any]] = []
+        if labels.min() == labels.max() or not any(reading.used for reading in encoder.readings):
+            return
+
+        features, y = encoder(examples.columns), target.encode(labels)
+        self._scaler = Scaler(features, settings.network)
+        inputs, absolute = self._scaler(features), Step.ABSOLUTE_LOSS in settings.steps
+        first, *others = np.random.SeedSequence(seed).generate_state(1 + settings.network.count)
+        self.jobs.append(partial(Trees, features, y, settings, first))
+        for each in others:
+            network = Network(inputs, settings.network, absolute, each)
+            self.jobs.append(partial(network.train, inputs, y))
+
+    def model(self, trees: Trees | None = None, *networks: Network) -> Regressor:
+        if trees is None:
+            return self._bare
+        return replace(self._bare, members=Members(trees, self._scaler, list(networks)))
 
 
 def tune(model: Regressor, columns: Sequence[Column], labels: Floats) -> Regressor:

@@ -14,6 +14,7 @@ from analysis.methods.arrays import Floats, Ints
 from analysis.methods.regressor.adamw import AdamW
 from analysis.methods.regressor.scaling import Inputs, Singles
 from analysis.methods.regressor.settings import NetworkSettings
+from analysis.methods.regressor.soap import Soap
 
 WARM_UP = 0.05  # The learning rate rises over this share of the steps.
 
@@ -58,7 +59,11 @@ class Network:
         """
         settings = self._settings
         batches = ceil(len(y) / settings.batch)
-        optimiser = AdamW(self.parameters, settings.weight_decay)
+        optimiser = (
+            Soap(self.parameters, settings.weight_decay, lambda flat: self._unpack(flat)[1:-1])
+            if settings.soap
+            else AdamW(self.parameters, settings.weight_decay)
+        )
         for _ in range(settings.epochs):
             for rows in np.array_split(self._rng.permutation(len(y)), batches):
                 done = (optimiser.steps + 0.5) / (settings.epochs * batches)

@@ -7,6 +7,7 @@ Embeddings for Numerical Features in Tabular Deep Learning".
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +15,13 @@ from numpy.typing import NDArray
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.regressor.features import Features
 from analysis.methods.regressor.levels import common_levels
+from analysis.methods.regressor.settings import NetworkSettings
 
 TAIL = 0.005  # Values beyond this quantile, on either side, do not set the scale.
 LIMIT = 6.0  # Values are clipped this many standard deviations from the centre.
 MOST_RAMPS = 96  # The measures share this many ramps, so that a wide table stays affordable.
 MOST_LEVELS = 2000  # A category's rarer levels count as unseen.
+SKEWED = 1.0  # A number with more skewness than this is also given on a log scale.
 
 Singles = NDArray[np.float32]
 
@@ -45,13 +48,16 @@ class Scaler:
 
     Args:
         features: The features of the training rows.
-        pieces: The most ramps that one measure is cut into.
+        settings: The most ramps that one measure is cut into, and whether logs are added.
     """
 
-    def __init__(self, features: Features, pieces: int) -> None:
-        pieces = min(pieces, MOST_RAMPS // max(len(features.measures), 1))
-        self._scales = [Scale.learn(measure, pieces) for measure in features.measures]
-        self._scales += [Scale.learn(number, 0) for number in features.derived]
+    def __init__(self, features: Features, settings: NetworkSettings) -> None:
+        pieces = min(settings.pieces, MOST_RAMPS // max(len(features.measures), 1))
+        self._numbers = WithLogs(features) if settings.logs else attrgetter("numbers")
+        self._scales = [
+            Scale.learn(values, pieces if at < len(features.measures) else 0)
+            for at, values in enumerate(self._numbers(features))
+        ]
         self._slots = [common_levels(code, MOST_LEVELS) for code in features.codes]
 
     def __call__(self, features: Features) -> Inputs:
@@ -59,13 +65,25 @@ class Scaler:
         rows = len((features.numbers or features.codes)[0])
         numbers = [
             view.astype(np.float32)
-            for scale, values in zip(self._scales, features.numbers, strict=True)
+            for scale, values in zip(self._scales, self._numbers(features), strict=True)
             for view in scale(values)
         ]
         codes = [slots[code] for slots, code in zip(self._slots, features.codes, strict=True)]
         matrix = np.array(numbers, np.float32).reshape(len(numbers), rows).T.copy()
         matrix[np.isnan(matrix)] = 0
         return Inputs(matrix, np.array(codes, np.int64).reshape(len(codes), rows).T.copy())
+
+
+class WithLogs:
+    """Learns which of the measures in the training rows' `features` are skewed."""
+
+    def __init__(self, features: Features) -> None:
+        self._units = [_log_unit(values) for values in features.measures]
+
+    def __call__(self, features: Features) -> list[Floats]:
+        """Return the numbers in `features`, then each skewed measure on a log scale, each (n,)."""
+        measures = zip(features.measures, self._units, strict=True)
+        return features.numbers + [np.arcsinh(values / unit) for values, unit in measures if unit]
 
 
 @dataclass(frozen=True)
@@ -108,3 +126,13 @@ class Scale:
             yield (np.clip(values, low, high) - low) / (high - low) * 2 - 1
         if self.has_gaps:
             yield np.isnan(values).astype(np.float64)
+
+
+def _log_unit(values: Floats) -> float:
+    """Return the size below which a skewed number's log levels off, or 0 if it is not skewed."""
+    filled = values[~np.isnan(values)]
+    if len(np.unique(filled)) < 3 or filled.std() == 0:
+        return 0.0
+    standard = (filled - filled.mean()) / filled.std()
+    skewness = np.mean(standard * standard**2)  # numpy's cube is far slower than its square.
+    return float(np.quantile(np.abs(filled[filled != 0]), 0.1)) if skewness > SKEWED else 0.0

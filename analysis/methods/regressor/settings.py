@@ -7,7 +7,8 @@ import numpy as np
 
 from analysis.methods.arrays import Floats
 
-LARGE = 50_000  # From this many rows, the networks are wider and more numerous.
+MEDIUM = 5_000  # On fewer rows, networks that learn faster and see more only learn more noise.
+LARGE = 50_000  # From this many rows, the networks are wider, and do most of the work.
 SKEW = 1.5  # Labels are skewed if they reach this much further above their median than below.
 
 
@@ -68,6 +69,8 @@ class NetworkSettings:
         noise: The width of the uniform noise that is added to embeddings in training.
         level_dropout: How often a level is hidden, so that the unseen level is learnt too.
         rounding: Errors within this many median errors are squared, as in Huber's loss.
+        logs: Whether a skewed number is also given on a log scale.
+        soap: Whether AdamW steps along the principal axes of each layer's gradients.
     """
 
     count: int
@@ -81,6 +84,8 @@ class NetworkSettings:
     noise: float = 0.4
     level_dropout: float = 0.02
     rounding: float = 1.0
+    logs: bool = False
+    soap: bool = False
 
 
 @dataclass(frozen=True)
@@ -130,6 +135,7 @@ class Hyperparameters:
         groups: The settings of the features made from categories.
         trimmed_share: The share of the rows that `Step.TRIMMING` drops.
         larger_by: The factor by which `Step.LARGER_TREES` multiplies the leaves.
+        extra_networks: How many more networks the model gets when it is fitted to all the rows.
     """
 
     scout: TreeSettings
@@ -140,6 +146,7 @@ class Hyperparameters:
     groups: GroupSettings = GroupSettings()
     trimmed_share: float = 0.02
     larger_by: int = 4
+    extra_networks: int = 0
 
     @property
     def untuned(self) -> Tuning:
@@ -150,13 +157,17 @@ class Hyperparameters:
         """Return these settings with `step` taken away if it is in use, and added if it is not."""
         return replace(self, steps=self.steps ^ {step})
 
+    def final(self) -> "Hyperparameters":
+        """Return the settings for all the rows. An average of more networks tends to err less."""
+        count = self.network.count + self.extra_networks
+        return replace(self, network=replace(self.network, count=count), extra_networks=0)
+
     def brief(self) -> "Hyperparameters":
         """Return settings with fewer and longer strides, for experiments that need many fits."""
-        trees = replace(
-            self.trees, rounds=self.trees.rounds // 3, learning_rate=self.trees.learning_rate * 2
-        )
+        scout = replace(self.scout, rounds=self.scout.rounds // 2, learning_rate=0.4)
+        trees = replace(self.trees, rounds=30, learning_rate=0.2)
         network = replace(self.network, count=1, epochs=self.network.epochs // 2)
-        return replace(self, trees=trees, network=network)
+        return replace(self, scout=scout, trees=trees, network=network)
 
 
 def settings_for(labels: Floats) -> Hyperparameters:
@@ -173,22 +184,41 @@ def settings_for(labels: Floats) -> Hyperparameters:
     root, large = rows**0.5, rows >= LARGE
     leaves = _clamp(root / 6, 6, 63)
     rows_per_leaf = _clamp(root / 4, 6, 50)
+    rounds, rate = (60, 0.2) if large else (90, 0.15 if rows >= MEDIUM else 0.1)
     return Hyperparameters(
-        scout=TreeSettings(_clamp(root / 4, 10, 40), min(leaves, 31), 0.25, rows_per_leaf),
-        trees=TreeSettings(_clamp(root * 2, 90, 200), leaves, 0.1, rows_per_leaf),
-        network=NetworkSettings(
-            count=4 if large else 2,
-            epochs=_clamp((300 if large else 200) / root**0.5, 4, 60),
-            hidden=(128, 64) if large else (64, 32),
-            batch=_clamp(root * 2, 16, 512),
-            learning_rate=0.006 if large else 0.01,
-            weight_decay=0.1 if large else 0.3,
-            pieces=_clamp(root / 20, 1, 8),
-            embedding=16 if large else 6,
-        ),
-        network_share=0.75 if large else 0.5,
+        scout=TreeSettings(_clamp(root / 4, 10, 25), min(leaves, 31), 0.25, rows_per_leaf),
+        trees=TreeSettings(rounds, leaves, rate, rows_per_leaf),
+        network=_networks_for(rows),
+        network_share=0.8 if large else 0.5,
         steps=USUAL_STEPS | {Step.LOG_TARGET} if suits_a_log(labels) else USUAL_STEPS,
+        groups=GroupSettings(coordinates=8 if large else 4),
+        extra_networks=2 if large else 0,
     )
+
+
+def _networks_for(rows: int) -> NetworkSettings:
+    root = rows**0.5
+    small = NetworkSettings(
+        count=2,
+        epochs=_clamp(200 / root**0.5, 4, 60),
+        hidden=(64, 32),
+        batch=_clamp(root * 2, 16, 512),
+        learning_rate=0.01,
+        weight_decay=0.3,
+        pieces=_clamp(root / 20, 1, 4),
+        embedding=6,
+    )
+    medium = replace(
+        small,
+        epochs=_clamp(120 / root**0.5, 2, 60),
+        batch=_clamp(root * 3, 16, 768),
+        learning_rate=0.014,
+        weight_decay=0.2,
+        logs=True,
+        soap=True,
+    )
+    large = replace(medium, hidden=(128, 32), weight_decay=0.05, noise=0.3)
+    return large if rows >= LARGE else medium if rows >= MEDIUM else small
 
 
 def suits_a_log(labels: Floats) -> bool:

@@ -17,6 +17,8 @@ from analysis.methods.regressor.features import Features
 from analysis.methods.regressor.groups import learn_groupings
 from analysis.methods.regressor.settings import Hyperparameters, Step, TreeSettings
 
+SCOUTED = 30_000  # The first model's guess is rough anyway, so it sees at most this many rows.
+
 
 class Trees:
     """Boosted trees, fitted after a quick first model has been used to encode the groups.
@@ -33,7 +35,8 @@ class Trees:
         inputs = _plain(features)
         self._scout = None
         if features.codes and Step.GROUPS in settings.steps:
-            self._scout = Booster(inputs, y, settings.scout, loss, seed)
+            few = np.sort(np.random.default_rng(seed).permutation(len(y))[:SCOUTED])
+            self._scout = Booster([x[few] for x in inputs], y[few], settings.scout, loss, seed)
             guess = self._scout.predict(inputs)
             self._groupings, encoded = learn_groupings(
                 features.codes, y, guess, settings.groups, seed

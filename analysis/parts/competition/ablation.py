@@ -14,7 +14,7 @@ from analysis.methods.regressor.settings import Hyperparameters, Step
 from analysis.parts.competition.result import Trial
 from analysis.parts.competition.split import Split
 
-MOST_ROWS = 25_000
+MOST_ROWS = 15_000
 
 
 def ablate(
@@ -42,7 +42,7 @@ def ablate(
 
     recipes = [settings, *map(settings.toggle, steps)]
     (usual, trees, networks), *others = side_by_side(
-        [partial(attempt, recipe) for recipe in recipes], workers
+        [partial(attempt, recipe) for recipe in recipes], workers, "Trials"
     )
     changed = {step: blend for step, (blend, _, _) in zip(steps, others, strict=True)}
     changed |= {Step.TREES: networks, Step.NETWORKS: trees}

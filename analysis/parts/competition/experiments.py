@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples
 from analysis.methods.importance import Bundle, importances
 from analysis.methods.paired import Estimate, mae
-from analysis.methods.regressor.ensemble import Regressor, fit, tune
+from analysis.methods.regressor.ensemble import Regressor, fit_each, tune
 from analysis.methods.regressor.parallel import side_by_side, workers_for
 from analysis.methods.regressor.roles import Reading, Role
 from analysis.methods.regressor.settings import Hyperparameters, settings_for
@@ -22,13 +23,14 @@ from analysis.methods.screening.outliers import few_rows
 from analysis.methods.screening.screen import Screening, Wishes, screen
 from analysis.parts.competition import ablation
 from analysis.parts.competition.files import MINIMUM_ROWS, Naming
-from analysis.parts.competition.ladder import score_beside_rivals
+from analysis.parts.competition.ladder import predict_by_rivals, rungs
 from analysis.parts.competition.result import ColumnReport, Competition, Rows
 from analysis.parts.competition.split import Split, split_rows
 from analysis.progress import log
 
 PREDICTIONS = 40_000  # The columns share this many predictions when they are shuffled.
 FEWEST_SHUFFLED = 200
+MOST_COMPARED = 25_000  # Columns that order the rows alike are found on this many rows.
 NO_WISHES, UNNAMED = Wishes(), Naming()
 
 
@@ -62,28 +64,24 @@ def solve(
     log.info(
         f"Training one model on all {len(train):,} rows, and one with {len(held_out):,} held out"
     )
-    each = max(workers // 2, 1)
-    fits: list[Callable[[], Regressor]] = [
-        partial(fit, train.columns, train.labels, settings, seed, each),
-        partial(fit_and_tune, split, settings, seed, each),
-    ]
-    final, scored = side_by_side(fits, workers)
-    predicted = scored.predict(held_out.columns, workers)
+    tasks = [(train, settings.final()), (split.fitting, settings)]
+    final, untuned = fit_each(tasks, seed, workers, "Training")
 
-    log.info("Scoring simpler models on the held-out rows")
+    log.info("Scoring it and simpler models on the held-out rows")
     clock = screening.clock if screening.are_later else None
-    ladder = score_beside_rivals(split, predicted, clock, seed, workers)
+    each = max(workers // 2, 1)
+    jobs: list[Callable[[], Any]] = [
+        partial(predict_by_rivals, split, clock, seed, each),
+        partial(_examine, untuned, split, each),
+    ]
+    by_rivals, (scored, predicted, rises, shuffled) = side_by_side(jobs, workers, "Scoring")
+    ladder = rungs(split, by_rivals, predicted)
 
     log.info("Changing one step of the recipe at a time")
     sample = split.fitting.take(slice(ablation.MOST_ROWS))
-    brief = replace(settings_for(sample.labels).brief(), steps=settings.steps)
+    brief = settings_for(sample.labels).brief()
+    brief = replace(brief, steps=settings.steps, network_share=settings.network_share)
     trials = ablation.ablate(scored, sample, split, brief, seed, workers)
-
-    log.info("Measuring which columns matter")
-    gathered = bundles(sample.columns, [r.position for r in scored.encoder.readings if r.used])
-    few = slice(max(PREDICTIONS // max(len(gathered), 1), FEWEST_SHUFFLED))
-    predict = partial(scored.predict, workers=workers)
-    rises = importances(predict, held_out.take(few), gathered, split.clusters[few])
 
     names = {at: column.name for at, column in enumerate(columns)} | {None: ""}
     otherwise = {
@@ -104,7 +102,7 @@ def solve(
             held_out=len(held_out),
             test=len(test[0].values),
             ablation=len(sample),
-            importance=len(held_out.labels[few]),
+            importance=shuffled,
         ),
         columns=_describe(columns, scored, screening, rises),
         actual=held_out.labels,
@@ -121,6 +119,19 @@ def solve(
     )
 
 
+def _examine(
+    untuned: Regressor, split: Split, workers: int
+) -> tuple[Regressor, Floats, dict[Bundle, Estimate], int]:
+    """The tuned model, its held-out predictions, each column's importance, and on how many rows."""
+    model = tune(untuned, split.validation.columns, split.validation.labels)
+    used = [reading.position for reading in model.encoder.readings if reading.used]
+    gathered = bundles(split.fitting.take(slice(MOST_COMPARED)).columns, used)
+    few = slice(max(PREDICTIONS // max(len(gathered), 1), FEWEST_SHUFFLED))
+    predict, shuffled = partial(model.predict, workers=workers), split.held_out.take(few)
+    rises = importances(predict, shuffled, gathered, split.clusters[few])
+    return model, predict(split.held_out.columns), rises, len(shuffled)
+
+
 def _split(given: Examples, test: Sequence[Column], screening: Screening, seed: int) -> Split:
     times = None if screening.clock is None else test[screening.clock].values
     return split_rows(screening.repairs.labelled(given)[0], screening.splitter(given, seed), times)
@@ -135,8 +146,7 @@ def _score(split: Split, settings: Hyperparameters, seed: int, workers: int) -> 
 
 def fit_and_tune(split: Split, settings: Hyperparameters, seed: int, workers: int) -> Regressor:
     """The model that is scored. The held-out rows play no part."""
-    model = fit(split.fitting.columns, split.fitting.labels, settings, seed, workers)
-    log.info(f"Tuning on {len(split.validation):,} validation rows")
+    (model,) = fit_each([(split.fitting, settings)], seed, workers, "Training")
     return tune(model, split.validation.columns, split.validation.labels)
 
 

@@ -10,9 +10,9 @@ from analysis.parts.competition.result import Model, Rung
 from analysis.parts.competition.split import Split
 
 
-def score_beside_rivals(
-    split: Split, ours: Floats, clock: int | None, seed: int, workers: int
-) -> tuple[Rung, ...]:
+def predict_by_rivals(
+    split: Split, clock: int | None, seed: int, workers: int
+) -> dict[Model, Floats]:
     """`clock` is the position of the time column, if the held-out rows are the latest."""
     table = rivals.plain_table(split.seen, split.held_out)
     absolute, squared = side_by_side(
@@ -22,16 +22,18 @@ def score_beside_rivals(
         ],
         workers,
     )
-    predictions = {
+    return {
         Model.MEDIAN: rivals.median(table),
         **({} if clock is None else {Model.LAST_VALUE: rivals.last_value(split, clock)}),
         Model.RIDGE: rivals.ridge(split.seen, split.held_out),
         Model.SQUARED_BOOSTING: squared,
         Model.ABSOLUTE_BOOSTING: absolute,
-        Model.OURS: ours,
     }
+
+
+def rungs(split: Split, by_rivals: dict[Model, Floats], ours: Floats) -> tuple[Rung, ...]:
     actual, clusters = split.held_out.labels, split.clusters
     return tuple(
         Rung(model, mae(actual, predicted, clusters), difference(actual, predicted, ours, clusters))
-        for model, predicted in predictions.items()
+        for model, predicted in (by_rivals | {Model.OURS: ours}).items()
     )

@@ -123,7 +123,7 @@ class Competition:
     ladder: tuple[Rung, ...]  # The rungs are in the order of `Model`.
     ablation: tuple[Trial, ...]  # It is empty when nothing was learnt.
     learnt: bool  # With constant labels or no usable column, the median is given instead.
-    settings: Hyperparameters  # The scored model and the submission's share these.
+    settings: Hyperparameters  # These are the scored model's. The submission's are `final()`.
     tuning: Tuning
     log_unit: float | None  # This is c in the log target ln(1 + y/c), if there is one.
     later_by: str = ""  # By this column the test rows come later, so the latest rows are held out.

@@ -1,0 +1,60 @@
+"""AdamW along the principal axes of each layer's gradients.
+
+Adam scales each weight by itself, so it crawls where inputs are correlated, as ramps are. Turning
+the axes first reaches the same error in about a third of the passes. This is SOAP, from Vyas and
+others (2024), "SOAP: Improving and Stabilizing Shampoo using Adam".
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from analysis.methods.regressor.adamw import AdamW
+from analysis.methods.regressor.scaling import Singles
+
+MEMORY = 0.9  # This is the share of the gradients' running products that a new look keeps.
+LOOK_EVERY, TURN_EVERY = 4, 64  # These are steps. Early on, each happens at every power of two.
+MOST_AXES = 256  # A longer side of a layer is not turned, since finding axes costs their cube.
+
+
+class Soap(AdamW):
+    """An optimiser that changes its parameters in place, and counts its `steps`.
+
+    Args:
+        parameters: The vector to optimise, (p,).
+        weight_decay: Each step shrinks the parameters by this share times the learning rate.
+        layers: It gives views of the matrices within any such vector. The rest gets plain AdamW.
+    """
+
+    def __init__(
+        self,
+        parameters: Singles,
+        weight_decay: float,
+        layers: Callable[[Singles], Sequence[Singles]],
+    ) -> None:
+        super().__init__(parameters, weight_decay)
+        self._layers = layers
+        self._axes = [np.eye(len(side), dtype=np.float32) for side in self._sides(parameters)]
+        self._products = [np.zeros_like(axes) for axes in self._axes]
+
+    def _direction(self, gradient: Singles) -> Singles:
+        is_early = self.steps.bit_count() == 1
+        if is_early or self.steps % LOOK_EVERY == 0:
+            for product, side in zip(self._products, self._sides(gradient), strict=True):
+                product *= MEMORY
+                product += side @ side.T
+        if is_early or self.steps % TURN_EVERY == 0:
+            self._turn(self._mean, back=True)
+            self._axes = [np.linalg.eigh(product)[1] for product in self._products]
+            self._turn(self._mean)
+        return self._turn(super()._direction(self._turn(gradient.copy())), back=True)
+
+    def _sides(self, flat: Singles) -> list[Singles]:
+        """Return each layer and its transpose, so that turning rows serves for columns too."""
+        sides = (side for layer in self._layers(flat) for side in (layer, layer.T))
+        return [side for side in sides if len(side) <= MOST_AXES]
+
+    def _turn(self, flat: Singles, back: bool = False) -> Singles:
+        for axes, side in zip(self._axes, self._sides(flat), strict=True):
+            np.matmul(axes if back else axes.T, side, out=side)
+        return flat
