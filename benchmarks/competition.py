@@ -1,5 +1,7 @@
 """Our regressor beside scikit-learn's default boosting: CPU time and MAE on the same rows.
 
+Ours has the settings of the submission's model.
+
 python -m benchmarks.competition [DATA] [--seeds N] [--growth]
 """
 
@@ -66,7 +68,9 @@ def compare(name: str, examples: Examples, seed: int) -> str:
         _timed(partial(rivals.boosting, table, "squared_error", seed)),
         _timed(partial(rivals.boosting, table, "absolute_error", seed)),
         _timed(
-            lambda: fit_and_tune(split, settings, seed, workers).predict(split.held_out.columns)
+            lambda: fit_and_tune(split, settings.final(), seed, workers).predict(
+                split.held_out.columns
+            )
         ),
     ]
     gain = difference(actual, timed[1][0], timed[2][0])

@@ -34,11 +34,11 @@ class AdamW:
         self.steps += 1
         stride = rate * (1 - SQUARE_MEMORY**self.steps) ** 0.5 / (1 - MEAN_MEMORY**self.steps)
         self._parameters *= 1 - rate * self._weight_decay
-        self._parameters -= stride * self._direction(gradient)
+        self._parameters -= self._move(gradient, stride)
 
-    def _direction(self, gradient: Singles) -> Singles:
+    def _move(self, gradient: Singles, stride: float) -> Singles:
         # Without the nudge, the averages of an idle unit decay into slow subnormal numbers.
         gradient = gradient + np.float32(1e-15)
         self._mean += (1 - MEAN_MEMORY) * (gradient - self._mean)
         self._square += (1 - SQUARE_MEMORY) * (gradient * gradient - self._square)
-        return np.divide(self._mean, np.sqrt(self._square) + LEAST_ROOT)
+        return np.divide(stride * self._mean, np.sqrt(self._square) + LEAST_ROOT)

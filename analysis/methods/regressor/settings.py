@@ -167,6 +167,9 @@ class Hyperparameters:
         scout = replace(self.scout, rounds=self.scout.rounds // 2, learning_rate=0.4)
         trees = replace(self.trees, rounds=30, learning_rate=0.2)
         network = replace(self.network, count=1, epochs=self.network.epochs // 2)
+        if not network.soap:  # The rows are few, so a fit costs by the step and not by the row.
+            trees = replace(trees, rounds=20, learning_rate=0.25)
+            network = replace(network, batch=2 * network.batch, learning_rate=0.02)
         return replace(self, scout=scout, trees=trees, network=network)
 
 
@@ -184,7 +187,7 @@ def settings_for(labels: Floats) -> Hyperparameters:
     root, large = rows**0.5, rows >= LARGE
     leaves = _clamp(root / 6, 6, 63)
     rows_per_leaf = _clamp(root / 4, 6, 50)
-    rounds, rate = (60, 0.2) if large else (90, 0.15 if rows >= MEDIUM else 0.1)
+    rounds, rate = (60, 0.2) if large else (90, _clamp(root / 4.5, 10, 15) / 100)
     return Hyperparameters(
         scout=TreeSettings(_clamp(root / 4, 10, 25), min(leaves, 31), 0.25, rows_per_leaf),
         trees=TreeSettings(rounds, leaves, rate, rows_per_leaf),

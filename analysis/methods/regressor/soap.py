@@ -37,7 +37,7 @@ class Soap(AdamW):
         self._axes = [np.eye(len(side), dtype=np.float32) for side in self._sides(parameters)]
         self._products = [np.zeros_like(axes) for axes in self._axes]
 
-    def _direction(self, gradient: Singles) -> Singles:
+    def _move(self, gradient: Singles, stride: float) -> Singles:
         is_early = self.steps.bit_count() == 1
         if is_early or self.steps % LOOK_EVERY == 0:
             for product, side in zip(self._products, self._sides(gradient), strict=True):
@@ -47,7 +47,7 @@ class Soap(AdamW):
             self._turn(self._mean, back=True)
             self._axes = [np.linalg.eigh(product)[1] for product in self._products]
             self._turn(self._mean)
-        return self._turn(super()._direction(self._turn(gradient.copy())), back=True)
+        return self._turn(super()._move(self._turn(gradient.copy()), stride), back=True)
 
     def _sides(self, flat: Singles) -> list[Singles]:
         """Return each layer and its transpose, so that turning rows serves for columns too."""
