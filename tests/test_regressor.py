@@ -26,7 +26,7 @@ from analysis.methods.regressor.network import Network
 from analysis.methods.regressor.parallel import side_by_side
 from analysis.methods.regressor.roles import Role, infer_roles
 from analysis.methods.regressor.scaling import Inputs, Scale, Scaler
-from analysis.methods.regressor.settings import MEDIUM, GroupSettings, Step, settings_for
+from analysis.methods.regressor.settings import LARGE, GroupSettings, Step, settings_for
 from analysis.methods.regressor.target import Target
 from analysis.methods.regressor.trees import Trees
 from tests.regressor_tables import DAY, NEW_YEAR_2021, journeys, number, steps, text
@@ -232,7 +232,7 @@ def test_on_many_rows_the_networks_also_see_the_log_of_a_skewed_number(rng):
     features = Features([np.exp(logs), logs], [], [])
     plain, wider = (
         Scaler(features, replace(settings_for(np.arange(rows)).network, pieces=0))(features).numbers
-        for rows in (MEDIUM - 1, MEDIUM)
+        for rows in (LARGE - 1, LARGE)
     )
     assert (plain.shape[1], wider.shape[1]) == (2, 3)
     assert np.corrcoef(wider[:, -1], logs)[0, 1] > 0.98
@@ -318,7 +318,7 @@ def test_every_job_runs_on_one_thread_of_each_library():
 
 
 def test_the_number_of_workers_does_not_change_the_predictions(rng):
-    table, for_many_rows = journeys(600, rng), settings_for(np.arange(MEDIUM))
+    table, for_many_rows = journeys(600, rng), settings_for(np.arange(600), soap=True)
     alone, shared = (
         fit(table.columns, table.labels, for_many_rows, 3, workers).predict(table.columns, workers)
         for workers in (1, 3)

@@ -114,7 +114,7 @@ def test_held_out_labels_reach_the_submission_but_not_the_score(table, result):
 
 def test_extra_networks_reach_the_submission_but_not_the_score(table, result, monkeypatch):
     monkeypatch.setattr(
-        experiments, "settings_for", lambda labels: replace(settings_for(labels), extra_networks=1)
+        experiments, "settings_for", lambda *given: replace(settings_for(*given), extra_networks=1)
     )
     changed = solved(table)
     assert np.array_equal(changed.predicted, result.predicted)

@@ -7,8 +7,7 @@ import numpy as np
 
 from analysis.methods.arrays import Floats
 
-MEDIUM = 5_000  # On fewer rows, networks that learn faster and see more only learn more noise.
-LARGE = 50_000  # From this many rows, the networks are wider, and do most of the work.
+LARGE = 50_000  # From this many rows, the networks are wider and learn faster.
 SKEW = 1.5  # Labels are skewed if they reach this much further above their median than below.
 
 
@@ -173,11 +172,12 @@ class Hyperparameters:
         return replace(self, scout=scout, trees=trees, network=network)
 
 
-def settings_for(labels: Floats) -> Hyperparameters:
+def settings_for(labels: Floats, soap: bool = False) -> Hyperparameters:
     """Choose the hyper-parameters. More rows support a larger model, and need fewer passes.
 
     Args:
         labels: The training labels, (n,).
+        soap: Whether the networks are trained as on a large table, even if this one is not.
 
     Returns:
         Hyperparameters that grow with √n between fixed bounds, with a log target if the labels are
@@ -191,7 +191,7 @@ def settings_for(labels: Floats) -> Hyperparameters:
     return Hyperparameters(
         scout=TreeSettings(_clamp(root / 4, 10, 25), min(leaves, 31), 0.25, rows_per_leaf),
         trees=TreeSettings(rounds, leaves, rate, rows_per_leaf),
-        network=_networks_for(rows),
+        network=_networks_for(rows, soap or large),
         network_share=0.8 if large else 0.5,
         steps=USUAL_STEPS | {Step.LOG_TARGET} if suits_a_log(labels) else USUAL_STEPS,
         groups=GroupSettings(coordinates=8 if large else 4),
@@ -199,7 +199,7 @@ def settings_for(labels: Floats) -> Hyperparameters:
     )
 
 
-def _networks_for(rows: int) -> NetworkSettings:
+def _networks_for(rows: int, soap: bool) -> NetworkSettings:
     root = rows**0.5
     small = NetworkSettings(
         count=2,
@@ -208,20 +208,23 @@ def _networks_for(rows: int) -> NetworkSettings:
         batch=_clamp(root * 2, 16, 512),
         learning_rate=0.01,
         weight_decay=0.3,
-        pieces=_clamp(root / 20, 1, 4),
+        pieces=_clamp(root / 20, 1, 8),
         embedding=6,
     )
-    medium = replace(
+    if not soap:  # On few rows, networks that learn faster only learn more of the noise.
+        return small
+    quick = replace(
         small,
         epochs=_clamp(120 / root**0.5, 2, 60),
         batch=_clamp(root * 3, 16, 768),
         learning_rate=0.014,
         weight_decay=0.2,
+        pieces=4,
         logs=True,
         soap=True,
     )
-    large = replace(medium, hidden=(128, 32), weight_decay=0.05, noise=0.3)
-    return large if rows >= LARGE else medium if rows >= MEDIUM else small
+    wide = replace(quick, hidden=(128, 32), weight_decay=0.05, noise=0.3)
+    return wide if rows >= LARGE else quick
 
 
 def suits_a_log(labels: Floats) -> bool:

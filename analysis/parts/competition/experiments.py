@@ -79,7 +79,7 @@ def solve(
 
     log.info("Changing one step of the recipe at a time")
     sample = split.fitting.take(slice(ablation.MOST_ROWS))
-    brief = settings_for(sample.labels).brief()
+    brief = settings_for(sample.labels, settings.network.soap).brief()
     brief = replace(brief, steps=settings.steps, network_share=settings.network_share)
     trials = ablation.ablate(scored, sample, split, brief, seed, workers)
 
