@@ -13,6 +13,7 @@ from analysis.core.project import Project
 from analysis.core.settings import check_settings
 from analysis.core.tables import to_csv
 from analysis.inputs.sources import Source
+from analysis.methods.regressor.settings import settings_for
 from analysis.parts.competition.names import COMPETITION_FILES
 from analysis.parts.ridge.plan import Plan
 from analysis.publishing.prose import MISSING, Prose, Templates
@@ -174,6 +175,10 @@ def theory(part):
     return solved_on_files(unsolved(parts=part), [])
 
 
+def as_if_large(found):
+    return replace(found, settings=settings_for(np.arange(50_000)), ablation=found.within_noise)
+
+
 def retuned(share, **more):
     def change(found):
         return replace(found, tuning=replace(found.tuning, network_share=share, **more))
@@ -298,6 +303,7 @@ RECIPES = {
     "constant contest": lambda: contest(lambda x, e, rng: {"x": x, "y": 0 * x}),
     "trees alone": retuned(0),
     "networks alone": retuned(1),
+    "large contest": lambda: altered(edition("trips"), "competition", as_if_large),
     "beaten": lambda: altered(edition("trips"), "competition", reversed_experiments),
     "boosting": lambda: theory("boosting"),
     "fast boosting": boosting_with(Z=0.5, train_error=0, test_error=0.1),
