@@ -62,7 +62,9 @@ from: markdown+tex_math_single_backslash
 bibliography: templates/references.bib
 link-citations: true
 html-table-processing: none
-filters: [templates/style/report.lua]
+filters:
+  - {at: pre-ast, path: templates/style/words.lua}
+  - templates/style/report.lua
 
 format:
   html:

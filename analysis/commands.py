@@ -4,6 +4,7 @@ import os
 import shlex
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,15 +23,16 @@ from analysis.publishing.outputs import OutputFolder
 
 
 def render(arguments: Namespace) -> None:
-    from analysis.publishing import quarto
     from analysis.publishing.build import build_files
+    from analysis.publishing.quarto import Typesetter
 
     project = Project.around(Path.cwd())
     out = OutputFolder(arguments.out or project.output)
-    with out.flagged_on_failure():
+    formats = [arguments.to] if arguments.to else ["html", "pdf"]
+    with out.flagged_on_failure(), closing(Typesetter(formats)) as typesetter:
+        typesetter.stand_by(project)
         edition = _edition(project, arguments)
-        formats = [arguments.to] if arguments.to else ["html", "pdf"]
-        files = quarto.render(project, build_files(edition), formats) | exports.side_files(edition)
+        files = typesetter.render(project, build_files(edition)) | exports.side_files(edition)
         out.publish(files, exports.stamp(edition, with_wording=True))
     _announce(out.path, files)
 

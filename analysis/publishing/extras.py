@@ -1,4 +1,4 @@
-"""The code listings, downloads and long tables that only the HTML has.
+"""The code listings, downloads, long tables and read-outs that only the HTML has.
 
 They are most of a report's text, and Quarto would spend seconds parsing them to no effect.
 So it gets a mark in place of each, and they join the page when it has finished.
@@ -11,17 +11,19 @@ from analysis.core import store
 from analysis.core.project import BUILD
 
 EXTRA = re.compile(r'(?m)(?<=```\{=html}\n)<(?:div class="behind"|details class="folded").*$')
-MARK = re.compile(rb"<!--(extra-[0-9a-f]{16}\.html)-->")
+READOUT = re.compile(r"(?m)(?<= )data-readout='[^'\n]*'(?=\}$)")
+MARK = re.compile(rb'(?:<!--|data-readout=")(extra-[0-9a-f]{16}\.html)(?:-->|")')
 
 
 def set_aside(markdown: str, into: dict[str, bytes]) -> str:
     """The Markdown with marks, each of which names a file that is added to `into`."""
 
-    def mark(extra: re.Match[str]) -> str:
+    def file_of(extra: re.Match[str]) -> str:
         into[name := f"extra-{store.fingerprint(extra[0])[:16]}.html"] = extra[0].encode()
-        return f"<!--{name}-->"
+        return name
 
-    return EXTRA.sub(mark, markdown)
+    markdown = EXTRA.sub(lambda extra: f"<!--{file_of(extra)}-->", markdown)
+    return READOUT.sub(lambda extra: f'data-readout="{file_of(extra)}"', markdown)
 
 
 def put_back(documents: Mapping[str, bytes], read: Callable[[str], bytes]) -> dict[str, bytes]:

@@ -16,7 +16,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from analysis.errors import Problem
-from analysis.progress import log
+from analysis.progress import log, waiting
 from analysis.publishing.mirror import CHANNEL, mirror
 
 OLDEST = (1, 9)  # This is the first to bundle the Typst packages that theorems need.
@@ -56,8 +56,18 @@ def find_quarto() -> str:
     return str(_our_launcher())
 
 
+def seems_installed() -> bool:
+    """Return whether there is a Quarto at all, so that `find_quarto` is likely to be quick."""
+    return bool(shutil.which("quarto")) or (_our_prefix() / LAUNCHER).is_file()
+
+
+def _our_prefix() -> Path:
+    return user_cache_path("workings") / f"quarto-{SERIES}"
+
+
 def _our_launcher() -> Path:
-    prefix = user_cache_path("workings", ensure_exists=True) / f"quarto-{SERIES}"
+    prefix = _our_prefix()
+    prefix.parent.mkdir(parents=True, exist_ok=True)
     launcher = prefix / LAUNCHER
     with FileLock(f"{prefix}.lock"):
         if _prefix_started_by(launcher) != prefix:
@@ -139,7 +149,10 @@ def _install(prefix: Path) -> None:
 
     try:
         # Installed files are hard links to the downloads, so kept downloads would share any damage.
-        with tempfile.TemporaryDirectory(dir=prefix.parent) as downloads:
+        with (
+            tempfile.TemporaryDirectory(dir=prefix.parent) as downloads,
+            waiting("Installing Quarto"),
+        ):
             asyncio.run(fetch(Path(downloads)))
     except SolverError as error:
         raise Problem(f"Quarto {SERIES} for this machine is not in {source}. {BY_HAND}") from error
