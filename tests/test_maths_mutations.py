@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from analysis.maths import check, steps
+from analysis.maths import check, judging
 from tests.proofs import PROOF_PARTS, proof
 
 NOT_MATHS = re.compile(r"&&.*|\{#eq.*|\\text\{[^}]*\}")
@@ -67,7 +67,7 @@ def outcomes(part):
 @pytest.fixture
 def each_claim_judged_once(monkeypatch):
     """A slip leaves most steps of its formula as they were, and judging is deterministic."""
-    judge, verdicts = steps.judge, {}
+    judge, verdicts = judging.judge, {}
 
     def remembered(claim, scope, samples, seed):
         key = (claim, tuple(scope.symbols_behind([claim])), scope.conditions)
@@ -75,7 +75,7 @@ def each_claim_judged_once(monkeypatch):
             verdicts[key] = judge(claim, scope, samples, seed)
         return verdicts[key]
 
-    monkeypatch.setattr(steps, "judge", remembered)
+    monkeypatch.setattr(judging, "judge", remembered)
 
 
 def test_nearly_every_slip_that_makes_a_statement_false_is_caught(each_claim_judged_once):

@@ -3,6 +3,7 @@
 import html
 import re
 import string
+from functools import partial
 from pathlib import Path
 
 import jinja2
@@ -39,6 +40,7 @@ class Traced(Templates):
         self.branches, self.taken = set(), set()
         self.jinja.globals["took"] = self.took
         self.jinja._parse = self.parse
+        self.jinja.compile = partial(jinja2.Environment.compile, self.jinja)  # It is not stored.
 
     def took(self, place, holds):
         self.taken.add((place, bool(holds)))

@@ -1,6 +1,7 @@
 """The code that a module rests on, found by reading its import statements."""
 
 import ast
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -10,6 +11,9 @@ from pathlib import Path
 
 import analysis
 from analysis.core.project import PACKAGE
+
+# The package's own code is formatted, so its imports can be picked out. Parsing it all is slow.
+STATEMENT = re.compile(rb"\n *((?:from [\w.]+ )?import (?:\([^)]*\)|[\w., ]+(?=\r?\n|#)))")
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ def code_behind(
         if (file := waiting.pop()) in code.files:
             continue
         code.files[file] = texts[file] if file in texts else file.read_bytes()
-        for level, name in _imported(code.files[file]):
+        for level, name in _imported(code.files[file], file not in texts and _is_ours(file)):
             top = name.partition(".")[0]
             if level:
                 waiting += _modules(file.parents[level - 1], name)
@@ -46,6 +50,10 @@ def code_behind(
                 if not own and not any((folder / top).is_dir() for folder in folders):
                     code.libraries.add(top)
     return code
+
+
+def _is_ours(file: Path) -> bool:
+    return file.parts[: len(PACKAGE.parts)] == PACKAGE.parts
 
 
 @cache
@@ -68,12 +76,15 @@ def _modules(folder: Path, name: str) -> Iterator[Path]:
 
 
 @lru_cache(maxsize=512)
-def _imported(source: bytes) -> set[tuple[int, str]]:
+def _imported(source: bytes, is_formatted: bool) -> set[tuple[int, str]]:
     """Each imported name, with the number of dots before it. Imports in functions count too."""
     names: set[tuple[int, str]] = set()
     waiting: list[ast.AST] = []
-    with suppress(SyntaxError):  # Running the module will report it, with its file and line.
-        waiting.append(ast.parse(source))
+    texts = [b"\n".join(STATEMENT.findall(b"\n" + source))] * is_formatted + [source]
+    for text in texts:
+        with suppress(SyntaxError):  # Running the module will report it, with its file and line.
+            waiting.append(ast.parse(text))
+            break
     while waiting:
         match node := waiting.pop():
             case ast.Import():

@@ -10,14 +10,16 @@ from contextlib import suppress
 from functools import cache
 from importlib import metadata, util
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 
 from platformdirs import user_cache_path
 
-from analysis.core.imports import Code
+from analysis.core.imports import Code, code_behind
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "pyarrow", "python-calamine", "matplotlib")
-MOST_ENTRIES = 100
+# Every save adds to what is kept of the wording, which must not push out an hour's training.
+Shelf = Literal["results", "wording"]
+MOST_ENTRIES = {"results": 100, "wording": 400}
 T = TypeVar("T")
 
 
@@ -45,29 +47,47 @@ def fingerprint_of_code(code: Code) -> str:
     return fingerprint(versions(), modules, installed)
 
 
-def remember(key: str, compute: Callable[[], T], is_fresh: Callable[[T], bool] = bool) -> T:
+@cache
+def fingerprint_of_module(file: str) -> str:
+    """The fingerprint of one of the package's modules, with all the code that it rests on."""
+    return fingerprint_of_code(code_behind([Path(file)]))
+
+
+def remember(
+    key: str,
+    compute: Callable[[], T],
+    is_fresh: Callable[[T], bool] = bool,
+    shelf: Shelf = "results",
+) -> T:
     """The stored result for `key`. One that is missing, damaged or not fresh is computed anew."""
-    folder = Path(os.environ.get("WORKINGS_CACHE") or user_cache_path("workings")) / "results"
-    entry = folder / key
-    with suppress(OSError, ImportError, AttributeError):
-        stored = entry.read_bytes()
-        is_whole = stored[:32] == hashlib.sha256(stored[32:]).digest()
-        if is_whole and is_fresh(result := pickle.loads(stored[32:])):
-            entry.touch()
-            return result
-    result = compute()
-    # A store that cannot be written, or a result that cannot be pickled, only costs time.
-    with suppress(OSError, pickle.PicklingError, AttributeError, TypeError):
-        _keep(entry, pickle.dumps(result))
+    if (result := recall(key, shelf)) is None or not is_fresh(result):
+        keep(key, result := compute(), shelf)
     return result
 
 
-def _keep(entry: Path, payload: bytes) -> None:
-    entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
-        draft = Path(scratch, "draft")
-        draft.write_bytes(hashlib.sha256(payload).digest() + payload)
-        draft.replace(entry)
-    by_age = sorted(entry.parent.glob("?" * len(entry.name)), key=os.path.getmtime)
-    for old in by_age[:-MOST_ENTRIES]:
-        old.unlink()
+def recall(key: str, shelf: Shelf = "results") -> Any:
+    """What was kept under `key`, or None if that is missing or damaged."""
+    with suppress(OSError, ImportError, AttributeError):
+        stored = (entry := _folder(shelf) / key).read_bytes()
+        if stored[:32] == hashlib.sha256(stored[32:]).digest():
+            entry.touch()
+            return pickle.loads(stored[32:])
+    return None
+
+
+def keep(key: str, result: object, shelf: Shelf = "results") -> None:
+    """A store that cannot be written, or a result that cannot be pickled, only costs time."""
+    with suppress(OSError, pickle.PicklingError, AttributeError, TypeError):
+        payload, folder = pickle.dumps(result), _folder(shelf)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            draft = Path(scratch, "draft")
+            draft.write_bytes(hashlib.sha256(payload).digest() + payload)
+            draft.replace(folder / key)
+        if len(entries := list(folder.glob("?" * len(key)))) > MOST_ENTRIES[shelf]:
+            for old in sorted(entries, key=os.path.getmtime)[: -MOST_ENTRIES[shelf]]:
+                old.unlink()
+
+
+def _folder(shelf: Shelf) -> Path:
+    return Path(os.environ.get("WORKINGS_CACHE") or user_cache_path("workings")) / shelf

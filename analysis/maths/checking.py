@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from analysis.maths.errors import Unreadable
+from analysis.maths.judging import Judge
 from analysis.maths.meaning import declarations
 from analysis.maths.meaning.scope import Scope
 from analysis.maths.results import Formula, Step
@@ -23,7 +24,10 @@ SCRIPT = re.compile(rf"[_^]{markdown.BRACED}")
 
 
 def check(
-    texts: Mapping[str, str], values: Values | Sequence[Values] = (), seed: int = 0
+    texts: Mapping[str, str],
+    values: Values | Sequence[Values] = (),
+    seed: int = 0,
+    verdicts: dict[str, Step] | None = None,
 ) -> tuple[Formula, ...]:
     r"""Check every displayed formula, and every inline one that makes a claim in an answer block.
 
@@ -35,6 +39,8 @@ def check(
             index picks from an array, counting from 1; a callable is given those that remain, as
             ints, floats or arrays. What is left is a number, a vector or a matrix.
         seed: Fixes the drawn points.
+        verdicts: What earlier checks with the same values and seed put here. A step that they
+            judged under the same declarations is not evaluated again. The latest come last.
 
     Returns:
         The formulas in reading order, and any comments that are at fault. No fault in a text
@@ -44,14 +50,14 @@ def check(
         ValueError: If a key of `values` is not the TeX of a symbol.
     """
     samples = [values] if isinstance(values, Mapping) else list(values) or [{}]
-    checker = _Checker(list(map(Sample, samples)), seed, declarations.run_scope(samples[0]))
+    judge = Judge(list(map(Sample, samples)), seed, {} if verdicts is None else verdicts)
+    checker = _Checker(judge, declarations.run_scope(samples[0]))
     return tuple(formula for name, text in texts.items() for formula in checker.text(name, text))
 
 
 @dataclass
 class _Checker:
-    samples: Sequence[Sample]
-    seed: int
+    judge: Judge
     scope: Scope
     macros: dict[str, Macro] = field(default_factory=dict)
     last_side: list[Token] = field(default_factory=list)
@@ -115,7 +121,7 @@ class _Checker:
             found[0].sides[0] = found[0].sides[0] or carried
             self.last_side = found[-1].sides[-1]
         assumed = declarations.shared(self.stated(*noted("assume")))
-        derivation = Derivation(self.scope, self.samples, self.seed, assumed, _argued(found, notes))
+        derivation = Derivation(self.scope, self.judge, assumed, _argued(found, notes))
         steps = derivation.steps(found, self.stated(*noted("means")))
         self.scope = derivation.scope
         return steps

@@ -1,8 +1,9 @@
 """Tests one comparison at many points, and tells a real difference from rounding."""
 
 import decimal
+import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -66,6 +67,28 @@ class _Tally:
         drawn = sum(bool(identity) for _, identity in self.gaps)
         samples = len({place for place, _ in self.gaps}) if uses_run else 0
         return Step(0, "checked", wording.evidence(drawn, samples), float(max(self.gaps.values())))
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Calls `judge`, unless it has a verdict on the same claim in the same scope.
+
+    Attributes:
+        samples: The samples of the run.
+        seed: Fixes the drawn points.
+        verdicts: Those that were reached with these samples and this seed, the latest last.
+    """
+
+    samples: Sequence[Sample]
+    seed: int
+    verdicts: MutableMapping[str, Step]
+
+    def __call__(self, claim: Node, scope: Scope) -> Step:
+        """Return the verdict on `claim` in `scope`."""
+        key = hashlib.sha256(f"{claim}{scope.spelt_out}".encode()).hexdigest()
+        verdict = self.verdicts.pop(key, None) or judge(claim, scope, self.samples, self.seed)
+        self.verdicts[key] = verdict
+        return verdict
 
 
 def judge(claim: Node, scope: Scope, samples: Sequence[Sample], seed: int) -> Step:

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 
 from analysis.maths.errors import Unreadable
-from analysis.maths.judging import judge
+from analysis.maths.judging import Judge
 from analysis.maths.meaning import declarations, heads
 from analysis.maths.meaning.reading import Reader
 from analysis.maths.meaning.scope import Scope
@@ -15,7 +15,6 @@ from analysis.maths.syntax.parser import parse
 from analysis.maths.syntax.statements import Statement
 from analysis.maths.syntax.tokens import Token
 from analysis.maths.tree import free_names, node, variable
-from analysis.maths.values.run import Sample
 
 
 def guarded(offset: int, work: Callable[[], list[Step]]) -> list[Step]:
@@ -35,15 +34,13 @@ class Derivation:
 
     Attributes:
         scope: The declarations, to which the formula's definitions are added.
-        samples: The samples of the run.
-        seed: Fixes the drawn points.
+        judge: Gives the verdict on each claim.
         assumed: Conditions that hold for this formula alone.
         argued: The reason for each step that is argued in words, by its offset.
     """
 
     scope: Scope
-    samples: Sequence[Sample]
-    seed: int
+    judge: Judge
     assumed: Sequence[Statement]
     argued: Mapping[int, str]
 
@@ -105,7 +102,7 @@ class Derivation:
         # A definition is evaluated too, so that one with no value anywhere is a fault.
         if all(n in after.symbols and not after.symbols[n].parameters for n in symbol.parameters):
             use = node("symbol", *map(variable, symbol.parameters), text=symbol.name)
-            judge(use, self._supposing(), self.samples, self.seed)
+            self.judge(use, self._supposing())
         return Step(0, "definition")
 
     def _definition(self, statement: Statement) -> Scope | None:
@@ -154,7 +151,7 @@ class Derivation:
                 "This formula claims nothing that can be checked. Say what it equals with "
                 "<!-- means: … -->, or mark it with <!-- argued: why -->."
             )
-        return max((judge(claim, scope, self.samples, self.seed) for claim in claims), key=_badness)
+        return max((self.judge(claim, scope) for claim in claims), key=_badness)
 
     def _supposing(self, *premises: Statement) -> Scope:
         scope = self.scope

@@ -30,6 +30,7 @@ SOURCES = {
     "run": "computed examples",
     "drawn": "random values",
 }  # The keys are the checker's words.
+MOST_VERDICTS = 2000
 DELIMITERS = re.compile(r"^(\$\$|\\\[)|(\$\$|\\\])(\{#.*)?$")
 
 
@@ -76,14 +77,18 @@ def _texts(draft: Draft, templates: Sequence[str]) -> Iterator[tuple[str, dict[s
 
 def _recalled(edition: Edition, part: str, texts: Mapping[str, str]) -> Findings:
     solved, seed = edition.solved.get(part), edition.settings.seed
+    basis = store.fingerprint(_checker(), part, solved and solved.key, seed)
 
     def check() -> Findings:
         from analysis import maths
 
+        # An edit leaves most of the steps as they were.
+        verdicts = store.recall(basis, "wording") or {}
         try:
-            formulas = maths.check(texts, solved.outcome.symbols if solved else (), seed)
+            formulas = maths.check(texts, solved.outcome.symbols if solved else (), seed, verdicts)
         except ValueError as error:
             raise Problem(f"The symbols of the {part} part cannot be used: {error}") from error
+        store.keep(basis, dict(list(verdicts.items())[-MOST_VERDICTS:]), "wording")
         by_file = {file: [each for each in formulas if each.text == file] for file in texts}
         return {
             file: (
@@ -95,9 +100,7 @@ def _recalled(edition: Edition, part: str, texts: Mapping[str, str]) -> Findings
         }
 
     with running_code_of(edition.project):
-        return store.remember(
-            store.fingerprint(_checker(), solved and solved.key, texts, seed), check
-        )
+        return store.remember(store.fingerprint(basis, texts), check, shelf="wording")
 
 
 @cache

@@ -5,7 +5,6 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,6 @@ from analysis.core import store
 from analysis.core.edition import Edition
 from analysis.core.figures import Axis, Drawing, Figure, Panel, short_path
 from analysis.core.formats import exact, number
-from analysis.core.imports import code_behind
 from analysis.core.project import BUILD
 from analysis.core.running import Solved
 from analysis.core.tables import Table, rows_of, to_csv
@@ -51,13 +49,9 @@ def _pieces(solved: Solved) -> dict[str, str]:
         return pieces | {f"tbl-{table.id}": _folded(table) for table in tables}
 
     if solved.key not in _recalled:
-        _recalled[solved.key] = store.remember(store.fingerprint(_own_code(), solved.key), compute)
+        key = store.fingerprint(store.fingerprint_of_module(__file__), solved.key)
+        _recalled[solved.key] = store.remember(key, compute)
     return _recalled[solved.key]
-
-
-@cache
-def _own_code() -> str:
-    return store.fingerprint_of_code(code_behind([Path(__file__)]))
 
 
 def _figure(figure: Figure, module: Path) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """The written answers: Jinja templates, filled from the results."""
 
+import marshal
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -51,6 +52,18 @@ def _cause(error: Exception) -> str:
     )
 
 
+class _Environment(jinja2.Environment):
+    """Compiling a template takes far longer than filling it, so its code is stored."""
+
+    def compile(self, source: Any, *arguments: Any, **named: Any) -> Any:
+        def compiled() -> bytes:
+            return marshal.dumps(jinja2.Environment.compile(self, source, *arguments, **named))
+
+        # Jinja applies a filter to a constant as it compiles, so the filters are in the key.
+        key = store.fingerprint(store.fingerprint_of_module(__file__), source, arguments, named)
+        return marshal.loads(store.remember(key, compiled, shelf="wording"))
+
+
 class Templates:
     """The Markdown files under templates/, each known by its path without the ending."""
 
@@ -61,7 +74,7 @@ class Templates:
         }
         self.names = [name for name in self.sources if not NOT_SECTIONS.fullmatch(name)]
         # Jinja's usual braces clash with TeX, and its {# with Quarto's ids.
-        self.jinja = jinja2.Environment(
+        self.jinja = _Environment(
             *("<%", "%>", "<<", ">>", "<#", "#>"),
             trim_blocks=True,
             lstrip_blocks=True,

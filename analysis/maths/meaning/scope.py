@@ -1,7 +1,7 @@
 """What is known about the symbols at one place in a text."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 from analysis.maths.tree import Node, free_names, walk
@@ -44,6 +44,12 @@ class Symbol:
     def parameters(self) -> tuple[str, ...]:
         """Its indices, and then its arguments."""
         return self.indices + self.arguments
+
+    @cached_property
+    def spelt_out(self) -> str:
+        """All that it holds, as text that is the same in every process."""
+        values = (getattr(self, each.name) for each in fields(self))
+        return ascii([sorted(value) if isinstance(value, frozenset) else value for value in values])
 
     @property
     def is_drawn(self) -> bool:
@@ -122,3 +128,8 @@ class Scope:
         """The symbols that give the size of some vector or matrix."""
         shapes = (size for symbol in self.symbols.values() for size in symbol.shape)
         return {name for size in shapes for name in free_names(size)}
+
+    @cached_property
+    def spelt_out(self) -> str:
+        """Its symbols and conditions, as text that is the same in every process."""
+        return "".join(each.spelt_out for each in self.symbols.values()) + ascii(self.conditions)
