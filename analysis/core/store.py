@@ -5,8 +5,9 @@ import os
 import pickle
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from importlib import metadata, util
 from pathlib import Path
@@ -21,6 +22,7 @@ LIBRARIES = ("numpy", "scipy", "scikit-learn", "pyarrow", "python-calamine", "ma
 Shelf = Literal["results", "wording"]
 MOST_ENTRIES = {"results": 100, "wording": 400}
 T = TypeVar("T")
+_is_unused = ContextVar("is_unused", default=False)
 
 
 @cache
@@ -47,6 +49,16 @@ def fingerprint_of_code(code: Code) -> str:
     return fingerprint(versions(), modules, installed)
 
 
+@contextmanager
+def unused() -> Iterator[None]:
+    """Within this block, nothing is recalled and nothing is kept."""
+    token = _is_unused.set(True)
+    try:
+        yield
+    finally:
+        _is_unused.reset(token)
+
+
 @cache
 def fingerprint_of_module(file: str) -> str:
     """The fingerprint of one of the package's modules, with all the code that it rests on."""
@@ -67,6 +79,8 @@ def remember(
 
 def recall(key: str, shelf: Shelf = "results") -> Any:
     """What was kept under `key`, or None if that is missing or damaged."""
+    if _is_unused.get():
+        return None
     with suppress(OSError, ImportError, AttributeError):
         stored = (entry := _folder(shelf) / key).read_bytes()
         if stored[:32] == hashlib.sha256(stored[32:]).digest():
@@ -77,6 +91,8 @@ def recall(key: str, shelf: Shelf = "results") -> Any:
 
 def keep(key: str, result: object, shelf: Shelf = "results") -> None:
     """A store that cannot be written, or a result that cannot be pickled, only costs time."""
+    if _is_unused.get():
+        return
     with suppress(OSError, pickle.PicklingError, AttributeError, TypeError):
         payload, folder = pickle.dumps(result), _folder(shelf)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
