@@ -72,6 +72,7 @@ execute:
   echo: false
   output: asis
   daemon: false
+metadata-files: [.workings/freeze.yml]  # The hook writes this when no chunk has to run.
 
 lang: en
 from: markdown+tex_math_single_backslash

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from analysis.errors import Problem
+from analysis.errors import explained
 from analysis.progress import log
 
 
@@ -94,19 +94,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except (Exception, KeyboardInterrupt) as error:
         log.debug("Traceback:", exc_info=error)
-        log.error(" ".join(["workings:", _explain(error), *getattr(error, "__notes__", [])]))
+        log.error(" ".join(["workings:", explained(error), *getattr(error, "__notes__", [])]))
         return 130 if isinstance(error, KeyboardInterrupt) else 1
     return 0
-
-
-def _explain(error: BaseException) -> str:
-    match error:
-        case Problem():
-            return str(error)
-        case KeyboardInterrupt():
-            return "Interrupted."
-        case MemoryError():
-            return "Out of memory. Use fewer rows or columns."
-        case OSError(strerror=str(cause), filename=name):
-            return f"{name}: {cause}." if name else f"{cause}."
-    return f"Unexpected {type(error).__name__}: {error}. Run again with --verbose to see where."

@@ -23,6 +23,7 @@ from analysis.publishing.outputs import OutputFolder
 
 
 def render(arguments: Namespace) -> None:
+    from analysis.publishing.ahead import drawing_ahead
     from analysis.publishing.build import build_files
     from analysis.publishing.quarto import Typesetter
 
@@ -31,10 +32,18 @@ def render(arguments: Namespace) -> None:
     formats = [arguments.to] if arguments.to else ["html", "pdf"]
     with out.flagged_on_failure(), closing(Typesetter(formats)) as typesetter:
         typesetter.stand_by(project)
-        edition = _edition(project, arguments)
+        with drawing_ahead():
+            edition = _edition(project, arguments)
         files = typesetter.render(project, build_files(edition)) | exports.side_files(edition)
         out.publish(files, exports.stamp(edition, with_wording=True))
     _announce(out.path, files)
+
+
+def preview(arguments: Namespace) -> None:
+    from analysis.publishing.preview import serve
+
+    request = Request(arguments.data, arguments.only)
+    serve(Project.around(Path.cwd()), request, arguments.port, not arguments.no_browser)
 
 
 def answers(arguments: Namespace) -> None:

@@ -43,3 +43,17 @@ def places(error: BaseException) -> list[tuple[str, int]]:
     if isinstance(error, SyntaxError) and error.filename:
         calls.append((error.filename, error.lineno or 1))
     return calls[::-1]
+
+
+def explained(error: BaseException) -> str:
+    """What a command says when it ends with this error."""
+    match error:
+        case Problem():
+            return str(error)
+        case KeyboardInterrupt():
+            return "Interrupted."
+        case MemoryError():
+            return "Out of memory. Use fewer rows or columns."
+        case OSError(strerror=str(cause), filename=name):
+            return f"{name}: {cause}." if name else f"{cause}."
+    return f"Unexpected {type(error).__name__}: {error}. Run again with --verbose to see where."

@@ -92,7 +92,12 @@ def read_assets(root: Path) -> dict[str, bytes]:
 
 
 def assets(root: Path) -> Iterator[Path]:
-    """The files that a document can use, outside data, outputs, environments and other projects."""
+    """The files that a document can use."""
+    return own_files(root, ASSETS)
+
+
+def own_files(root: Path, kind: re.Pattern[str]) -> Iterator[Path]:
+    """The files with such names, outside data, outputs, environments and other projects."""
     for name, folders, files in os.walk(root):
         folder = Path(name)
         is_foreign = {MANIFEST, "pyvenv.cfg", CONFIG} & set(files) or folder == root / "data"
@@ -100,7 +105,7 @@ def assets(root: Path) -> Iterator[Path]:
             folders.clear()
             continue
         folders[:] = sorted(child for child in folders if not child.startswith("."))
-        yield from (folder / f for f in sorted(files) if ASSETS.search(f) and f[0] != ".")
+        yield from (folder / f for f in sorted(files) if kind.search(f) and f[0] != ".")
 
 
 def write_all(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -1,6 +1,6 @@
 """Running one part, or recalling its result. It is handed only what it declares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, chdir
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -32,6 +32,10 @@ class Solved:
     files: Mapping[str, Source]  # These are the declared files, under the declared names.
     opened: tuple[Path, ...]  # These are the files that the part opened for itself.
     outcome: Outcome
+
+
+# Each of these is told of a part as soon as it is solved, while later parts have yet to run.
+listeners: list[Callable[[Solved], None]] = []
 
 
 def solve(
@@ -75,7 +79,10 @@ def solve(
                 f"{project.relative(part.file)}: A check of {check.question} failed: {check.claim} "
                 f"(discrepancy {check.discrepancy:.3g}, allowed {check.tolerance:g})."
             )
-    return Solved(part, store.fingerprint(key, opened), code, files, tuple(opened), outcome)
+    solved = Solved(part, store.fingerprint(key, opened), code, files, tuple(opened), outcome)
+    for tell in listeners:
+        tell(solved)
+    return solved
 
 
 def data_of(files: Mapping[str, Source], settings: Mapping[str, Any]) -> Any:

@@ -89,6 +89,11 @@ def recall(key: str, shelf: Shelf = "results") -> Any:
     return None
 
 
+def holds(key: str) -> bool:
+    """Whether a result has been kept under `key`. It is not read, so it may yet prove damaged."""
+    return os.access(_folder("results") / key, os.R_OK)
+
+
 def keep(key: str, result: object, shelf: Shelf = "results") -> None:
     """A store that cannot be written, or a result that cannot be pickled, only costs time."""
     if _is_unused.get():

@@ -14,6 +14,10 @@ from analysis.publishing.prose import MISSING, Prose, Templates
 RUNS_CODE = re.compile(
     r"\{\{< *(include|embed)|```+ *\{(?!python\}|[.=#])|^execute:|^jupyter: *$", re.MULTILINE
 )
+OTHER_OUTPUT = re.compile(
+    rb"(?m)^[^#\n]*(?<![\w-])"
+    rb"(echo: *(true|fenced)|(eval|include|enabled): *false|output: *(true|false))"
+)
 
 
 class Draft:
@@ -96,6 +100,9 @@ class Draft:
         """
         chunks = self.document.all_chunks
         if not all(chunk.only_shows for chunk in chunks) or RUNS_CODE.search(self.source):
+            return None
+        files = self.edition.project.files
+        if any(OTHER_OUTPUT.search(files[name]) for name in files if name.startswith("_quarto")):
             return None
         pasted = self.source
         for chunk in reversed(chunks):

@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from analysis.core.project import BUILD
 from analysis.core.running import Solved
 from analysis.core.tables import Table, rows_of, to_csv
 from analysis.errors import Problem
+from analysis.progress import tracked
 from analysis.publishing.filters import text
 
 EMBED = re.compile(r'^::: \{\.embed name="(.*)"\}\n:::$', re.MULTILINE)
@@ -42,15 +44,34 @@ def pictures(parts: Iterable[Solved]) -> dict[str, bytes]:
     return {name: svg.encode() for name, svg in pieces if name.endswith(".svg")}
 
 
-def _pieces(solved: Solved) -> dict[str, str]:
-    def compute() -> dict[str, str]:
-        figures, tables = solved.outcome.figures, solved.outcome.tables
-        pieces = dict(piece for figure in figures for piece in _figure(figure, solved.part.file))
-        return pieces | {f"tbl-{table.id}": _folded(table) for table in tables}
+@dataclass(frozen=True)
+class Exhibits:
+    """A part's figures and tables, with the key under which their Markdown and SVG are stored."""
 
-    if solved.key not in _recalled:
+    key: str
+    figures: Sequence[Figure]
+    tables: Sequence[Table]
+    module: Path
+
+    @classmethod
+    def of(cls, solved: Solved) -> "Exhibits":
         key = store.fingerprint(store.fingerprint_of_module(__file__), solved.key)
-        _recalled[solved.key] = store.remember(key, compute)
+        return cls(key, solved.outcome.figures, solved.outcome.tables, solved.part.file)
+
+    def pieces(self) -> dict[str, str]:
+        """Each embed's Markdown and each panel's SVG, by name. They are drawn unless stored."""
+
+        def drawn() -> dict[str, str]:
+            figures = tracked(self.figures, "Drawing the figures")
+            pieces = dict(piece for figure in figures for piece in _figure(figure, self.module))
+            return pieces | {f"tbl-{table.id}": _folded(table) for table in self.tables}
+
+        return store.remember(self.key, drawn)
+
+
+def _pieces(solved: Solved) -> dict[str, str]:
+    if solved.key not in _recalled:
+        _recalled[solved.key] = Exhibits.of(solved).pieces()
     return _recalled[solved.key]
 
 

@@ -15,7 +15,8 @@ from analysis.core.copies import complete
 from analysis.core.project import BUILD, DOCUMENT, Project, write_all
 from analysis.core.request import Request, compute
 from analysis.errors import Problem
-from analysis.publishing import preview
+from analysis.publishing import frozen, nudging
+from analysis.publishing.ahead import drawing_ahead
 from analysis.publishing.build import build_files
 from analysis.publishing.chunks import OWNER
 from analysis.publishing.derivations import with_maths_checked
@@ -38,10 +39,10 @@ def before(project: Project, out: OutputFolder) -> None:
             "`quarto render --to typst`, or `workings render --to pdf`."
         )
     if _is_preview(quarto):
-        preview.follow(quarto, out.path)
-    # A preview would reuse what the chunks printed last time, unless report.qmd itself had changed.
-    shutil.rmtree(Path(".quarto", "_freeze"), ignore_errors=True)
-    edition = with_maths_checked(compute(project, Request()))
+        nudging.follow(quarto, out.path)
+    frozen.discard()
+    with drawing_ahead():
+        edition = with_maths_checked(compute(project, Request()))
     complete(project)
     quartos_python = os.environ.get("QUARTO_PYTHON") or shutil.which("python3") or ""
     if Path(quartos_python).parent != Path(sys.executable).parent:
@@ -49,6 +50,11 @@ def before(project: Project, out: OutputFolder) -> None:
     built = build_files(edition) | {f"{BUILD}/{OWNER}": str(quarto.pid).encode()}
     shutil.rmtree(BUILD, ignore_errors=True)
     write_all(Path(), built)
+    # Options on the command line may change what a chunk gives, and other documents have theirs.
+    is_plain = not re.search(r" (-M|--metadata|--no-execute)", arguments)
+    is_alone = os.environ.get("QUARTO_PROJECT_INPUT_FILES") == DOCUMENT
+    if is_plain and is_alone and not _is_preview(quarto):
+        frozen.offer(project, built)
     with zipfile.ZipFile(Path(BUILD, WAITING), "w") as waiting:
         for name, content in side_files(edition).items():
             waiting.writestr(name, content)
@@ -72,10 +78,11 @@ def after(out: OutputFolder) -> None:
         beside = {name: waiting.read(name) for name in waiting.namelist()}
         out.publish(documents | beside, Stamp(**json.loads(waiting.comment)), clear=not is_preview)
     if is_preview:
-        preview.lead_to_report(out.path)
+        nudging.lead_to_report(out.path)
     if not any(f'"{BUILD}/'.encode() in document for document in documents.values()):
         shutil.rmtree(out.path / BUILD, ignore_errors=True)  # Quarto copies what it has embedded.
     shutil.rmtree(BUILD, ignore_errors=True)
+    frozen.discard()
 
 
 def point_quarto_here(root: Path) -> None:

@@ -43,8 +43,9 @@ class Typesetter:
         """Start Quarto now for the next render. Whatever goes wrong is left for that to report."""
         as_it_is = Project(project.root)  # A project keeps the files that it has once read.
         with suppress(OSError, Problem, yaml.YAMLError):
-            for form in self.formats if seems_installed() else ():
-                self._ready[form] = self._stage(as_it_is, form)
+            for form in self.formats:
+                if form not in self._ready and seems_installed():
+                    self._ready[form] = self._stage(as_it_is, form)
 
     def render(
         self,

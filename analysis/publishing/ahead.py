@@ -1,0 +1,51 @@
+"""Drawing a part's figures on another core, while later parts run and the maths is checked.
+
+The helper only fills the store. Whatever it fails to draw is drawn when the report is built.
+"""
+
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+
+from analysis.core import running, store
+from analysis.progress import waiting
+from analysis.publishing.embeds import Exhibits
+from analysis.publishing.processes import start_module, stop
+
+
+@contextmanager
+def drawing_ahead() -> Iterator[None]:
+    """The figures of the parts that are solved in here are in the store when it ends."""
+    helpers: list[subprocess.Popen[bytes]] = []
+
+    def draw(solved: running.Solved) -> None:
+        if solved.outcome.figures and not store.holds((exhibits := Exhibits.of(solved)).key):
+            if not helpers:
+                helpers.append(start_module(__name__, stderr=subprocess.DEVNULL))
+                ending.callback(stop, helpers[0])
+            with suppress(pickle.PicklingError, AttributeError, TypeError):
+                post.submit(_send, helpers[0], pickle.dumps(exhibits))
+
+    # A thread does the sending, since the helper reads nothing while it draws.
+    with ThreadPoolExecutor(1) as post, ExitStack() as ending:
+        running.listeners.append(draw)
+        ending.callback(running.listeners.remove, draw)
+        yield
+        for helper in helpers:
+            post.submit(_send, helper, pickle.dumps(None))
+            with waiting("Drawing the figures"):
+                helper.wait()
+
+
+def _send(helper: subprocess.Popen[bytes], message: bytes) -> None:
+    assert helper.stdin
+    helper.stdin.write(message)
+    helper.stdin.flush()
+
+
+if __name__ == "__main__":
+    while exhibits := pickle.load(sys.stdin.buffer):
+        exhibits.pieces()

@@ -1,0 +1,39 @@
+"""Sparing a plain `quarto render` its kernels, when every chunk only shows a template.
+
+Quarto runs no chunks if it finds their frozen output. So the hook writes that output, for one
+render only. Freezing is turned on by a file that `_quarto.yml` names, and that is otherwise absent.
+"""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from analysis.core.project import BUILD, DOCUMENT, Project, write_all
+from analysis.publishing.chunks import PASTED
+
+SWITCH = f"{BUILD}/freeze.yml"
+FREEZER = Path("_freeze", Path(DOCUMENT).stem)
+ENDINGS = ("html", "typ", "docx")  # Quarto names a frozen output after the file that Pandoc writes.
+
+
+def offer(project: Project, built: Mapping[str, bytes]) -> None:
+    """Leave the document with its chunks' output in place, if there is one, for Quarto to thaw."""
+    if pasted := built.get(f"{BUILD}/{PASTED}"):
+        source = project.files[DOCUMENT].replace(b"\r\n", b"\n")
+        digest = hashlib.md5(source, usedforsecurity=False).hexdigest()
+        result = {"engine": "jupyter", "markdown": pasted.decode(), "supporting": [], "filters": []}
+        output = json.dumps({"hash": digest, "result": result}).encode()
+        write_all(FREEZER / "execute-results", {f"{ending}.json": output for ending in ENDINGS})
+        Path(SWITCH).write_text("execute: {freeze: auto}\n")
+
+
+def discard() -> None:
+    """Remove the document's frozen output, whoever wrote it. It knows only of report.qmd itself."""
+    Path(SWITCH).unlink(missing_ok=True)
+    for folder in (FREEZER, ".quarto" / FREEZER):  # A preview keeps the second for itself.
+        shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        FREEZER.parent.rmdir()

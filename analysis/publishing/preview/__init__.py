@@ -1,0 +1,41 @@
+"""`workings preview`: the report in a browser, made again after every edit."""
+
+import signal
+import webbrowser
+from contextlib import ExitStack, closing, suppress
+from threading import Thread
+
+from analysis.core.project import Project
+from analysis.core.request import Request
+from analysis.progress import log
+
+
+def serve(project: Project, request: Request, port: int | None, open_browser: bool) -> None:
+    """Serve the report on the loopback address and keep it current, until interrupted.
+
+    Args:
+        project: The project to follow. Its output folder is left alone.
+        request: Which parts to show, and on which data.
+        port: The port, or None for any that is free. Raises Problem if it cannot be had.
+        open_browser: Whether to open the page, besides printing its address.
+    """
+    from analysis.publishing.preview.following import Follower  # The worker needs neither.
+    from analysis.publishing.preview.server import Server
+
+    with ExitStack() as running:
+        running.enter_context(suppress(KeyboardInterrupt))
+        server = running.enter_context(closing(Server(port)))
+        follower = running.enter_context(closing(Follower(project, request, server.show)))
+        running.callback(_ignore_interrupts)
+        print(server.address, flush=True)
+        log.info("The report at that address follows your edits. Press Ctrl-C to stop.")
+        if open_browser:  # A browser that runs in the terminal would not return.
+            Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+        follower.run()
+
+
+def _ignore_interrupts() -> None:
+    """A terminal that closes may signal twice, which must not cut the clean-up short."""
+    for number in signal.valid_signals():
+        if signal.getsignal(number) is signal.default_int_handler:
+            signal.signal(number, signal.SIG_IGN)

@@ -1,0 +1,42 @@
+"""What the browser is shown: the report, or a fault, or word that the report is being made."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from string import Template
+
+FRAME = Template(Path(__file__).with_name("frame.html").read_text("utf-8"))
+NOTICE = """<!DOCTYPE html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>{title}</title><link rel="icon" href="data:,">
+<body id="workings-notice"><h1>{title}</h1><pre role="alert">{text}</pre><p>{advice}</p>
+"""
+
+
+@dataclass(frozen=True)
+class Page:
+    html: bytes
+    is_current: bool = True  # It is false from an edit until the page that replaces this one.
+
+    @classmethod
+    def of_fault(cls, message: str) -> "Page":
+        """The fault takes the report's place, so that an old report is never taken for new."""
+        words = {"title": "The report cannot be made", "advice": "Save again once it is mended."}
+        return cls(NOTICE.format(text=escape(message), **words).encode(errors="replace"))
+
+    @classmethod
+    def at_start(cls) -> "Page":
+        words = {"title": "Making the report", "advice": "The terminal shows how far it is."}
+        return cls(NOTICE.format(text="", **words).encode(), is_current=False)
+
+    @cached_property
+    def id(self) -> str:
+        return hashlib.sha256(self.html).hexdigest()
+
+    @property
+    def served(self) -> bytes:
+        """The page itself, followed by the banner and the script that keep it current."""
+        frame = FRAME.substitute(id=self.id, hidden="hidden" if self.is_current else "")
+        return self.html + frame.encode()

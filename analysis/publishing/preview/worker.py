@@ -1,0 +1,122 @@
+"""The process that computes a preview's results once, and then builds it after each rewording.
+
+The user's code runs only there. So it can be ended when it hangs or is edited, and no module that
+has changed is ever still loaded.
+"""
+
+import logging
+import os
+import pickle
+import subprocess
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+from analysis.core import reads
+from analysis.core.edition import Edition
+from analysis.core.project import Project
+from analysis.core.request import Request, compute
+from analysis.core.running import Solved
+from analysis.errors import Problem, explained
+from analysis.progress import log
+from analysis.publishing.ahead import drawing_ahead
+from analysis.publishing.build import build_files
+from analysis.publishing.derivations import with_maths_checked
+from analysis.publishing.draft import Draft
+from analysis.publishing.processes import start_module, stop
+
+
+@dataclass(frozen=True)
+class Build:
+    project: Project  # It holds the files as they were read.
+    files: dict[str, bytes]  # These are the files of the build folder.
+    named: set[Path]  # The report's own chunks name these files, and so may read them.
+
+
+class Worker:
+    """The preview's end of the pipes. An answer may be a Problem, in place of what was asked for.
+
+    Attributes:
+        computed: The files that the parts opened for themselves, once they have all run.
+        has_died: Whether the process ended with a question unanswered.
+    """
+
+    def __init__(self, project: Project, request: Request) -> None:
+        self._process, self._post = start_module(__name__), ThreadPoolExecutor(1)
+        self.has_died = False
+        self.computed: Future[set[Path] | Problem] = self._ask((project.root, request, log.level))
+
+    def build(self) -> Future[Build | Problem]:
+        """Build the report from the wording as it now is."""
+        return self._ask("build")
+
+    def close(self) -> None:
+        stop(self._process)
+        self._post.shutdown()
+
+    def _ask(self, question: object) -> Future[Any]:
+        def exchange(process: subprocess.Popen[bytes]) -> Any:
+            assert process.stdin and process.stdout
+            try:
+                _send(question, process.stdin)
+                return pickle.load(process.stdout)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                self.has_died = True
+                return Problem("Python stopped without a word. It may have run out of memory.")
+
+        return self._post.submit(exchange, self._process)
+
+
+def _send(message: object, pipe: IO[bytes]) -> None:
+    pickle.dump(message, pipe)
+    pipe.flush()
+
+
+def _build(edition: Edition) -> Build:
+    project, solved = Project(edition.project.root), edition.solved
+    edition = replace(edition, project=project, solved={n: _copy(s) for n, s in solved.items()})
+    code = [chunk.encode() for chunk in Draft(edition).own_chunks]
+    named = reads.named_in(code, project.root or Path())
+    return Build(project, build_files(with_maths_checked(edition)), named)
+
+
+def _copy(solved: Solved) -> Solved:
+    """A template can change a result, as by `pop`, and the next build must not see that."""
+    with suppress(pickle.PicklingError, AttributeError, TypeError):
+        return replace(solved, outcome=pickle.loads(pickle.dumps(solved.outcome)))
+    return solved
+
+
+def _fault(error: BaseException) -> Problem:
+    log.debug("Traceback:", exc_info=error)
+    return Problem(explained(error))
+
+
+def _main() -> None:
+    # The pipes are moved aside, so that a part can neither print into one nor read from one.
+    questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    root, request, level = pickle.load(questions)
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(level)
+    try:
+        with drawing_ahead():
+            edition = compute(Project(root), request)
+    except Exception as error:
+        _send(_fault(error), answers)
+        return
+    _send({file for solved in edition.solved.values() for file in solved.opened}, answers)
+    while questions.peek() and pickle.load(questions):
+        try:
+            _send(_build(edition), answers)
+        except Exception as error:
+            _send(_fault(error), answers)
+
+
+if __name__ == "__main__":
+    from analysis.publishing.preview import worker  # What it sends must not belong to __main__.
+
+    worker._main()
