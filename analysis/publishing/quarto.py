@@ -86,12 +86,12 @@ class Typesetter:
                     stage = begun(stage.form)
                 failed = fails(stage)
                 log.debug(output := stage.printed)
-                if failed or re.search(HOLES, output):
+                if failed or re.search(HOLES, output) or not (made := stage.documents):
                     raise Problem(
                         f"Quarto could not make the {stage.form.upper()}: {_cause(output)} "
                         "Run with --verbose to see all that it printed."
                     )
-                documents |= stage.documents
+                documents |= made
         return put_back(documents, built.__getitem__)
 
     def close(self) -> None:

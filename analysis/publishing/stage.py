@@ -26,7 +26,8 @@ OUTPUT = "_output"
 ENGINES = {"html": "html", "pdf": "typst", "docx": "docx"}
 # This waits for a word from us. If we are killed, it fails, and so no Quarto is left waiting.
 GATE = f'"{sys.executable}" -ISc "import sys; sys.exit(not sys.stdin.read())"'
-PANDOC_MEMORY = {"GHCRTS": "-A32m"}  # With its usual 8 MB, a quarter of its time goes to sweeping.
+# With its usual settings, Pandoc spends a quarter of its time on collecting garbage.
+PANDOC_MEMORY = {"GHCRTS": "-A32m -O256m"}
 
 
 class Stage:
@@ -106,9 +107,10 @@ def _config(name: str, typed: bytes) -> bytes:
         is_mapping = isinstance(root, yaml.MappingNode)
         return {key.value: (key, value) for key, value in root.value} if is_mapping else {}
 
-    kept, own = blocks(typed), {"type": "default", "output-dir": OUTPUT}
-    if name == CONFIG:
-        own["pre-render"] = GATE
+    kept = blocks(typed)
+    own: dict[str, object] = {"type": "default", "output-dir": OUTPUT}
+    if name == CONFIG:  # Unless it is named, Quarto overlooks a document under a hidden folder.
+        own |= {"render": [DOCUMENT], "pre-render": GATE}
         if "format" not in kept:  # The file holds settings alone.
             kept = blocks(Project(None).config.read_bytes()) | kept
     kept |= blocks(json.dumps({"project": own}, ensure_ascii=False))

@@ -82,8 +82,6 @@ class Follower:
             self._watcher.follow(build.named, read_since=time.time())
             self._runs_chunks = f"{BUILD}/{PASTED}" not in build.files
             made = self._typesetter.render(build.project, build.files, self._while_typesetting)
-            if not made:
-                raise Problem("Quarto made no HTML file. Run with --verbose to see its output.")
         except Exception as error:
             log.debug("Traceback:", exc_info=error)
             log.error(f"workings: {explained(error)}")
