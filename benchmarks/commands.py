@@ -1,16 +1,27 @@
-"""Wall seconds of whole commands, the median of three, beside Quarto's floor."""
+"""Wall seconds of whole commands, the median of three, beside Quarto's floor.
 
+The first release is taken from this checkout's history, or from the folder that WORKINGS_OLD names.
+"""
+
+import compileall
+import io
 import os
 import statistics
+import subprocess
 import sys
+import tarfile
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
+from analysis.core.project import PACKAGE
 from analysis.publishing.install import find_quarto
 from benchmarks.numerics import REAL, generated
+from benchmarks.previews import save_to_page
 from benchmarks.timing import header, row, wall_time
 
 FLOOR = """---
@@ -22,7 +33,10 @@ execute: {daemon: false}
 1 + 1
 ```
 """
+# Quarto keeps its usual options here, under which a preview keeps its kernel alive.
+LIVE = "---\nformat: html\n---\n\n```{python}\n1 + 1\n```\n"
 WORKINGS = [sys.executable, "-m", "analysis"]
+FIRST_RELEASE = "52dfb27"
 
 
 def median(measure: Callable[[], float]) -> float:
@@ -34,7 +48,30 @@ def write_table(path: Path, n: int, d: int) -> None:
     np.savetxt(path, np.column_stack(generated(n, d)), "%.6g", ",", header=names, comments="")
 
 
+def first_release(scratch: Path) -> Path | None:
+    """A folder that holds the first release, or None if it cannot be had."""
+    if named := os.environ.get("WORKINGS_OLD"):
+        return Path(named).absolute()
+    with suppress(OSError, subprocess.CalledProcessError):
+        command = ["git", "archive", FIRST_RELEASE]
+        packed = subprocess.check_output(command, cwd=PACKAGE.parent, stderr=subprocess.DEVNULL)
+        with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+            archive.extractall(scratch, filter="data")
+        return scratch
+    return None
+
+
+def first_render_by(release: Path, data: Path, scratch: Path) -> float:
+    """That release's `render`, in a project of its own. Its kernel must find the same code."""
+    scratch.mkdir()
+    with patch.dict(os.environ, PYTHONPATH=str(release)):
+        compileall.compile_dir(release / "analysis", quiet=1)
+        wall_time([*WORKINGS, "new", "project"], scratch, scratch / "store")
+        return wall_time([*WORKINGS, "render", data], scratch / "project", scratch / "store")
+
+
 def main() -> None:
+    compileall.compile_dir(PACKAGE, quiet=1)  # Installing a wheel does this too.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     quarto = find_quarto()
     with tempfile.TemporaryDirectory() as scratch:
@@ -71,15 +108,31 @@ def main() -> None:
         )
         (root / "none").mkdir()
         against_floor("`render`, the sample, nothing stored", cold(*WORKINGS, "render", "none"))
-        against_floor(
-            "`render`, all parts, new files", wall_time([*WORKINGS, "render"], project, kept)
-        )
+        first = wall_time([*WORKINGS, "render"], project, kept)
+        against_floor("`render`, all parts, new files", first)
+        if release := first_release(root / "release"):
+            then = first_render_by(release, data, root / "then")
+            row("The same, in the first release", f"{then:.1f}", f"now {first / then:.2f}× that")
         against_floor(
             "`render` after a wording change", median(lambda: reworded(*WORKINGS, "render"))
         )
         against_floor(
             "`quarto render` after a wording change", median(lambda: reworded(quarto, "render"))
         )
+
+        (root / "live.qmd").write_text(LIVE)
+        live = save_to_page([quarto, "preview", "live.qmd"], root / "live.qmd", root, kept)
+        row("Save to page: `quarto preview` on one trivial chunk", f"{live:.1f}", "")
+        for name, only in ("one proof part", ["--only", "boosting"]), ("the whole report", []):
+            proof = project / "templates/boosting/i.md"
+            seconds = save_to_page([*WORKINGS, "preview", *only], proof, project, kept)
+            row(
+                f"Save to page: `preview`, {name}",
+                f"{seconds:.1f}",
+                f"{seconds / live:.2f}× Quarto's",
+            )
+        recalled = median(lambda: reworded(*WORKINGS, "check"))
+        row("`check` after a wording change", f"{recalled:.1f}", "")
 
         imports = cold(
             sys.executable, "-c", "import analysis.commands, analysis.parts.ridge.exhibits"
