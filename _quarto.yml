@@ -80,8 +80,9 @@ bibliography: templates/references.bib
 link-citations: true
 html-table-processing: none
 filters:
-  - {at: pre-ast, path: templates/style/words.lua}
+  - {at: pre-ast, path: templates/style/pack.lua}
   - templates/style/report.lua
+  - {at: post-finalize, path: templates/style/unpack.lua}
 
 format:
   html:

@@ -201,6 +201,7 @@ def test_every_route_gives_the_same_report(workings, tmp_path):
     configure(tmp_path, parts=["likelihood"], date="Today")
     report, has_kernel = made("workings", "render", "--verbose")
     assert "data-readout='{" in report
+    assert ("<math" in report, "<!--formula" in report) == (True, False)
     assert not has_kernel
     assert made("quarto", "render") == (report, False)
     assert not Path("_freeze").exists()
@@ -212,6 +213,6 @@ def test_every_route_gives_the_same_report(workings, tmp_path):
         assert has_kernel
         assert with_chunk.replace("<p>Six times seven is 42</p>\n", "") == report != with_chunk
         assert preview.shows("is 42").startswith(with_chunk)
-    # With no words.lua, this also shows that joining the words changes nothing.
-    Path("templates/style/words.lua").write_text("return {}")
+    # This also shows that packing the words and the tables changes nothing.
+    Path("templates/style/pack.lua").write_text("return {}")
     assert made("quarto", "render") == (with_chunk, True)

@@ -92,9 +92,13 @@ def test_options_that_change_what_a_chunk_gives_need_the_kernel(project):  # noq
     assert Draft(compute(Project(project), Request())).pasted({}) is None
 
 
-def test_an_authors_filter_still_sees_single_words(project, workings):  # noqa: F811
-    shout = 'function Str(word) if word.text == "slope" then return "SLOPE" end end'
-    write(project, {"mine.lua": shout})
-    replace_in("report.qmd", "jupyter:", "filters: [mine.lua]\njupyter:")
+@pytest.mark.parametrize("is_added", [True, False])
+def test_an_authors_filter_still_sees_single_words(project, workings, is_added):  # noqa: F811
+    shout = 'Str = function(word) if word.text == "slope" then return "SLOPE" end end'
+    if is_added:
+        write(project, {"mine.lua": shout})
+        replace_in("report.qmd", "jupyter:", "filters: [mine.lua]\njupyter:")
+    else:
+        replace_in("templates/style/typography.lua", "Inlines = tied", f"Inlines = tied, {shout}")
     assert workings("render", "--to", "html").code == 0
     assert "has a SLOPE of" in html_text(Path("_output/report.html"))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from datetime import date
 
 from analysis.core.edition import Edition
@@ -52,6 +53,7 @@ def build_files(edition: Edition, title: str = "", paged: bool = False) -> dict[
         "courses": [*([title] if title else _courses(edition)), *filter(None, [edition.name])],
         "date": edition.settings.date or "{0.day} {0:%B %Y}".format(date.today()),
         "paged": paged,
+        "has_usual_filters": _has_usual_filters(edition.project.files),
         "left_out": {section.id: True for section in draft.left_out},
         "namesakes": {section.id: draft.namesakes_before(section) for section in draft.left_out},
         "ticked": {tex: True for each in edition.derivations for tex in each.ticked},
@@ -69,6 +71,14 @@ def build_files(edition: Edition, title: str = "", paged: bool = False) -> dict[
         f"{BUILD}/{name}": file
         for name, file in (built | extras | pictures(edition.solved.values())).items()
     }
+
+
+def _has_usual_filters(files: Mapping[str, bytes]) -> bool:
+    """Whether the style's Lua files are as the package has them, but for their line endings."""
+    return all(
+        files[file.relative_to(STARTER).as_posix()].splitlines() == file.read_bytes().splitlines()
+        for file in (STARTER / TEMPLATES).glob("style/*.lua")
+    )
 
 
 def _entries_lacking(bibliography: bytes) -> bytes:

@@ -13,6 +13,7 @@ from analysis.core.project import BUILD
 EXTRA = re.compile(r'(?m)(?<=```\{=html}\n)<(?:div class="behind"|details class="folded").*$')
 READOUT = re.compile(r"(?m)(?<= )data-readout='[^'\n]*'(?=\}$)")
 MARK = re.compile(rb'(?:<!--|data-readout=")(extra-[0-9a-f]{16}\.html)(?:-->|")')
+FORMULA = re.compile(rb"(?s)<!--formula (<math.*?</math>)-->")  # unpack.lua writes these.
 
 
 def set_aside(markdown: str, into: dict[str, bytes]) -> str:
@@ -33,6 +34,6 @@ def put_back(documents: Mapping[str, bytes], read: Callable[[str], bytes]) -> di
         return read(f"{BUILD}/{mark[1].decode()}")
 
     return {
-        name: MARK.sub(extra, content) if name.endswith(".html") else content
+        name: MARK.sub(extra, FORMULA.sub(rb"\1", content)) if name.endswith(".html") else content
         for name, content in documents.items()
     }
