@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
 from analysis.core import running, store
+from analysis.core.figures import Panel
 from analysis.progress import waiting
 from analysis.publishing.embeds import Exhibits
 from analysis.publishing.processes import start_module, stop
@@ -22,7 +23,9 @@ def drawing_ahead() -> Iterator[None]:
     helpers: list[subprocess.Popen[bytes]] = []
 
     def draw(solved: running.Solved) -> None:
-        if solved.outcome.figures and not store.holds((exhibits := Exhibits.of(solved)).key):
+        panels = (panel for figure in solved.outcome.figures for panel in figure.panels)
+        has_work = any(isinstance(panel, Panel) for panel in panels)  # A user's come drawn.
+        if has_work and not store.holds((exhibits := Exhibits.of(solved)).key):
             if not helpers:
                 helpers.append(start_module(__name__, stderr=subprocess.DEVNULL))
                 ending.callback(stop, helpers[0])

@@ -16,6 +16,7 @@ from analysis.core.imports import Code
 from analysis.core.loader import running_code_of
 from analysis.core.project import DOCUMENT, PACKAGE, TEMPLATES
 from analysis.errors import Problem, joined
+from analysis.progress import tracked
 from analysis.publishing.draft import Draft
 from analysis.publishing.prose import SYMBOLS
 
@@ -47,7 +48,7 @@ def check_maths(draft: Draft, templates: Sequence[str]) -> tuple[list[Derivation
     """What was checked in these templates and in report.qmd, and a message for each fault."""
     sections = {f"{TEMPLATES}/{name}.md": section for name, section in draft.shown()}
     derivations, faults = [], []
-    for part, texts in _texts(draft, templates):
+    for part, texts in tracked(list(_texts(draft, templates)), "Checking the maths"):
         for file, (derivation, false_steps) in _recalled(draft.edition, part, texts).items():
             source = draft.edition.project.files[file].decode("utf-8-sig", "replace")
             for offset, message in false_steps:

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
+from functools import cached_property
 
 import yaml
 
@@ -104,7 +105,11 @@ class Typesetter:
             if stage.suits(project):
                 return stage
             stage.close()
-        return Stage(find_quarto(), project, form)
+        return Stage(self._quarto, project, form)
+
+    @cached_property
+    def _quarto(self) -> str:
+        return find_quarto()
 
 
 def _cause(output: str) -> str:

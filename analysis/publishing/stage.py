@@ -55,6 +55,7 @@ class Stage:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=subprocess.STDOUT,
+                start_new_session=True,  # Were it to die first at Ctrl-C, its kernel would be lost.
             )
         self._options = _options(project)
 

@@ -29,6 +29,8 @@ def serve(project: Project, request: Request, port: int | None, open_browser: bo
         running.callback(_ignore_interrupts)
         print(server.address, flush=True)
         log.info("The report at that address follows your edits. Press Ctrl-C to stop.")
+        if not project.root:
+            log.info("This is no project, so only data is followed. `workings new DIR` makes one.")
         if open_browser:  # A browser that runs in the terminal would not return.
             Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
         follower.run()

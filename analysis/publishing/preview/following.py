@@ -37,7 +37,7 @@ class Follower:
 
     def __init__(self, project: Project, request: Request, show: Callable[[Page], None]) -> None:
         self._project, self._request, self._show = project, request, show
-        self._watcher = Watcher(project, request.data or project.data)
+        self._watcher = Watcher(project, request.data or (project.root or Path()) / "data")
         self._typesetter, self._page = Typesetter(["html"]), Page.at_start()
         self._worker: Worker | None = None
         self._opened = set[Path]()  # The parts read these files for themselves.
