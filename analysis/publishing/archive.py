@@ -21,8 +21,8 @@ CHUNKS = "report_chunks.py"
 # `python -m analysis answers` needs these, besides whatever the parts themselves import.
 NEEDED = ("filelock", "jinja2", "matplotlib", "platformdirs", "pydantic", "pygments", "pyyaml")
 FOR_TYPESETTING = re.compile(
-    r"/analysis/(maths/|publishing/(archive|build|extras|handin|hooks|install|mirror|notebook"
-    r"|pages|preview|proofreading|quarto)\.py$)"
+    r"/analysis/(maths/|publishing/(ahead|archive|build|extras|frozen|handin|hooks|install|mirror"
+    r"|notebook|nudging|pages|preview/\w+|processes|proofreading|quarto|stage)\.py$)"
 )
 PURPOSES = {
     "report.pdf": "The written answers and graphs",
