@@ -18,7 +18,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from analysis.core.project import PACKAGE
+from analysis.core.project import PACKAGE, write_all
 from analysis.publishing.install import find_quarto
 from benchmarks.numerics import REAL, generated
 from benchmarks.previews import save_to_page
@@ -62,9 +62,10 @@ def first_release(scratch: Path) -> Path | None:
 
 
 def first_render_by(release: Path, data: Path, scratch: Path) -> float:
-    """That release's `render`, in a project of its own. Its kernel must find the same code."""
-    scratch.mkdir()
-    with patch.dict(os.environ, PYTHONPATH=str(release)):
+    """That release's `render`, in a project of its own and with its own kernel."""
+    kernel = (release / "analysis/publishing/kernel.json").read_bytes()
+    write_all(scratch, {"kernels/workings/kernel.json": kernel})
+    with patch.dict(os.environ, PYTHONPATH=str(release), JUPYTER_PATH=str(scratch)):
         compileall.compile_dir(release / "analysis", quiet=1)
         wall_time([*WORKINGS, "new", "project"], scratch, scratch / "store")
         return wall_time([*WORKINGS, "render", data], scratch / "project", scratch / "store")
