@@ -57,6 +57,7 @@ class Follower:
                 self._changed -= {file for file in echoes if not self._feeds_parts(file)}
                 echoes = set(self._changed) if self._runs_chunks else set()
                 self._show(replace(self._page, is_current=not self._changed))
+                self._typesetter.stand_by(self._project)  # Any sooner would slow this page down.
             self._await_edit()
 
     def close(self) -> None:
@@ -81,7 +82,7 @@ class Follower:
             build = self._built(self._computed(start))
             self._watcher.follow(build.named, read_since=time.time())
             self._runs_chunks = f"{BUILD}/{PASTED}" not in build.files
-            made = self._typesetter.render(build.project, build.files, self._while_typesetting)
+            made = self._typesetter.render(build.project, build.files, self._give_way)
         except Exception as error:
             log.debug("Traceback:", exc_info=error)
             log.error(f"workings: {explained(error)}")
@@ -121,11 +122,7 @@ class Follower:
             raise answer
         return answer
 
-    def _while_typesetting(self) -> None:
-        self._give_way(lambda _: True)
-        self._typesetter.stand_by(self._project)  # The next Quarto starts on another core.
-
-    def _give_way(self, overtakes: Callable[[Path], bool]) -> None:
+    def _give_way(self, overtakes: Callable[[Path], bool] = lambda _: True) -> None:
         """Only what is typed ends the work in hand. Any other change may be that work's own."""
         self._changed |= self._watcher.changes()
         for file in filter(overtakes, self._changed):
