@@ -72,13 +72,17 @@ execute:
   echo: false
   output: asis
   daemon: false
+metadata-files: [.workings/freeze.yml]  # The hook writes this when no chunk has to run.
 
 lang: en
 from: markdown+tex_math_single_backslash
 bibliography: templates/references.bib
 link-citations: true
 html-table-processing: none
-filters: [templates/style/report.lua]
+filters:
+  - {at: pre-ast, path: templates/style/pack.lua}
+  - templates/style/report.lua
+  - {at: post-finalize, path: templates/style/unpack.lua}
 
 format:
   html:
