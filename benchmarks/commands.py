@@ -71,6 +71,17 @@ def first_render_by(release: Path, data: Path, scratch: Path) -> float:
         return wall_time([*WORKINGS, "render", data], scratch / "project", scratch / "store")
 
 
+def mistaken_work(key: Path) -> dict[str, bytes]:
+    """Each student hands in the next one's sheet, so that every slip and every key is tried."""
+    folders, rng, work = sorted(key.glob("s*")), np.random.default_rng(0), {}
+    for own, other in zip(folders, [*folders[1:], folders[0]], strict=True):
+        labels = np.loadtxt(own / "test_labels.csv", delimiter=",", skiprows=1)
+        lines = (f"{id:.0f},{label + rng.laplace(0, 300)}\n" for id, label in labels)
+        work[f"{own.name}/submission.csv"] = "".join(["id,duration\n", *lines]).encode()
+        work[f"{own.name}/answers.csv"] = (other / "answers.csv").read_bytes()
+    return work
+
+
 def main() -> None:
     compileall.compile_dir(PACKAGE, quiet=1)  # Installing a wheel does this too.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -151,4 +162,12 @@ def main() -> None:
             f"{table:.1f}",
             f"{table / pandas:.1f}× pandas' read",
         )
+        (root / "class.csv").write_text("\n".join(["id", *(f"s{n:03}" for n in range(100))]))
+        issued = wall_time(
+            [*WORKINGS, "handout", "--roster", "class.csv", "--out", "hw"], root, kept
+        )
+        row("`handout`, all parts, 100 students", f"{issued:.1f}", "")
+        write_all(root / "work", mistaken_work(root / "hw/key"))
+        grade = [*WORKINGS, "grade", "work", "--key", "hw/key", "--out", "marks"]
+        row("`grade` for them, with every sheet wrong", f"{cold(*grade):.1f}", "")
         row("`--help`", f"{cold(*WORKINGS, '--help'):.2f}", "")

@@ -19,10 +19,19 @@ from analysis.core.settings import Course
 
 CHUNKS = "report_chunks.py"
 # `python -m analysis answers` needs these, besides whatever the parts themselves import.
-NEEDED = ("filelock", "jinja2", "matplotlib", "platformdirs", "pydantic", "pygments", "pyyaml")
+NEEDED = (
+    "filelock",
+    "jinja2",
+    "matplotlib",
+    "platformdirs",
+    "pydantic",
+    "pygments",
+    "pyyaml",
+    "tqdm",
+)
 FOR_TYPESETTING = re.compile(
-    r"/analysis/(maths/|publishing/(ahead|archive|build|extras|frozen|handin|hooks|install|mirror"
-    r"|notebook|nudging|pages|preview/\w+|processes|proofreading|quarto|stage)\.py$)"
+    r"/analysis/(maths/|teaching/|publishing/(ahead|archive|build|extras|frozen|handin|hooks"
+    r"|install|mirror|notebook|nudging|pages|preview/\w+|processes|proofreading|quarto|stage)\.py$)"
 )
 PURPOSES = {
     "report.pdf": "The written answers and graphs",
