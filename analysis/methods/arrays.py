@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,21 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Sparse: TypeAlias = Any  # This is one of SciPy's sparse matrices or arrays, which have no types.
+Matrix: TypeAlias = Any  # This is either that or an array of floats.
 
 GREATEST_MAGNITUDE = 1e30  # Beyond this, squares and single precision overflow.
+CELLS_PER_ENTRY = 3  # With fewer cells than this for each that is not 0, a matrix is better dense.
+
+
+def is_sparse(X: object) -> bool:
+    """Return whether `X` is one of SciPy's sparse matrices, without loading SciPy to find out."""
+    return hasattr(type(X), "tocsr")
+
+
+def dense(X: Matrix) -> Floats:
+    """Return `X` as a dense array, which is itself if it already is one."""
+    return X.toarray() if is_sparse(X) else X
 
 
 @cache

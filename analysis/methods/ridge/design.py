@@ -17,12 +17,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import qr
 
-from analysis.methods.arrays import Floats, Ints
+from analysis.methods.arrays import Floats, Ints, Matrix, dense, is_sparse
 from analysis.methods.intercept import Intercept
 from analysis.methods.ridge import solvers
+from analysis.methods.threads import in_parallel
 
 CHUNK_ROWS = 2048
 SHORTEST_CHUNK = 256  # Below this many rows, a chunk saves no memory worth the extra calls.
+PIECE_CELLS, MOST_PIECES = 500_000, 8  # A pass over the rows is shared out in such pieces.
 MEDIAN_ROWS = 256  # The medians need only be rough, so they come from at most this many rows.
 # A loss below this share of the terms that it is summed from has lost too many digits.
 TRUSTED_LOSS = 1e-6
@@ -125,10 +127,11 @@ class LearnedPreparation(Preparation):
     def residual_coefficients(self, weights: Floats) -> Floats:
         """Fold the preparation into the `weights`, (p, L), and return V, (width, L)."""
         d = len(self.factor)
-        slopes = weights[:d] * self.factor[:, None]
-        offset = weights[d:].sum(axis=0) + self.centre[-1] - self.centre[:-1] @ slopes
-        of_gaps = slopes[self.gappy] * self.fill[:, None]
-        return super().residual_coefficients(np.vstack([slopes, of_gaps, offset]))
+        V = np.empty((d + len(self.gappy) + 2, weights.shape[1]))
+        slopes = np.multiply(weights[:d], self.factor[:, None], out=V[:d])
+        V[d:-2] = slopes[self.gappy] * self.fill[:, None]
+        V[-2], V[-1] = weights[d:].sum(axis=0) + self.centre[-1] - self.centre[:-1] @ slopes, -1.0
+        return V
 
 
 class Design:
@@ -138,34 +141,74 @@ class Design:
         X: The rows, (n, d).
         y: Their labels, (n,).
         recipe: What is done to X before fitting.
+        columns: The positions of the columns to use, if not all of them.
 
     Attributes:
+        features: The number of columns in the X that was given.
+        columns: The positions of those that are used. Elsewhere, X and d mean only these.
         gappy: The positions of the columns that have gaps to fill.
         shift: What is subtracted from every [x, y] as it is widened, (d + 1,).
         everything: The positions of all the rows, (n,).
         unknowns: The number p of penalised weights.
+        cells: How many numbers X holds.
+        rows_for_gram: From this many rows, a fit is better made from their Gram matrix.
 
     Raises:
         ValueError: The shapes disagree or are empty, or a value is complex, too large to square, or
             a NaN that the recipe does not fill.
     """
 
-    def __init__(self, X: ArrayLike, y: ArrayLike, recipe: Recipe) -> None:
-        self.X, self.y, self.recipe = _real(X), _real(y), recipe
-        if self.X.ndim != 2 or self.y.shape != self.X.shape[:1] or 0 in self.X.shape:
+    def __init__(
+        self, X: ArrayLike, y: ArrayLike, recipe: Recipe, columns: Ints | None = None
+    ) -> None:
+        given: Matrix = X if is_sparse(X) else real(X)
+        self.y, self.recipe = real(y), recipe
+        if given.ndim != 2 or self.y.shape != given.shape[:1] or 0 in given.shape:
             raise ValueError(
-                f"X must be (n, d) and y (n,), not empty: got {self.X.shape} and {self.y.shape}"
+                f"X must be (n, d) and y (n,), not empty: got {given.shape} and {self.y.shape}"
             )
-        with np.errstate(over="ignore", invalid="ignore"):
-            squares = np.einsum("ij,ij->j", self.X, self.X, dtype=float)
-            gaps = np.isnan(squares) & recipe.fill
-            squares[gaps] = [np.nansum(self.X[:, j] ** 2) for j in np.flatnonzero(gaps)]
-            if not np.isfinite(squares.sum() + np.square(self.y, dtype=float).sum()):
-                raise ValueError("X and y must be finite (no NaN or infinity) and below 1e150")
-        self.gappy: Ints = np.flatnonzero(gaps)
-        self.shift = self._typical_row()
+        self.features: int = given.shape[1]
+        self.X, self.columns = self._stored(given, columns)
         self.everything = np.arange(len(self.y))
-        self.unknowns = self.X.shape[1] + (recipe.intercept == "penalised")
+        self.cells: int = self.X.size
+        with np.errstate(over="ignore", invalid="ignore"):
+            squares, self.gappy = self._squares()
+            if not np.isfinite(squares + np.square(self.y, dtype=float).sum()):
+                raise ValueError("X and y must be finite (no NaN or infinity) and below 1e150")
+        self.shift = self._typical_row() if recipe.learned else np.zeros(self.X.shape[1] + 1)
+        self.unknowns: int = self.X.shape[1] + (recipe.intercept == "penalised")
+        self.rows_for_gram = self.unknowns
+
+    def _stored(self, X: Matrix, columns: Ints | None) -> tuple[Matrix, Ints]:
+        return (X, np.arange(X.shape[1])) if columns is None else (X[:, columns], columns)
+
+    def _squares(self) -> tuple[float, Ints]:
+        """Return the sum of X's squares but for gaps to fill, and the columns that have those."""
+
+        def of_piece(X: Floats) -> tuple[float, Ints]:
+            with np.errstate(over="ignore", invalid="ignore"):  # Each thread has its own state.
+                squares = np.einsum("ij,ij->j", X, X, dtype=float)
+                gappy = np.flatnonzero(np.isnan(squares) & self.recipe.fill)
+                squares[gappy] = [np.nansum(np.square(X[:, j], dtype=float)) for j in gappy]
+                return float(squares.sum()), gappy
+
+        pieces = np.array_split(self.X, self._pieces())
+        sums, gappy = zip(*in_parallel(of_piece, pieces, self.cells), strict=True)
+        return sum(sums), np.unique(np.concatenate(gappy))
+
+    def _typical_row(self) -> Floats:
+        return typical_row(self.X, self.y)
+
+    def _pieces(self) -> int:
+        return max(min(self.cells // PIECE_CELLS, len(self.y), MOST_PIECES), 1)
+
+    def means(self) -> Floats:
+        """Return the mean of each column's filled cells, (d,), or 0 if it has none."""
+        means = self.X.mean(axis=0, dtype=float)
+        for j in self.gappy:
+            present = self.X[~np.isnan(self.X[:, j]), j]
+            means[j] = present.mean(dtype=float) if len(present) else 0.0
+        return means
 
     @property
     def width(self) -> int:
@@ -179,18 +222,6 @@ class Design:
         self.gappy = other.gappy = np.union1d(self.gappy, other.gappy)
         other.shift = self.shift
 
-    def _typical_row(self) -> Floats:
-        """Subtracting medians first keeps a large offset out of the Gram matrix."""
-        if not self.recipe.learned:
-            return np.zeros(self.X.shape[1] + 1)
-        step = len(self.y) // MEDIAN_ROWS + 1
-        ranked = np.sort(np.column_stack([self.X[::step], self.y[::step]]).astype(float), axis=0)
-        middle = np.isfinite(ranked).sum(axis=0) // 2
-        typical = ranked[middle, np.arange(len(middle))]
-        for j in np.flatnonzero(np.isnan(typical)):
-            typical[j] = np.nan_to_num(np.fmax.reduce(self.X[:, j]))
-        return typical
-
     def rows(self, index: Ints) -> Floats:
         """Return the widened rows Z, (k, width), at the positions `index`, (k,)."""
         d = self.X.shape[1]
@@ -203,18 +234,27 @@ class Design:
             Z[:, self.gappy] = np.where(gaps, 0.0, Z[:, self.gappy])
         return Z
 
-    def _chunks(self, index: Ints, size: int = 0) -> Iterator[Floats]:
+    def chunks(self, index: Ints, size: int = 0) -> Iterator[Floats]:
+        """Yield the widened rows at the positions `index`, (k,), `size` or a few at a time."""
         size = size or min(CHUNK_ROWS, max(len(self.y) // 10, SHORTEST_CHUNK))
         return (self.rows(index[start : start + size]) for start in range(0, len(index), size))
 
     def gram(self, index: Ints) -> Floats:
         """Return ZᵀZ, (width, width), for the rows at the positions `index`, (k,)."""
-        chunks = self._chunks(index)
+        chunks = self.chunks(index)
         first = next(chunks)
         gram = first.T @ first
         for Z in chunks:
             gram += Z.T @ Z
         return gram
+
+    def whole_gram(self) -> Floats | None:
+        """Return ZᵀZ, (width, width), for all the rows, or None if they are too few to need it."""
+        if len(self.y) < self.rows_for_gram:
+            return None
+        count = min(self._pieces(), max(len(self.y) // (4 * self.rows_for_gram), 1))
+        grams = in_parallel(self.gram, np.array_split(self.everything, count), self.cells)
+        return sum(grams, next(grams))
 
     def factor(self, index: Ints) -> Floats:
         """Return at most `width` rows with the same Gram matrix as the rows at `index`, (k,).
@@ -222,12 +262,16 @@ class Design:
         They come from a QR decomposition, which loses none of the accuracy that forming ZᵀZ does.
         """
         R = np.empty((0, self.width))
-        for Z in self._chunks(index, max(CHUNK_ROWS, 4 * self.width)):
-            R = shorten(np.vstack([R, Z]))
+        for Z in self.chunks(index, max(CHUNK_ROWS, 4 * self.width)):
+            R = shorten(np.vstack([R, dense(Z)]))
         return R
 
     def _preparation(self, sums: Callable[[], tuple[Floats, Floats]]) -> Preparation:
         return LearnedPreparation(self, *sums()) if self.recipe.learned else Preparation()
+
+    def preparation(self, gram: Floats) -> Preparation:
+        """Return the preparation of the rows whose Gram matrix is `gram`, (width, width)."""
+        return self._preparation(lambda: (gram[-2], gram.diagonal()))
 
     def prepared(self, index: Ints) -> tuple[Floats, Preparation]:
         """Prepare some rows by their own statistics.
@@ -238,7 +282,7 @@ class Design:
         Returns:
             The rows [A | y], (k, p + 1), and the preparation that made them.
         """
-        Z = self.rows(index)
+        Z = dense(self.rows(index))
         preparation = self._preparation(lambda: (Z.sum(axis=0), np.einsum("ij,ij->j", Z, Z)))
         return preparation.apply(Z), preparation
 
@@ -265,8 +309,8 @@ class Design:
             rows, preparation = self.prepared(index)
             weights, trusted = solvers.solve_by_kernel(rows, lambdas)
         else:
-            G = self.gram(index) if gram is None else gram
-            preparation = self._preparation(lambda: (G[-2], G.diagonal()))
+            G = dense(self.gram(index) if gram is None else gram)
+            preparation = self.preparation(G)
             prepared = preparation.apply(preparation.apply(G).T).T
             weights, trusted = solvers.solve_by_gram(prepared, lambdas)
         if not trusted.all():
@@ -292,11 +336,25 @@ class Design:
             loss = np.einsum("ij,ij->j", coefficients, gram @ coefficients)
             redo = loss < TRUSTED_LOSS * (np.sqrt(gram.diagonal()) @ np.abs(coefficients)) ** 2
         if redo.any():
-            wanted, loss[redo] = coefficients[:, redo], 0.0
-            for Z in self._chunks(index):
+            wanted, loss[redo] = coefficients if redo.all() else coefficients[:, redo], 0.0
+            for Z in self.chunks(index):
                 residuals = Z @ wanted
                 loss[redo] += np.einsum("ij,ij->j", residuals, residuals)
         return loss / len(index)
+
+
+def typical_row(X: Floats, y: Floats) -> Floats:
+    """Return rough medians, (d + 1,), of the columns of `X`, (n, d), and of `y`, (n,).
+
+    Subtracting them first keeps a large offset out of the Gram matrix.
+    """
+    step = len(y) // MEDIAN_ROWS + 1
+    ranked = np.sort(np.column_stack([X[::step], y[::step]]).astype(float), axis=0)
+    middle = np.isfinite(ranked).sum(axis=0) // 2
+    typical = ranked[middle, np.arange(len(middle))]
+    for j in np.flatnonzero(np.isnan(typical)):
+        typical[j] = np.nan_to_num(np.fmax.reduce(X[:, j]))
+    return typical
 
 
 def shorten(rows: Floats) -> Floats:
@@ -312,14 +370,18 @@ def penalties(lambdas: ArrayLike) -> Floats:
     Raises:
         ValueError: There are none, or one is negative or not finite.
     """
-    values = np.atleast_1d(_real(lambdas)).astype(float)
+    values = np.atleast_1d(real(lambdas)).astype(float)
     if values.ndim != 1 or not len(values) or not (np.isfinite(values) & (values >= 0)).all():
         raise ValueError("lambdas must be one or more finite numbers, none below 0")
     return values
 
 
-def _real(values: ArrayLike) -> Floats:
-    """Integers and float32 stay as they are here, and widen to float64 chunk by chunk."""
+def real(values: ArrayLike) -> Floats:
+    """Return the `values` as an array. Integers and float32 stay so, and widen chunk by chunk.
+
+    Raises:
+        ValueError: They are complex.
+    """
     array = np.asarray(values)
     if array.dtype.kind == "c":
         raise ValueError("complex numbers cannot be fitted")

@@ -3,15 +3,18 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.methods.arrays import Floats, one_blas_thread
-from analysis.methods.ridge.design import AS_GIVEN, Design, Recipe, penalties
+from analysis.methods.arrays import Floats, Ints, Sparse, one_blas_thread
+from analysis.methods.ridge.design import AS_GIVEN, Recipe, penalties
+from analysis.methods.ridge.storage import design_of
+from analysis.methods.threads import in_parallel
+from analysis.progress import tracked
 
 
 @one_blas_thread()
 def learning_curve(
-    X: ArrayLike,
+    X: ArrayLike | Sparse,
     y: ArrayLike,
-    X_test: ArrayLike,
+    X_test: ArrayLike | Sparse,
     y_test: ArrayLike,
     lambdas: ArrayLike,
     sizes: ArrayLike,
@@ -26,9 +29,9 @@ def learning_curve(
     Gram matrix is the last one plus a few rows.
 
     Args:
-        X: The training rows, (n, d).
+        X: The training rows, (n, d), dense or sparse.
         y: Their labels, (n,).
-        X_test: The test rows, (m, d).
+        X_test: The test rows, (m, d), dense or sparse.
         y_test: Their labels, (m,).
         lambdas: The penalties, (L,), none below 0.
         sizes: The sizes of the subsets, (S,), which are whole numbers that rise from 1 to n.
@@ -49,25 +52,29 @@ def learning_curve(
         >>> curves.shape, curves.mean(axis=0).ravel()
         ((5, 3, 1), array([25.,  4.,  1.]))
     """
-    train, lambdas, sizes = Design(X, y, recipe), penalties(lambdas), np.atleast_1d(sizes)
-    test, (n, d) = Design(X_test, y_test, recipe), train.X.shape
-    if test.X.shape[1] != d:
-        raise ValueError(f"X_test has {test.X.shape[1]} columns, and X has {d}")
+    train, lambdas, sizes = design_of(X, y, recipe), penalties(lambdas), np.atleast_1d(sizes)
+    test, n = design_of(X_test, y_test, recipe), len(train.y)
+    if test.features != train.features:
+        raise ValueError(f"X_test has {test.features} columns, and X has {train.features}")
+    if not np.array_equal(test.columns, train.columns):
+        test = design_of(X_test, y_test, recipe, train.columns)
     if sizes.dtype.kind not in "iu" or (np.diff(sizes, prepend=0) <= 0).any() or sizes[-1] > n:
         raise ValueError(f"sizes must be whole numbers that rise, from 1 to the {n} rows")
     if repeats < 1:
         raise ValueError(f"repeats must be at least 1: got {repeats}")
     train.align(test)
-    test_gram = test.gram(test.everything) if len(test.y) > test.width else None
+    test_gram = test.whole_gram()
 
-    rng = np.random.default_rng(seed)
-    curves = np.empty((repeats, len(sizes), len(lambdas)))
-    for curve in curves:
-        order, gram, seen, fits = rng.permutation(n), None, 0, []
+    def curve(order: Ints) -> Floats:
+        gram, seen, fits = None, 0, []
         for size in sizes.tolist():
-            if size >= train.unknowns:
+            if size >= train.rows_for_gram:
                 added = train.gram(order[seen:size])
                 gram, seen = added if gram is None else gram + added, size
             fits.append(train.solve(order[:size], lambdas, gram))
-        curve[:] = test.mse(test.everything, np.hstack(fits), test_gram).reshape(curve.shape)
-    return curves
+        return test.mse(test.everything, np.hstack(fits), test_gram).reshape(len(sizes), -1)
+
+    rng = np.random.default_rng(seed)
+    orders = (rng.permutation(n) for _ in range(repeats))
+    curves = in_parallel(curve, orders, train.cells * int(sizes[-1]) // n)
+    return np.array(list(tracked(curves, "Fitting the learning curves", repeats)))

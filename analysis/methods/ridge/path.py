@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.methods.arrays import Floats, one_blas_thread
+from analysis.methods.arrays import Floats, Matrix, Sparse, is_sparse, one_blas_thread
 from analysis.methods.ridge.design import AS_GIVEN, CHUNK_ROWS, Design, Recipe, penalties
 from analysis.methods.ridge.solvers import decompose
+from analysis.methods.ridge.storage import design_of
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,11 @@ class RidgePath:
     fill: Floats | None
 
     @one_blas_thread()
-    def predict(self, X: ArrayLike) -> Floats:
+    def predict(self, X: ArrayLike | Sparse) -> Floats:
         """Predict the labels of some rows at every penalty.
 
         Args:
-            X: The rows, (m, d).
+            X: The rows, (m, d), dense or sparse.
 
         Returns:
             The predictions, (m, L).
@@ -41,20 +42,24 @@ class RidgePath:
         Raises:
             ValueError: X has another shape, or holds infinity or a NaN that is not to be filled.
         """
-        X = np.asarray(X, dtype=float)
+        X = _in_rows(X)
         if X.ndim != 2 or X.shape[1] != len(self.weights):
             raise ValueError(f"X must be (n, {len(self.weights)}): got {X.shape}")
-        if self.fill is not None:
-            X = np.where(np.isnan(X), self.fill, X)
-        if not np.isfinite(X).all():
-            raise ValueError("X must be finite (no NaN or infinity)")
-        return X @ self.weights + self.intercepts
+        cells = X.data if is_sparse(X) else np.asarray(X, dtype=float)
+        if not np.isfinite(cells).all():
+            if self.fill is not None:
+                fill = self.fill[X.indices] if is_sparse(X) else self.fill
+                cells = np.where(np.isnan(cells), fill, cells)
+            if not np.isfinite(cells).all():
+                raise ValueError("X must be finite (no NaN or infinity)")
+        filled = type(X)((cells, X.indices, X.indptr), X.shape) if is_sparse(X) else cells
+        return filled @ self.weights + self.intercepts
 
-    def mse(self, X: ArrayLike, y: ArrayLike) -> Floats:
+    def mse(self, X: ArrayLike | Sparse, y: ArrayLike) -> Floats:
         """Score some rows at every penalty.
 
         Args:
-            X: The rows, (m, d).
+            X: The rows, (m, d), dense or sparse.
             y: Their labels, (m,).
 
         Returns:
@@ -63,9 +68,9 @@ class RidgePath:
         Raises:
             ValueError: `predict` refuses X, or y is not one finite label for each row.
         """
-        X, y = np.asarray(X), np.asarray(y, dtype=float)
+        X, y = _in_rows(X), np.asarray(y, dtype=float)
         if y.shape != X.shape[:1] or not len(y) or not np.isfinite(y).all():
-            raise ValueError(f"y must hold one finite label for each of the {len(X)} rows")
+            raise ValueError(f"y must hold one finite label for each of the {X.shape[0]} rows")
         total = np.zeros(len(self.lambdas))
         for start in range(0, len(y), CHUNK_ROWS):
             rows = slice(start, start + CHUNK_ROWS)
@@ -75,13 +80,15 @@ class RidgePath:
 
 
 @one_blas_thread()
-def fit(X: ArrayLike, y: ArrayLike, lambdas: ArrayLike, *, recipe: Recipe = AS_GIVEN) -> RidgePath:
+def fit(
+    X: ArrayLike | Sparse, y: ArrayLike, lambdas: ArrayLike, *, recipe: Recipe = AS_GIVEN
+) -> RidgePath:
     """Find the weights w that minimise ‖Xw − y‖² + λ‖w‖², for each λ.
 
     At λ = 0 the minimiser may not be unique, and the one of least norm is taken.
 
     Args:
-        X: The training rows, (n, d). Integers and float32 give the float64 answer.
+        X: The training rows, (n, d), dense or sparse. Integers and float32 give the float64 answer.
         y: Their labels, (n,).
         lambdas: The penalties, (L,), none below 0.
         recipe: What is done to X first. By default there is no intercept and nothing is scaled.
@@ -97,18 +104,24 @@ def fit(X: ArrayLike, y: ArrayLike, lambdas: ArrayLike, *, recipe: Recipe = AS_G
         >>> path.weights, path.predict([[10]])
         (array([[2., 1.]]), array([[20., 10.]]))
     """
-    design, lambdas = Design(X, y, recipe), penalties(lambdas)
-    rows, d = design.everything, design.X.shape[1]
-    gram = design.gram(rows) if len(rows) >= design.unknowns else None
+    design, lambdas = design_of(X, y, recipe), penalties(lambdas)
+    rows, d, gram = design.everything, design.X.shape[1], design.whole_gram()
     coefficients = design.solve(rows, lambdas, gram)
-    weights = coefficients[:d]
     offsets = coefficients[-2] if len(coefficients) > d + 1 else 0.0
+
+    def for_every_feature(values: Floats) -> Floats:
+        if d == design.features:
+            return values
+        spread = np.zeros((design.features, *values.shape[1:]))
+        spread[design.columns] = values
+        return spread
+
     return RidgePath(
         lambdas=lambdas,
-        weights=weights,
-        intercepts=offsets + design.shift[-1] - design.shift[:-1] @ weights,
+        weights=for_every_feature(coefficients[:d]),
+        intercepts=offsets + design.shift[-1] - design.shift[:-1] @ coefficients[:d],
         train_mse=design.mse(rows, coefficients, gram),
-        fill=_means(design) if recipe.fill else None,
+        fill=for_every_feature(design.means()) if recipe.fill else None,
     )
 
 
@@ -130,9 +143,9 @@ def singular_values(X: Floats, recipe: Recipe = AS_GIVEN) -> Floats:
     return decompose(design.prepared(design.everything)[0][:, :-1], len(X))[1]
 
 
-def _means(design: Design) -> Floats:
-    means = design.X.mean(axis=0, dtype=float)
-    for j in design.gappy:
-        present = design.X[~np.isnan(design.X[:, j]), j]
-        means[j] = present.mean(dtype=float) if len(present) else 0.0
-    return means
+def _in_rows(X: ArrayLike | Sparse) -> Matrix:
+    if not is_sparse(X):
+        return np.asarray(X)
+    from analysis.methods.ridge.sparse import canonical
+
+    return canonical(X)

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.linalg import lapack, qr, svd
 
 from analysis.methods.arrays import Bools, Floats
+from analysis.methods.ridge.reduction import tridiagonal_form
 
 EPSILON = float(np.finfo(float).eps)
 TRUSTED_CONDITION = 1e8  # A solution keeps about half of its 16 digits at this condition number.
@@ -22,7 +23,6 @@ SIMILAR_SCALES = 1e3  # The usual SVD serves for columns whose norms are within 
 RANK_MARGIN = 32  # A pivot within this many times its expected rounding error counts as 0.
 
 # LAPACK applies reflections in blocks, as large as the workspace that it is given allows.
-REDUCTION_BLOCK = 8  # dsytrd needs this many numbers for each row of its matrix.
 ROTATION_BLOCK = 16  # dormqr needs this many for each vector, and the table below.
 ROTATION_TABLE = 65 * 64  # This is TSIZE in dormqr, the room for a block's triangular factor.
 # These ask dgejsv to pivot rows too, and neither to drop, transpose nor perturb anything.
@@ -39,10 +39,23 @@ def solve_by_gram(gram: Floats, lambdas: Floats) -> tuple[Floats, Bools]:
     Returns:
         The weights, (p, L), and whether each column of them can be trusted, (L,).
     """
-    moment, total = gram[:-1, -1], gram[-1, -1]
-    weights, trusted = solve_shifted(gram[:-1, :-1], moment, lambdas)
-    residual = total - moment @ weights - lambdas * (weights * weights).sum(axis=0)
-    return weights, trusted & (residual >= TRUSTED_RESIDUAL * total)
+    weights, trusted = solve_shifted(gram[:-1, :-1], gram[:-1, -1], lambdas)
+    return weights, trusted & leaves_a_residual(gram[:, -1], weights, lambdas)
+
+
+def leaves_a_residual(moments: Floats, weights: Floats, lambdas: Floats) -> Bools:
+    """Tell which fits err by enough that the rounding in the normal equations does not matter.
+
+    Args:
+        moments: Aᵀy followed by yᵀy, (p + 1,).
+        weights: The solutions of the normal equations, (p, L).
+        lambdas: Their penalties, (L,).
+
+    Returns:
+        The answer for each, (L,).
+    """
+    explained = moments[:-1] @ weights + lambdas * np.einsum("ij,ij->j", weights, weights)
+    return moments[-1] - explained >= TRUSTED_RESIDUAL * moments[-1]
 
 
 def solve_by_kernel(rows: Floats, lambdas: Floats) -> tuple[Floats, Bools]:
@@ -147,7 +160,7 @@ def _by_tridiagonal(S: Floats, b: Floats, lambdas: Floats) -> tuple[Floats, Bool
     is never formed: LAPACK keeps it as a product of Householder reflections.
     """
     p = len(S)
-    packed, diagonal, off, tau, _ = lapack.dsytrd(S.T, lower=1, lwork=REDUCTION_BLOCK * p)
+    packed, diagonal, off, tau = tridiagonal_form(S)
     reflectors = np.asfortranarray(packed[1:, :-1])
 
     def rotate(vectors: Floats, transpose: str) -> Floats:

@@ -4,23 +4,30 @@ Cross-validation follows Stone (1974), "Cross-Validatory Choice and Assessment o
 Predictions".
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
 from numbers import Integral
+from threading import Lock
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.methods.arrays import Floats, Ints, one_blas_thread
+from analysis.methods.arrays import Floats, Ints, Sparse, dense, is_sparse, one_blas_thread
 from analysis.methods.intercept import Intercept
 from analysis.methods.ridge import solvers
 from analysis.methods.ridge.design import AS_GIVEN, Design, Recipe, penalties, shorten
+from analysis.methods.ridge.storage import design_of
+from analysis.methods.threads import in_parallel
+from analysis.progress import tracked
 
 # If taking a fold away leaves less than this share of a column's sum of squares, too many digits
 # have cancelled, and the other folds are added up afresh.
 TRUSTED_REMAINDER = 1e-3
 EXACT_FIT = 1e-10  # A row whose 1 − h at λ = 0 is below this is fitted exactly, but for rounding.
+CHUNKED_CONDITION = 1e3  # Up to this ratio of singular values, AV/σ is as good as U.
+
+Scorer = Callable[[int], Floats]  # It gives the errors, (L,), on the fold at a position.
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,7 @@ def best_index(lambdas: Floats, mse: Floats) -> int:
 
 @one_blas_thread()
 def cross_validate(
-    X: ArrayLike,
+    X: ArrayLike | Sparse,
     y: ArrayLike,
     lambdas: ArrayLike,
     folds: int = 10,
@@ -72,7 +79,7 @@ def cross_validate(
     """Score each λ on every fold after fitting it to the others.
 
     Args:
-        X: The rows, (n, d). Integers and float32 give the float64 answer.
+        X: The rows, (n, d), dense or sparse. Integers and float32 give the float64 answer.
         y: Their labels, (n,).
         lambdas: The penalties, (L,), none below 0.
         folds: The number of folds, from 2 to n. The first n mod `folds` are one row longer.
@@ -91,63 +98,74 @@ def cross_validate(
         >>> scores.mse, scores.best_lambda
         (array([4.  , 3.25]), 2.0)
     """
-    design, lambdas = Design(X, y, recipe), penalties(lambdas)
+    design, lambdas = design_of(X, y, recipe), penalties(lambdas)
     n = len(design.y)
     if not isinstance(folds, Integral) or not 2 <= folds <= n:
         raise ValueError(f"folds must be a whole number from 2 to the {n} rows: got {folds!r}")
     order = design.everything if seed is None else np.random.default_rng(seed).permutation(n)
     held = [np.sort(fold) for fold in np.array_split(order, folds)]
-    if n - len(held[0]) >= design.unknowns:
-        scores = _by_gram(design, held, lambdas)
-    elif not recipe.learned:
-        scores = _by_kernel(design, held, lambdas)
+    if n - len(held[0]) >= design.rows_for_gram:
+        score = _by_gram(design, held, lambdas)
+    elif not (recipe.learned or is_sparse(design.X)):
+        score = _by_kernel(design, held, lambdas)
     else:
-        scores = (_by_refitting(design, fold, lambdas) for fold in held)
-    return Validation(lambdas, np.array(list(scores)))
+        score = lambda k: _by_refitting(design, held[k], lambdas)  # noqa: E731
+    scores = in_parallel(score, range(folds), design.cells)
+    return Validation(lambdas, np.array(list(tracked(scores, "Cross-validating", folds))))
 
 
 def _by_refitting(design: Design, fold: Ints, lambdas: Floats) -> Floats:
     return design.mse(fold, design.solve(np.delete(design.everything, fold), lambdas))
 
 
-def _by_gram(design: Design, held: list[Ints], lambdas: Floats) -> Iterator[Floats]:
+def _by_gram(design: Design, held: list[Ints], lambdas: Floats) -> Scorer:
     """Pass over the rows once: a fold's training Gram matrix is the total less its own."""
-    tall = len(held[-1]) >= design.width  # Otherwise the folds' matrices would outgrow X.
-    blocks = [design.gram(fold) for fold in held] if tall else []
-    total = sum(blocks[1:], blocks[0]) if tall else design.gram(design.everything)
-    factors = cache(lambda: [design.factor(fold) for fold in held])
+    # With shorter folds, their matrices would outgrow X.
+    tall = len(held[-1]) > design.rows_for_gram + len(design.gappy)
+    grams = in_parallel(design.gram, held if tall else [], design.cells)
+    blocks = list(tracked(grams, "Multiplying the rows", len(held)))
+    total = sum(blocks[1:], blocks[0]) if tall else design.whole_gram()
+    assert total is not None
+    factors, lock = cache(lambda: [design.factor(fold) for fold in held]), Lock()
 
     def factor_without(k: int) -> Floats:
-        return shorten(np.vstack(factors()[:k] + factors()[k + 1 :]))
+        with lock:  # Otherwise each thread would factor every fold.
+            others = factors()[:k] + factors()[k + 1 :]
+        return shorten(np.vstack(others))
 
-    for k, fold in enumerate(held):
-        train = np.delete(design.everything, fold)
-        gram = total - (blocks[k] if tall else design.gram(fold))
+    def score(k: int) -> Floats:
+        train = np.delete(design.everything, held[k])
+        gram = total - (blocks[k] if tall else design.gram(held[k]))
         if (gram.diagonal() < TRUSTED_REMAINDER * total.diagonal()).any():
             others = blocks[:k] + blocks[k + 1 :]
             gram = sum(others[1:], others[0]) if tall else design.gram(train)
         coefficients = design.solve(
             train, lambdas, gram, partial(factor_without, k) if tall else None
         )
-        yield design.mse(fold, coefficients, blocks[k] if tall else None)
+        return design.mse(held[k], coefficients, blocks[k] if tall else None)
+
+    return score
 
 
-def _by_kernel(design: Design, held: list[Ints], lambdas: Floats) -> Iterator[Floats]:
+def _by_kernel(design: Design, held: list[Ints], lambdas: Floats) -> Scorer:
     """With more columns than rows, every fold reads from one n × n matrix of inner products."""
     X, y = np.asarray(design.X, dtype=float), design.y.astype(float)
     kernel = X @ X.T + (design.recipe.intercept == "penalised")
-    for fold in held:
-        train = np.delete(design.everything, fold)
+
+    def score(k: int) -> Floats:
+        fold, train = held[k], np.delete(design.everything, held[k])
         dual, trusted = solvers.solve_shifted(kernel[train][:, train], y[train], lambdas)
         mse = np.mean((kernel[fold][:, train] @ dual - y[fold, None]) ** 2, axis=0)
         if not trusted.all():
             mse[~trusted] = _by_refitting(design, fold, lambdas[~trusted])
-        yield mse
+        return mse
+
+    return score
 
 
 @one_blas_thread()
 def leave_one_out(
-    X: ArrayLike, y: ArrayLike, lambdas: ArrayLike, *, intercept: Intercept = "none"
+    X: ArrayLike | Sparse, y: ArrayLike, lambdas: ArrayLike, *, intercept: Intercept = "none"
 ) -> Validation:
     """Cross-validate with one row in each fold, from a single decomposition.
 
@@ -164,7 +182,7 @@ def leave_one_out(
     the two sums are divided directly.
 
     Args:
-        X: The rows, (n, d).
+        X: The rows, (n, d), dense or sparse.
         y: Their labels, (n,).
         lambdas: The penalties, (L,), none below 0.
         intercept: "none", "penalised" or "free", as in `Recipe`. Scaling and filling are not
@@ -182,18 +200,37 @@ def leave_one_out(
         >>> scores.mse, scores.best_lambda
         (array([13.5       , 11.66666667]), 1.0)
     """
-    design, lambdas = Design(X, y, Recipe(intercept)), penalties(lambdas)
+    design, lambdas = design_of(X, y, Recipe(intercept)), penalties(lambdas)
     n = len(design.y)
     if n < 2:
         raise ValueError("leaving one out needs at least 2 rows")
-    rows, _ = design.prepared(design.everything)
+    pieces, singular, projected = _decomposed(design)
+    inverse, errors = 1 / (singular[:, None] ** 2 + lambdas), []
+    for U, labels in pieces:
+        residual, slack = U @ (inverse * projected[:, None]), U**2 @ inverse
+        # So far these are the two sums, which is all that an exactly fitted row needs.
+        outside = 1 - (intercept == "free") / n - np.sum(U**2, axis=1)
+        inexact = outside > EXACT_FIT
+        residual[inexact] = (labels - U @ projected)[inexact, None] + lambdas * residual[inexact]
+        slack[inexact] = outside[inexact, None] + lambdas * slack[inexact]
+        errors.append((residual / slack) ** 2)
+    return Validation(lambdas, np.vstack(errors))
+
+
+def _decomposed(design: Design) -> tuple[Iterable[tuple[Floats, Floats]], Floats, Floats]:
+    """Return the rows of U with their labels, in pieces, then σ and c.
+
+    Tall, sparse rows are never dense all at once, unless they are too ill conditioned for that.
+    """
+    everything, n = design.everything, len(design.y)
+    if is_sparse(design.X) and n > 4 * design.width:
+        preparation = design.preparation(dense(design.gram(everything)))
+        short = preparation.apply(design.factor(everything))
+        U, singular, V = solvers.decompose(short[:, :-1], n)
+        if (singular * CHUNKED_CONDITION > singular[:1]).all():
+            chunks = (preparation.apply(dense(Z)) for Z in design.chunks(everything))
+            pieces = ((rows[:, :-1] @ (V / singular), rows[:, -1]) for rows in chunks)
+            return pieces, singular, U.T @ short[:, -1]
+    rows, _ = design.prepared(everything)
     U, singular, _ = solvers.decompose(rows[:, :-1], n)
-    projected = U.T @ rows[:, -1]
-    inverse = 1 / (singular[:, None] ** 2 + lambdas)
-    residual, slack = U @ (inverse * projected[:, None]), U**2 @ inverse
-    # So far these are the two sums, which is all that an exactly fitted row needs.
-    outside = 1 - (intercept == "free") / n - np.sum(U**2, axis=1)
-    inexact = outside > EXACT_FIT
-    residual[inexact] = (rows[:, -1] - U @ projected)[inexact, None] + lambdas * residual[inexact]
-    slack[inexact] = outside[inexact, None] + lambdas * slack[inexact]
-    return Validation(lambdas, (residual / slack) ** 2)
+    return [(U, rows[:, -1])], singular, U.T @ rows[:, -1]

@@ -1,0 +1,108 @@
+"""The normal equations (AᵀA + λI)w = b of sparse rows, solved without forming AᵀA.
+
+Centring would fill a sparse matrix, so the k prepared rows are kept as A = B − 1cᵀ, where B is
+sparse and c holds what is taken from each column. With m for the means of B's columns,
+
+    AᵀA = BᵀB − k mmᵀ + k (m − c)(m − c)ᵀ.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from analysis.methods.arrays import Bools, Floats, Ints, Sparse
+from analysis.methods.ridge import lanczos
+from analysis.methods.ridge.solvers import EPSILON, TRUSTED_CONDITION
+
+ODD = 1e5  # A column is odd if its sum of squares is this many times above or below the median.
+MOST_ODD = 32  # Each odd column needs a basis of its own, and a solution for every λ.
+
+
+class NormalEquations:
+    """The matrix AᵀA of k rows and p columns, none of them empty.
+
+    Args:
+        factors: Sparse matrices whose product is BᵀB, the rightmost first.
+        sums: The sum of each column of B, (p,).
+        squares: The sum of each one's squares, (p,).
+        centre: The vector c, (p,).
+        rows: The number k.
+
+    Attributes:
+        sizes: The sum of the squares that each entry on the diagonal is made from, (p,).
+        entries: The number of sparse entries that one product reads.
+    """
+
+    def __init__(
+        self, factors: Sequence[Sparse], sums: Floats, squares: Floats, centre: Floats, rows: int
+    ) -> None:
+        self._factors, self._rows = factors, rows
+        means = sums / rows
+        self._terms = [(means, -rows * means)] if centre.any() else []
+        if self._terms and (rows * (means - centre) ** 2 > EPSILON**1.5 * squares).any():
+            self._terms.append((means - centre, rows * (means - centre)))
+        self.sizes = squares + rows * centre**2
+        self.entries = sum(factor.nnz for factor in factors)
+
+    def times(self, v: Floats) -> Floats:
+        """Return AᵀA times the vector `v`, (p,)."""
+        product = v
+        for factor in self._factors:
+            product = factor @ product
+        for left, right in self._terms:
+            product += (left @ v) * right
+        return product
+
+    def solve(
+        self, b: Floats, length: float, lambdas: Floats, steps: int, error: float = 0.0
+    ) -> tuple[Floats, Bools]:
+        """Solve for each λ at which Lanczos's method converges and can be trusted.
+
+        A few columns in quite other units would keep it from converging. So the others are solved
+        for first, and those few then come from their Schur complement, where units do no harm.
+
+        Args:
+            b: The right-hand side Aᵀy, (p,).
+            length: The norm of that y, which sets how much rounding there is in b.
+            lambdas: The penalties, (L,).
+            steps: About how many products may be taken in all.
+            error: The share of b that may be left in the residual, if more than rounding.
+
+        Returns:
+            The weights, (p, L), and whether each column of them was found, (L,).
+        """
+        odd, usual = self._odd_columns(), np.ones(len(b))
+        usual[odd] = 0
+        sizes = self.sizes[usual > 0]
+        times = (lambda v: usual * self.times(v)) if len(odd) else self.times
+        found = np.ones(len(lambdas), dtype=bool)
+
+        def among_usual(right: Floats, norm: float, share: float) -> Floats:
+            right = usual * right
+            noise = max(share, EPSILON * self._rows**0.5) * float(np.linalg.norm(right))
+            noise += EPSILON * sizes.max() ** 0.5 * norm
+            budget = steps // (len(odd) + 1) if found.any() else 0
+            x, converged = lanczos.solve(times, right, lambdas, noise, budget, sizes.min())
+            found[~converged] = False
+            return x
+
+        weights = among_usual(b, length, error)
+        if len(odd):
+            columns = np.array([self.times(1.0 * (np.arange(len(b)) == j)) for j in odd])
+            norms = np.sqrt(self.sizes[odd])
+            fits = np.stack([among_usual(*each, 0) for each in zip(columns, norms, strict=True)], 1)
+            schur = columns[:, odd] + lambdas[:, None, None] * np.eye(len(odd)) - fits @ columns.T
+            units = np.sqrt(norms**2 + lambdas[:, None])
+            schur /= units[:, :, None] * units[:, None, :]
+            found &= np.linalg.eigvalsh(schur)[:, 0] * TRUSTED_CONDITION > 1
+            right, own = (b[odd] - weights @ columns.T) / units, np.zeros_like(units)
+            own[found] = np.linalg.solve(schur[found], right[found, :, None])[..., 0] / units[found]
+            weights -= np.einsum("lj,ljp->lp", own, fits)
+            weights[:, odd] = own
+        return weights.T, found
+
+    def _odd_columns(self) -> Ints:
+        logs = np.log(self.sizes)
+        distances = np.abs(logs - np.quantile(logs, 0.5, method="lower"))
+        odd = np.flatnonzero(distances > np.log(ODD))
+        return odd[np.argsort(-distances[odd], kind="stable")[:MOST_ODD]]
