@@ -18,6 +18,12 @@ GREATEST_MAGNITUDE = 1e30  # Beyond this, squares and single precision overflow.
 CELLS_PER_ENTRY = 3  # With fewer cells than this for each that is not 0, a matrix is better dense.
 
 
+def filled(values: Floats) -> Floats:
+    """Return the `values`, (n,), that are not NaN, without a copy if that is all of them."""
+    gaps = np.isnan(values)
+    return values[~gaps] if gaps.any() else values
+
+
 def is_sparse(X: object) -> bool:
     """Return whether `X` is one of SciPy's sparse matrices, without loading SciPy to find out."""
     return hasattr(type(X), "tocsr")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from analysis.methods.arrays import Floats
+from analysis.methods.arrays import Floats, Matrix
 
 
 @dataclass(frozen=True)
@@ -11,14 +11,14 @@ class Dataset:
 
     Attributes:
         name: What the report calls it.
-        X: The training rows, (n, d).
+        X: The training rows, (n, d), dense or sparse.
         y: Their labels, (n,).
         X_test: The test rows, (m, d).
         y_test: Their labels, (m,).
     """
 
     name: str
-    X: Floats
+    X: Matrix
     y: Floats
-    X_test: Floats
+    X_test: Matrix
     y_test: Floats

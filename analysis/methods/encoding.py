@@ -1,20 +1,22 @@
 """Typed columns become the matrix that a linear model needs. No label is looked at."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
-from analysis.methods.arrays import Floats, Ints
+from analysis.methods.arrays import CELLS_PER_ENTRY, Floats, Ints, Matrix, filled
 from analysis.methods.columns import Column, Kind
 from analysis.methods.identifiers import is_mostly_distinct, is_optional
 from analysis.methods.regressor.calendar import DAY
 from analysis.methods.regressor.levels import common_levels
+from analysis.methods.threads import in_parallel
 
 MOST_LEVELS = 1000  # A column's rarer levels share one indicator.
-INDICATOR_CELLS = 100_000_000  # This bounds the indicators of all columns together.
-BLOCK = 1024  # This many rows of the matrix are filled at a time.
+FEW_FEATURES = 64  # A matrix this narrow is quicker dense, however empty it is.
+BLOCK = 2048  # This many rows are filled at a time, so that they fit in the processor's cache.
 
 
 class Use(StrEnum):
@@ -68,27 +70,25 @@ def plan(
     Returns:
         One encoding for each column, in order.
     """
-    uses = [_use(column, column.name in keep) for column in columns]
-    cells = len(columns[0].values) * max(uses.count(Use.CATEGORY), 1) if columns else 1
-    most = int(np.clip(INDICATOR_CELLS // cells, 2, most_levels))
-    encodings = []
-    for column, use in zip(columns, uses, strict=True):
-        gaps = int(np.isnan(column.values).sum())
-        levels, pooled = _levels(column, most) if use == Use.CATEGORY else ((), 0)
-        encodings.append(Encoded(column.name, use, gaps, levels, pooled))
-    return encodings
+
+    def planned(column: Column) -> Encoded:
+        gaps = int(np.count_nonzero(np.isnan(column.values)))
+        use = _use(column, gaps, column.name in keep)
+        levels, pooled = _levels(column, most_levels) if use == Use.CATEGORY else ((), 0)
+        return Encoded(column.name, use, gaps, levels, pooled)
+
+    return [planned(column) for column in columns]
 
 
-def _use(column: Column, keep: bool) -> Use:
-    present = column.values[~np.isnan(column.values)]
-    blank_is_level = column.kind == Kind.TEXT and len(present) < len(column.values)
-    if not len(present) or (np.ptp(present) == 0 and not blank_is_level):
+def _use(column: Column, gaps: int, keep: bool) -> Use:
+    values, blank_is_level = column.values, column.kind == Kind.TEXT and gaps
+    if gaps == len(values) or (np.nanmin(values) == np.nanmax(values) and not blank_is_level):
         return Use.CONSTANT
     if column.kind != Kind.TEXT:
         return Use.NUMBER if column.kind == Kind.NUMBER else Use.DATE
-    if keep or not is_mostly_distinct(present):
+    if keep or not is_mostly_distinct(values):
         return Use.CATEGORY
-    return Use.FLAG if is_optional(column.values) else Use.IDENTIFIER
+    return Use.FLAG if is_optional(values) else Use.IDENTIFIER
 
 
 def _codes(column: Column) -> Ints:
@@ -101,46 +101,115 @@ def _levels(column: Column, most: int) -> tuple[tuple[str, ...], int]:
     return tuple(names[code] for code in common), len(np.unique(codes)) - len(common)
 
 
-def encode(columns: Sequence[Column], encodings: Sequence[Encoded]) -> Floats:
+@dataclass(frozen=True)
+class _Features:
+    """What one column gives: a value for each row, or the one indicator that each row sets."""
+
+    span: slice  # These are its positions among all the features.
+    values: Floats
+    slots: Ints | None = None  # A row of an unseen level has the value 0, in the slot 0.
+
+
+def _features(columns: Sequence[Column], encodings: Sequence[Encoded]) -> Iterator[_Features]:
+    start = 0
+    for column, encoding in zip(columns, encodings, strict=True):
+        span = slice(start, start := start + encoding.width)
+        if encoding.use == Use.CATEGORY:
+            position = {level: j for j, level in enumerate(encoding.levels)}
+            slots = np.array([position.get(level, len(position)) for level in (*column.levels, "")])
+            is_known, codes = slots < encoding.width, _codes(column)
+            yield _Features(span, is_known.astype(float)[codes], (slots * is_known)[codes])
+        elif encoding.use == Use.FLAG:
+            yield _Features(span, np.where(np.isnan(column.values), 0.0, 1.0))
+        elif encoding.width:
+            yield _Features(
+                span, column.values / DAY if encoding.use == Use.DATE else column.values
+            )
+
+
+def encode(columns: Sequence[Column], encodings: Sequence[Encoded], divisors: Floats) -> Matrix:
     """Build the matrix of features for some rows.
 
     Args:
         columns: The predictors, each of n rows.
         encodings: What `plan` decided for each of them.
+        divisors: What each feature is divided by, (d,), where d is the sum of their widths.
 
     Returns:
-        The features, (n, d), where d is the sum of the encodings' widths. Gaps in numbers stay NaN,
-        for each fold to fill from its own rows.
+        The features, (n, d), which are sparse if most are indicators. Gaps in numbers stay NaN, for
+        each fold to fill from its own rows.
     """
-    *starts, width = np.cumsum([0, *(encoding.width for encoding in encodings)])
-    X = np.zeros((len(columns[0].values), width))
-    measured = []
-    for column, encoding, start in zip(columns, encodings, starts, strict=True):
-        if encoding.use == Use.CATEGORY:
-            position = {level: j for j, level in enumerate(encoding.levels)}
-            slots = [position.get(level, len(position)) for level in (*column.levels, "")]
-            slot = np.array(slots)[_codes(column)]
-            known = np.flatnonzero(slot < encoding.width)
-            X[known, start + slot[known]] = 1
-        elif encoding.use == Use.FLAG:
-            X[:, start] = ~np.isnan(column.values)
-        elif encoding.width:
-            measured.append(
-                (start, column.values / DAY if encoding.use == Use.DATE else column.values)
-            )
-    for first in range(0, len(X), BLOCK):  # Each block fits in the processor's cache.
-        for start, values in measured:
-            X[first : first + BLOCK, start] = values[first : first + BLOCK]
+    features, n, d = list(_features(columns, encodings)), len(columns[0].values), len(divisors)
+    starts = np.array([each.span.start for each in features], dtype=np.int32)
+
+    def entries(rows: slice) -> tuple[Floats, Any]:
+        """Each row has one entry for each column: these are their values and their positions."""
+        values, places = np.array([each.values[rows] for each in features]).T, starts
+        if d > len(features):
+            places = np.tile(starts, (len(values), 1))
+            for j, each in enumerate(features):
+                places[:, j] += 0 if each.slots is None else each.slots[rows]
+        return np.divide(values, divisors[places], order="C"), places
+
+    if d > max(FEW_FEATURES, CELLS_PER_ENTRY * len(features)):
+        from scipy.sparse import csr_array
+
+        values, places = entries(slice(None))
+        ends = np.arange(0, values.size + 1, len(features), dtype=np.int32)
+        return csr_array((values.ravel(), places.ravel(), ends), (n, d))
+    X = np.zeros((n, d))
+
+    def fill(rows: slice) -> None:
+        values, places = entries(rows)
+        if d > len(features):
+            np.put_along_axis(X[rows], places, values, axis=1)
+        else:
+            X[rows] = values
+
+    blocks = (slice(first, first + BLOCK) for first in range(0, n, BLOCK))
+    list(in_parallel(fill, blocks, X.size))
     return X
 
 
-def moments(X: Floats) -> tuple[Floats, Floats]:
-    """Return the mean and the standard deviation, each (d,), of `X` once its gaps are filled."""
-    blocks = np.array_split(X, len(X) // BLOCK + 1)
-    present = np.sum([(~np.isnan(block)).sum(axis=0) for block in blocks], axis=0)
-    means = np.sum([np.nansum(block, axis=0) for block in blocks], axis=0) / present
-    squares = np.sum([np.nansum((block - means) ** 2, axis=0) for block in blocks], axis=0)
-    return means, np.sqrt(squares / len(X))
+def weighted_sum(
+    columns: Sequence[Column], encodings: Sequence[Encoded], weights: Floats, means: Floats
+) -> Floats:
+    """Multiply the features of some rows by their weights, without building their matrix.
+
+    Args:
+        columns: The predictors, each of n rows.
+        encodings: What `plan` decided for each of them.
+        weights: The weight of each undivided feature, (d,).
+        means: What stands in for a gap in each, (d,).
+
+    Returns:
+        The sum for each row, (n,).
+    """
+    total = np.zeros(len(columns[0].values))
+    for each in _features(columns, encodings):
+        values = np.where(np.isnan(each.values), means[each.span.start], each.values)
+        total += values * weights[each.span][0 if each.slots is None else each.slots]
+    return total
+
+
+def moments(columns: Sequence[Column], encodings: Sequence[Encoded]) -> tuple[Floats, Floats]:
+    """Return each feature's mean and standard deviation, both (d,), once its gaps are filled.
+
+    The `columns` are the training rows, for which `plan` gave these `encodings`.
+    """
+    means, variances = np.empty((2, sum(encoding.width for encoding in encodings)))
+    n = len(columns[0].values)
+    for each in _features(columns, encodings):
+        if each.slots is None:
+            present = filled(each.values)
+            means[each.span] = mean = present.mean()
+            variances[each.span] = (centred := present - mean) @ centred / n
+        else:
+            means[each.span] = shares = (
+                np.bincount(each.slots, each.values, len(means[each.span])) / n
+            )
+            variances[each.span] = shares * (1 - shares)
+    return means, np.sqrt(variances)
 
 
 def scales(encodings: Sequence[Encoded], deviations: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Ridge regression straight from typed columns, with its penalty chosen for it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,9 +28,9 @@ class Linear:
         self._encodings = plan(examples.columns, most_levels=MOST_LEVELS)
         self._path = None
         if len(examples) > 2 and any(each.width for each in self._encodings):
-            X, y = self._features(examples.columns), examples.labels
-            self._scales = scales(self._encodings, moments(X)[1])
-            X /= self._scales
+            columns, y = _clipped(examples.columns), examples.labels
+            self._scales = scales(self._encodings, moments(columns, self._encodings)[1])
+            X = encode(columns, self._encodings, self._scales)
             scores = ridge.cross_validate(
                 X, y, PENALTIES, min(FOLDS, len(y)), recipe=RECIPE, seed=0
             )
@@ -39,7 +40,9 @@ class Linear:
         """Return the predictions, (n,), for n rows in the same `columns` as the training rows."""
         if self._path is None:
             return np.full(len(columns[0].values), self._mean)
-        return self._path.predict(self._features(columns) / self._scales)[:, 0]
+        return self._path.predict(encode(_clipped(columns), self._encodings, self._scales))[:, 0]
 
-    def _features(self, columns: Sequence[Column]) -> Floats:
-        return encode(columns, self._encodings).clip(-GREATEST_MAGNITUDE, GREATEST_MAGNITUDE)
+
+def _clipped(columns: Sequence[Column]) -> list[Column]:
+    ends = -GREATEST_MAGNITUDE, GREATEST_MAGNITUDE
+    return [replace(column, values=column.values.clip(*ends)) for column in columns]

@@ -7,6 +7,8 @@ Estimation for Nonorthogonal Problems". MSE is the mean squared error.
 
 from analysis.methods.intercept import Intercept
 from analysis.methods.ridge.design import Recipe
+from analysis.methods.ridge.folds import predict_folds, score_folds
+from analysis.methods.ridge.influence import influences
 from analysis.methods.ridge.learning import learning_curve
 from analysis.methods.ridge.path import RidgePath, fit, singular_values
 from analysis.methods.ridge.validation import (
@@ -24,7 +26,10 @@ __all__ = [
     "best_index",
     "cross_validate",
     "fit",
+    "influences",
     "learning_curve",
     "leave_one_out",
+    "predict_folds",
+    "score_folds",
     "singular_values",
 ]

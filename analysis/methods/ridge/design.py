@@ -76,16 +76,25 @@ class Preparation:
         """Return the prepared form, (k, p + 1), of the widened `rows`, (k, width)."""
         return rows
 
-    def residual_coefficients(self, weights: Floats) -> Floats:
-        """Express fits to the prepared rows in terms of the widened rows.
+    def apply_to_gram(self, gram: Floats) -> Floats:
+        """Return the Gram matrix of [A | y], (p + 1, p + 1), from `gram`, which is that of Z."""
+        return self.apply(self.apply(gram).T).T
+
+    def coefficients(self, weights: Floats, of_label: float = 0.0) -> Floats:
+        """Express combinations of the prepared columns in terms of the widened rows.
 
         Args:
-            weights: The weights of the columns of A for each λ, (p, L).
+            weights: The weights of the columns of A in each of L combinations, (p, L).
+            of_label: The weight of y in all of them.
 
         Returns:
-            The matrix V, (width, L), for which z @ V is each fit's prediction less the label.
+            The matrix V, (width, L), for which Z @ V holds the combinations.
         """
-        return np.concatenate([weights, np.full((1, weights.shape[1]), -1.0)])
+        return np.concatenate([weights, np.full((1, weights.shape[1]), of_label)])
+
+    def residual_coefficients(self, weights: Floats) -> Floats:
+        """Return V, (width, L), for which z @ V is the error of each fit's `weights`, (p, L)."""
+        return self.coefficients(weights, -1.0)
 
 
 class LearnedPreparation(Preparation):
@@ -124,13 +133,14 @@ class LearnedPreparation(Preparation):
         prepared[:, -1] = rows[:, -1] - ones[:, 0] * self.centre[-1]
         return prepared
 
-    def residual_coefficients(self, weights: Floats) -> Floats:
-        """Fold the preparation into the `weights`, (p, L), and return V, (width, L)."""
+    def coefficients(self, weights: Floats, of_label: float = 0.0) -> Floats:
+        """Fold the preparation into the `weights`, (p, L), and `of_label`, and return V."""
         d = len(self.factor)
         V = np.empty((d + len(self.gappy) + 2, weights.shape[1]))
         slopes = np.multiply(weights[:d], self.factor[:, None], out=V[:d])
         V[d:-2] = slopes[self.gappy] * self.fill[:, None]
-        V[-2], V[-1] = weights[d:].sum(axis=0) + self.centre[-1] - self.centre[:-1] @ slopes, -1.0
+        V[-2] = weights[d:].sum(axis=0) - of_label * self.centre[-1] - self.centre[:-1] @ slopes
+        V[-1] = of_label
         return V
 
 
@@ -248,13 +258,22 @@ class Design:
             gram += Z.T @ Z
         return gram
 
-    def whole_gram(self) -> Floats | None:
-        """Return ZᵀZ, (width, width), for all the rows, or None if they are too few to need it."""
-        if len(self.y) < self.rows_for_gram:
+    def shared_gram(self, index: Ints) -> Floats | None:
+        """Do what `gram` does with `index` on several cores, or return None for too few rows."""
+        if len(index) < self.rows_for_gram:
             return None
-        count = min(self._pieces(), max(len(self.y) // (4 * self.rows_for_gram), 1))
-        grams = in_parallel(self.gram, np.array_split(self.everything, count), self.cells)
+        count = min(self._pieces(), max(len(index) // (4 * self.rows_for_gram), 1))
+        grams = in_parallel(self.gram, np.array_split(index, count), self.cells)
         return sum(grams, next(grams))
+
+    def times(self, index: Ints, coefficients: Floats) -> Floats:
+        """Return the rows at the positions `index`, (k,), times the `coefficients`, (width, L)."""
+
+        def of_piece(piece: Ints) -> list[Floats]:
+            return [Z @ coefficients for Z in self.chunks(piece)]
+
+        pieces = in_parallel(of_piece, np.array_split(index, self._pieces()), self.cells)
+        return np.vstack([product for piece in pieces for product in piece])
 
     def factor(self, index: Ints) -> Floats:
         """Return at most `width` rows with the same Gram matrix as the rows at `index`, (k,).
@@ -311,8 +330,7 @@ class Design:
         else:
             G = dense(self.gram(index) if gram is None else gram)
             preparation = self.preparation(G)
-            prepared = preparation.apply(preparation.apply(G).T).T
-            weights, trusted = solvers.solve_by_gram(prepared, lambdas)
+            weights, trusted = solvers.solve_by_gram(preparation.apply_to_gram(G), lambdas)
         if not trusted.all():
             rows = preparation.apply(factor() if factor else self.factor(index))
             weights[:, ~trusted] = solvers.solve_safely(rows, lambdas[~trusted], len(index))

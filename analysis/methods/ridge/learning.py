@@ -63,7 +63,7 @@ def learning_curve(
     if repeats < 1:
         raise ValueError(f"repeats must be at least 1: got {repeats}")
     train.align(test)
-    test_gram = test.whole_gram()
+    test_gram = test.shared_gram(test.everything)
 
     def curve(order: Ints) -> Floats:
         gram, seen, fits = None, 0, []

@@ -105,7 +105,8 @@ def fit(
         (array([[2., 1.]]), array([[20., 10.]]))
     """
     design, lambdas = design_of(X, y, recipe), penalties(lambdas)
-    rows, d, gram = design.everything, design.X.shape[1], design.whole_gram()
+    rows, d = design.everything, design.X.shape[1]
+    gram = design.shared_gram(rows)
     coefficients = design.solve(rows, lambdas, gram)
     offsets = coefficients[-2] if len(coefficients) > d + 1 else 0.0
 

@@ -124,7 +124,7 @@ def _by_gram(design: Design, held: list[Ints], lambdas: Floats) -> Scorer:
     tall = len(held[-1]) > design.rows_for_gram + len(design.gappy)
     grams = in_parallel(design.gram, held if tall else [], design.cells)
     blocks = list(tracked(grams, "Multiplying the rows", len(held)))
-    total = sum(blocks[1:], blocks[0]) if tall else design.whole_gram()
+    total = sum(blocks[1:], blocks[0]) if tall else design.shared_gram(design.everything)
     assert total is not None
     factors, lock = cache(lambda: [design.factor(fold) for fold in held]), Lock()
 

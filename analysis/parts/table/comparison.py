@@ -39,18 +39,26 @@ def compare(rows: Partition, line: Line, clock: int | None, plan: Plan) -> Conte
     train, folds = rows.train.examples, rows.train.splitter.folds_to_compare()
     constant = Model.MEAN if plan.loss == "squared" else Model.MEDIAN
     fits: dict[Model, Fit] = {constant: partial(baselines.constant, plan.loss)}
-    series = None
+    series, width = None, 1
     if rows.order is Order.LATEST and clock is not None and line.encodings[clock].width:
         series = find_series(train.columns, train.columns[clock].values)
         fits[Model.LAST_VALUE] = partial(baselines.last_value, clock, series)
+        width += max(clock, series or 0)
     fitted = {model: fit(train) for model, fit in fits.items()}
-    fitted[Model.RIDGE] = _bounded(line, train)
-    fits[Model.RIDGE] = lambda examples: _bounded(line.refitted(examples), examples)
-
+    narrow = Examples(train.columns[:width], train.labels)  # The rules read no further.
     unseen = {
-        model: np.hstack([fit(train.take(on))(train.take(held).columns) for on, held in folds])
+        model: np.hstack([fit(narrow.take(on))(narrow.take(held).columns) for on, held in folds])
         for model, fit in fits.items()
     }
+
+    fitted[Model.RIDGE] = _bounded(line, train)
+    fits[Model.RIDGE] = lambda examples: _bounded(line.refitted(examples), examples)
+    unseen[Model.RIDGE] = np.hstack(
+        [
+            possible(predicted, train.labels[on])
+            for predicted, (on, _) in zip(line.out_of_fold(folds), folds, strict=True)
+        ]
+    )
     shares = {}
     if not plan.is_quick:
         from analysis.methods.blend import ensemble  # The quick study does without scikit-learn.
@@ -60,14 +68,14 @@ def compare(rows: Partition, line: Line, clock: int | None, plan: Plan) -> Conte
         )
         fitted[Model.ENSEMBLE], fits[Model.ENSEMBLE], shares = best, best.refitted, best.shares
 
-    def scores(on: Rows, predictions: dict[Model, Floats]) -> dict[Model, Scored]:
-        labels, clusters = on.examples.labels, on.splitter.clusters
+    def scores(on: Rows, at: Ints | slice, predictions: dict[Model, Floats]) -> dict[Model, Scored]:
+        labels, clusters = on.examples.labels[at], on.splitter.take(at).clusters
         return {m: Scored(m, labels, p, clusters, plan.loss) for m, p in predictions.items()}
 
     scored = np.hstack([held for _, held in folds])
     tested = {model: predict(rows.test.examples.columns) for model, predict in fitted.items()}
     found = Comparison(
-        scores(rows.train.take(scored), unseen), scores(rows.test, tested), len(folds)
+        scores(rows.train, scored, unseen), scores(rows.test, slice(None), tested), len(folds)
     )
     name = "" if series is None else train.columns[series].name
     return Contest(rows, line, found, scored, fitted[found.model], fits[found.model], name, shares)

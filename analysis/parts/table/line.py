@@ -8,11 +8,11 @@ import numpy as np
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column, Examples, Predictor
 from analysis.methods.dataset import Dataset
-from analysis.methods.encoding import Encoded, Use, encode, moments, scales
+from analysis.methods.encoding import Encoded, Use, encode, moments, scales, weighted_sum
 from analysis.methods.paired import mean_of
-from analysis.methods.ridge import Recipe, fit
+from analysis.methods.ridge import Recipe, fit, influences, predict_folds, score_folds
 from analysis.methods.ridge.solvers import TRUSTED_CONDITION
-from analysis.methods.splitting import Order, Splitter
+from analysis.methods.splitting import Fold, Order, Splitter
 from analysis.parts.ridge.learning import Learning, learn
 from analysis.parts.ridge.study import Method, Study, study, without_rounding
 from analysis.parts.table.partition import Partition
@@ -67,30 +67,29 @@ class Line:
 
     def __call__(self, columns: Sequence[Column]) -> Floats:
         """The predictions at the chosen λ."""
-        X, at = self._features(columns), self.study.validated.index
-        filled = np.where(np.isnan(X), self.means, X)
-        return filled @ self.study.weights[:, at] + self.study.intercepts[at]
+        at = self.study.validated.index
+        weights, means = self.study.weights[:, at] / self.scales, self.means * self.scales
+        return weighted_sum(columns, self.encodings, weights, means) + self.study.intercepts[at]
 
     def refitted(self, examples: Examples) -> Predictor:
         """The model at the chosen λ, fitted to other rows."""
-        X, penalty = self._features(examples.columns), self.study.validated.penalty
-        path = fit(X, examples.labels, [penalty], recipe=self.study.recipe)
-        return lambda columns: path.predict(self._features(columns))[:, 0]
+        X = encode(examples.columns, self.encodings, self.scales)
+        path = fit(X, examples.labels, [self.study.validated.penalty], recipe=self.study.recipe)
+        return lambda columns: path.predict(encode(columns, self.encodings, self.scales))[:, 0]
 
-    def _features(self, columns: Sequence[Column]) -> Floats:
-        X = encode(columns, self.encodings)
-        return np.divide(X, self.scales, out=X)
+    def out_of_fold(self, folds: Sequence[Fold]) -> list[Floats]:
+        """The predictions at the chosen λ for each fold of the training rows."""
+        penalty = self.study.validated.penalty
+        return predict_folds(self.data.X, self.data.y, penalty, folds, self.study.recipe)
 
 
 def fit_line(name: str, rows: Partition, encodings: Sequence[Encoded], plan: Plan) -> Line:
     """Study the given λ, or a grid that is widened if the error still falls at its lower end."""
-    X, X_test = (encode(each.examples.columns, encodings) for each in (rows.train, rows.test))
-    means, deviations = moments(X)
+    train, test = rows.train.examples, rows.test.examples
+    means, deviations = moments(train.columns, encodings)
     divisors = scales(encodings, deviations) if plan.scale else np.ones(len(deviations))
-    X /= divisors
-    data = Dataset(
-        name, X, rows.train.examples.labels, X_test / divisors, rows.test.examples.labels
-    )
+    X, X_test = (encode(each.columns, encodings, divisors) for each in (train, test))
+    data = Dataset(name, X, train.labels, X_test, test.labels)
     splitter = rows.train.splitter
 
     def over(lambdas: Floats) -> Line:
@@ -104,7 +103,7 @@ def fit_line(name: str, rows: Partition, encodings: Sequence[Encoded], plan: Pla
 
     if plan.lambdas:
         return over(np.array(plan.lambdas))
-    squares = len(X) * (deviations / divisors)[deviations > 0] ** 2  # This is XᵀX's diagonal.
+    squares = len(train) * (deviations / divisors)[deviations > 0] ** 2  # This is XᵀX's diagonal.
     diagonal = np.log10(squares).round(9)
     low, high = int(np.floor(diagonal.min())) + DECADES[0], int(diagonal.max()) + 1 + DECADES[1]
     if plan.scale:  # The 0/1 features are collinear, and a smaller λ would take the slow solver.
@@ -120,12 +119,9 @@ def _validated(data: Dataset, method: Method, splitter: Splitter) -> tuple[Study
     """The study and its number of folds. The quick solver deals only the plainest folds."""
     if splitter.order is not Order.LATEST and splitter.units == len(data.y):
         return study(data, method), method.folds
-    scores = [
-        fit(data.X[fitted], data.y[fitted], method.lambdas, recipe=method.recipe).mse(
-            data.X[scored], data.y[scored]
-        )
-        for fitted, scored in splitter.folds(method.folds)
-    ]
+    scores = score_folds(
+        data.X, data.y, method.lambdas, splitter.folds(method.folds), method.recipe
+    )
     found = study(data, replace(method, folds=2))
     return replace(found, cv_mse=without_rounding(np.mean(scores, axis=0), data.y)), len(scores)
 
@@ -149,20 +145,11 @@ def coefficients(line: Line, clusters: Ints) -> list[Coefficient]:
 
 
 def _margins(line: Line, chosen: Ints, clusters: Ints) -> Floats:
-    """Each row moves the weights by (XᵀX + λI)⁻¹ x e, and the margin comes from those moves."""
-    choice, y = line.study.validated, line.data.y
-    X = np.where(np.isnan(line.data.X), line.means, line.data.X)
-    errors = y - X @ line.study.weights[:, choice.index] - line.study.intercepts[choice.index]
-    if line.study.recipe.intercept == "free":
-        X -= line.means
-    elif line.study.recipe.intercept == "penalised":
-        X = np.column_stack([X, np.ones(len(y))])
-    gram = X.T @ X
-    inverse = np.linalg.inv(gram + np.diag(choice.penalty + 1e-10 * gram.diagonal() + 1e-100))
-    # A fit shrinks its own errors, by the share of the rows that its parameters use up.
-    spare = max(1 - (np.vdot(inverse, gram) + 1) / len(y), 1 / len(y))
-    moves = X @ inverse[:, chosen] * (errors * len(y) / np.sqrt(spare))[:, None]
-    return np.array([mean_of(each, clusters).margin for each in moves.T])
+    data, penalty = line.data, line.study.validated.penalty
+    moves = influences(data.X, data.y, penalty, line.study.recipe, chosen)
+    # Rows that all stand alone need no gathering.
+    shared = clusters if np.bincount(clusters).max() > 1 else None
+    return np.array([mean_of(each, shared).margin for each in moves.T])
 
 
 def learning_curves(line: Line, repeats: int | None, seed: int) -> Learning:

@@ -1,0 +1,85 @@
+"""How far each row moves the weights, which shows how much they would vary between samples.
+
+A row a with the error e moves them by (AᵀA + λI)⁻¹a e, where A holds the n prepared rows. The fit
+uses up tr(A(AᵀA + λI)⁻¹Aᵀ) degrees of freedom, and shrinks its own errors accordingly.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from analysis.methods.arrays import Floats, Ints, Matrix, dense, is_sparse, one_blas_thread
+from analysis.methods.ridge.design import Recipe
+from analysis.methods.ridge.storage import design_of
+
+if TYPE_CHECKING:
+    from analysis.methods.ridge.sparse import SparseDesign
+
+JITTER = 1e-10  # This share of the diagonal is added to λ, so that even λ = 0 has an inverse.
+MOST_INVERTED = 1200  # With more sparse columns than this, conjugate gradients are quicker.
+PROBES = 8  # The trace of a matrix that is never formed is estimated from this many vectors.
+TOLERANCE = 1e-6
+
+
+@one_blas_thread()
+def influences(X: Matrix, y: Floats, penalty: float, recipe: Recipe, chosen: Ints) -> Floats:
+    """Measure each row's pull on some of the weights.
+
+    Args:
+        X: The rows, (n, d), dense or sparse.
+        y: Their labels, (n,).
+        penalty: The penalty λ.
+        recipe: What is done to X first. The weights are those of the prepared columns.
+        chosen: The positions of the k weights.
+
+    Returns:
+        The moves, (n, k), scaled so that the standard error of a column's mean is its weight's.
+    """
+    design, n = design_of(X, y, recipe, np.arange(X.shape[1])), len(y)
+    rows = design.everything
+    gram = design.shared_gram(rows)
+    fitted = design.solve(rows, np.array([penalty]), gram)
+    if is_sparse(design.X) and design.unknowns > MOST_INVERTED:
+        moves, used_up = _by_iteration(design, gram, penalty, chosen)  # type: ignore[arg-type]
+    elif n < design.unknowns:  # A(AᵀA + λI)⁻¹ is also (AAᵀ + λI)⁻¹A.
+        A = design.prepared(rows)[0][:, :-1]
+        inverse, used_up = _inverted(A @ A.T, penalty)
+        moves = inverse @ A[:, chosen]
+    else:
+        G = dense(design.gram(rows) if gram is None else gram)
+        preparation = design.preparation(G)
+        inverse, used_up = _inverted(preparation.apply_to_gram(G)[:-1, :-1], penalty)
+        moves = design.times(rows, preparation.coefficients(inverse[:, chosen]))
+    spare = max(1 - (used_up + 1) / n, 1 / n)
+    return moves * design.times(rows, fitted) * (-n / np.sqrt(spare))
+
+
+def _inverted(S: Floats, penalty: float) -> tuple[Floats, float]:
+    inverse: Any = np.linalg.inv(S + np.diag(penalty + JITTER * S.diagonal() + 1e-100))
+    return inverse, float(np.vdot(inverse, S))
+
+
+def _by_iteration(
+    design: "SparseDesign", gram: Matrix, penalty: float, chosen: Ints
+) -> tuple[Floats, float]:
+    """Use conjugate gradients, and estimate the trace from vectors of random signs.
+
+    See Hutchinson (1989), "A Stochastic Estimator of the Trace of the Influence Matrix for
+    Laplacian Smoothing Splines".
+    """
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    equations, used, preparation, _ = design.equations(design.everything, gram)
+    shift, shape = penalty + JITTER * equations.sizes, (len(used), len(used))
+    shifted = LinearOperator(shape, lambda v: equations.times(v) + shift * v, dtype=float)
+    scaling = LinearOperator(shape, lambda v: v / (equations.sizes + shift), dtype=float)
+
+    def solved(b: Floats) -> Floats:
+        return cg(shifted, b, rtol=TOLERANCE, M=scaling)[0]
+
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (PROBES, len(design.y)))
+    probes = preparation.apply(signs @ design.rows(design.everything))[:, used]
+    columns = np.zeros((design.unknowns, len(chosen)))
+    columns[used] = np.transpose([solved(1.0 * (used == j)) for j in chosen])
+    used_up = float(np.mean([probe @ solved(probe) for probe in probes]))
+    return design.times(design.everything, preparation.coefficients(columns)), used_up
