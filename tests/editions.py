@@ -14,7 +14,7 @@ from analysis.core.settings import check_settings
 from analysis.core.tables import to_csv
 from analysis.inputs.sources import Source
 from analysis.parts.competition.names import COMPETITION_FILES
-from analysis.parts.ridge.names import PAIRS
+from analysis.parts.ridge.plan import Plan
 from analysis.publishing.prose import MISSING, Prose, Templates
 
 QUICK = {"parts": ["ridge"], "repeats": 12, "lambdas": list(range(0, 151, 5))}
@@ -23,6 +23,7 @@ QUICK = {"parts": ["ridge"], "repeats": 12, "lambdas": list(range(0, 151, 5))}
 def unsolved(**given):
     known = find_parts(Project(None))
     settings = check_settings(given, known)
+    known = {name: part.set_by(settings.by_part[name]) for name, part in known.items()}
     return Edition(Project(None), known, settings, {}, settings.parts)
 
 
@@ -44,14 +45,23 @@ def usual(X, signal, noise, test):
 
 def ridge(make=usual, test_rows=300, **settings):
     rng, sources = np.random.default_rng(0), []
-    for pair, (rows, d) in PAIRS.items():
+    found = unsolved(**QUICK | settings)
+    for shape in Plan.of(found.settings.by_part["ridge"]).sets:
+        pair, rows, d = shape.name, shape.rows, shape.features
         weights = rng.random(d) + 2 / d
         for role, n in (("train", rows), ("test", test_rows)):
             X = rng.random((n, d)).round(5)
             X, y = make(X, X @ weights, rng.normal(size=n), role == "test")
             columns = {f"x{j + 1}": x for j, x in enumerate(X.T)} | {"y": y}
             sources.append(as_source(f"{role}-{pair}.csv", columns))
-    return solved_on_files(unsolved(**QUICK | settings), sources)
+    return solved_on_files(found, sources)
+
+
+def other_sets(*sets, seed=0, **settings):
+    """The sample of another year's assignment."""
+    own = {key: value for key, value in QUICK.items() if key != "parts"} | {"sets": list(sets)}
+    own |= settings | {"sample": {"test_rows": 150} | settings.get("sample", {})}
+    return solved_on_files(unsolved(parts="ridge", seed=seed, ridge=own), [])
 
 
 def own_table(make, rows=300, test=None, new=None, only="ridge", **settings):
@@ -226,6 +236,29 @@ RECIPES = {
     "no intercept": lambda: ridge(intercept="none", folds=5, curve_lambdas=(25,), repeats=1),
     "short range": lambda: ridge(lambdas=(0.25, 0.5), curve_lambdas=(0, 0.1)),
     "high range": lambda: ridge(lambdas=(500, 600, 700), intercept="free"),
+    "one tall set": lambda: other_sets("200-20", subsets=[], curve_lambdas=[0.01, 25]),
+    "one short set": lambda: other_sets("30-60", sample={"test_rows": 40}),
+    "one shifted set": lambda: ridge(
+        lambda X, s, e, test: (X, s + e + 3 * test), ridge={"sets": "60-1", "scarce_sets": "60-1"}
+    ),
+    "two short sets": lambda: other_sets("20-40", "40-40", subsets=[]),
+    "tiny sets": lambda: other_sets("6-2", "8-12", folds=3),
+    "ten sets": lambda: other_sets(
+        *(f"{rows}-{features}" for rows in (10, 12, 15, 20, 30) for features in (3, 40)),
+        subsets=[],
+        scarce_sets=[f"{rows}-40" for rows in (10, 12, 15, 20, 30)] + ["10-3", "12-3"],
+        sample={"test_rows": 50},
+    ),
+    "two families": lambda: other_sets(
+        "40-30",
+        "200-30",
+        subsets=[15, "20(40)-30", "30(40)-30"],
+        scarce_sets=["40-30", "15(200)-30"],
+        sample={"sparsity": 0.8, "correlation": 0.9},
+    ),
+    "exact sets": lambda: other_sets(
+        "12-10", "4-12", seed=66, subsets=[], folds=2, lambdas=[0, 0.1, 1], sample={"noise": 0}
+    ),
     "no files": lambda: solved_on_files(unsolved(**QUICK), [Source.of_bytes("a.csv", b"")]),
     "sample": lambda: solved_on_files(unsolved(**QUICK | {"parts": "ridge,competition"}), []),
     "generated": lambda: replace(edition("sample"), sample=False, generated=True),
