@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from analysis.errors import Problem
-from analysis.inputs.numbers import to_numpy
+from analysis.inputs.arrow import is_filled, mask, texts, to_numpy
 from analysis.methods.arrays import Bools, Ints
 
 HEAD_ROWS = 60  # This many rows are enough to show how a file is laid out.
@@ -76,7 +75,9 @@ class Rows:
         columns = []
         for j, column in enumerate(self.columns):
             added = [row[j] if j < len(row) else "" for row in self.uneven.values()]
-            columns.append(pa.chunked_array([*column.chunks, added], pa.string()).take(order))
+            columns.append(
+                pa.chunked_array([*column.chunks, texts(added)], pa.string()).take(order)
+            )
         return Rows(columns, numbers[order])
 
 
@@ -86,15 +87,15 @@ def keep_rows(columns: Sequence[pa.ChunkedArray], kept: Bools) -> list[pa.Chunke
     span = slice(positions[0], positions[-1] + 1) if len(positions) else slice(0)
     if kept[span].all():
         return [column[span] for column in columns]
-    mask = pa.array(kept[span])
-    return [column[span].filter(mask) for column in columns]
+    wanted = mask(kept[span])
+    return [column[span].filter(wanted) for column in columns]
 
 
 def filled_rows(columns: Sequence[pa.ChunkedArray]) -> Bools:
     """Return, for each row, whether any of the columns holds text in it."""
     filled = np.zeros(max(map(len, columns)), dtype=bool)
     for column in columns:
-        filled |= to_numpy(pc.not_equal(column, ""))
+        filled |= to_numpy(is_filled(column))
         if filled.all():
             break
     return filled

@@ -1,9 +1,11 @@
 """Tables written as text, with a separator between their cells."""
 
+import codecs
 import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -12,9 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from bs4.dammit import UnicodeDammit
 
 from analysis.errors import Problem
+from analysis.inputs.arrow import blob
 from analysis.inputs.cells import HEAD_ROWS, Cells, Row, Rows, extent
 from analysis.inputs.layout import find_table
 from analysis.inputs.numbers import is_several_numbers
@@ -26,6 +28,8 @@ ENCODINGS = ["utf-8", "windows-1252", "iso-8859-1"]
 DELIMITERS = ("\t", ";", ",", "|")  # The earlier one wins when two fit equally well.
 BLANKS = " \t"  # As a delimiter, this stands for any run of spaces and tabs.
 QUOTED = rb'"[^"]*(?:""[^"]*)*"'
+# Each block that Arrow reads makes a piece of every column, so wide tables need larger blocks.
+BLOCK_BYTES, BYTES_PER_COLUMN = 2**22, 2**12
 LINE_BREAK = re.compile(rb"\r\n?|\n")
 
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It warns falsely about an empty file.
@@ -62,6 +66,10 @@ def decode(source: Source) -> tuple[bytes, list[str]]:
     Raises:
         Problem: The file is not text in one of the documented encodings.
     """
+    if b"\0" not in source.content and _is_utf8(source.content):
+        return source.content.removeprefix(codecs.BOM_UTF8), []
+    from bs4.dammit import UnicodeDammit  # It is slow to load, and copies the text twice.
+
     decoded = UnicodeDammit(source.content, user_encodings=ENCODINGS)
     text, encoding = (decoded.unicode_markup or "").encode(), decoded.original_encoding
     if b"\0" in text or encoding == "iso-8859-1":
@@ -72,13 +80,21 @@ def decode(source: Source) -> tuple[bytes, list[str]]:
     return text, [f"Read as {encoding}."] if encoding == "windows-1252" else []
 
 
+def _is_utf8(content: bytes) -> bool:
+    try:
+        pc.cast(blob(content), pa.large_string())
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
 def split_rows(filename: str, text: bytes, delimiter: str, width: int) -> Rows:
     """Cut the text into rows of trimmed cells, most of which have `width` cells.
 
     Raises:
         Problem: The table is past a limit, or a quotation mark is never closed.
     """
-    lines = text.count(b"\n" if b"\n" in text else b"\r") + (not text.endswith((b"\n", b"\r")))
+    lines = _count(text, b"\n" if b"\n" in text else b"\r") + (not text.endswith((b"\n", b"\r")))
     refuse_shape(filename, lines - 1, width)
     text = _without_padding(text, delimiter)
     try:
@@ -89,6 +105,12 @@ def split_rows(filename: str, text: bytes, delimiter: str, width: int) -> Rows:
     if len(rows) != lines:
         _refuse_open_quote(filename, text, delimiter)
     return rows
+
+
+def _count(text: bytes, byte: bytes) -> int:
+    """numpy compares many bytes at once, and `bytes.count` only one."""
+    blocks = np.array_split(np.frombuffer(text, np.uint8), len(text) // 2**18 + 1)
+    return sum(int(np.count_nonzero(block == ord(byte))) for block in blocks)
 
 
 def _split(text: bytes, delimiter: str, width: int) -> Rows:
@@ -119,19 +141,26 @@ def _parse(
         set_aside(row)
         return "skip"
 
-    names = [str(j) for j in range(width)]
-    table = pa.csv.read_csv(
-        pa.BufferReader(text or b"\n"),
-        # Arrow numbers the rows that it skips only when it reads in one thread.
-        pa.csv.ReadOptions(column_names=names, block_size=2**22, use_threads=False),
-        pa.csv.ParseOptions(
-            delimiter=delimiter[0],
-            newlines_in_values=b'"' in text,
-            ignore_empty_lines=False,
-            invalid_row_handler=skip,
-        ),
-        pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-    )
+    def read(in_threads: bool) -> pa.Table:
+        names = [str(j) for j in range(width)]
+        return pa.csv.read_csv(
+            pa.BufferReader(text or b"\n"),
+            pa.csv.ReadOptions(column_names=names, block_size=block, use_threads=in_threads),
+            pa.csv.ParseOptions(
+                delimiter=delimiter[0],
+                newlines_in_values=b'"' in text,
+                ignore_empty_lines=False,
+                invalid_row_handler=None if in_threads else skip,
+            ),
+            pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+
+    # Arrow numbers the rows that it skips only in one thread, but most files have none to skip.
+    table, block = None, max(BLOCK_BYTES, BYTES_PER_COLUMN * width)
+    with suppress(pa.ArrowInvalid):
+        table = read(in_threads=True) if len(text) > block else None
+    if table is None:
+        table = read(in_threads=False)
     padded = not text.isascii() or any(c.encode() in text for c in BLANKS if c != delimiter[0])
     return [pc.utf8_trim_whitespace(column) if padded else column for column in table.columns]
 
@@ -149,7 +178,7 @@ def _without_padding(text: bytes, delimiter: str) -> bytes:
 
 def _contains(text: bytes, pattern: str) -> bool:
     """Arrow searches a large file many times faster than `re` does."""
-    return pc.match_substring_regex(pa.scalar(text, pa.large_binary()), pattern).as_py()
+    return pc.match_substring_regex(blob(text), pattern)[0].as_py()
 
 
 def _words(line: bytes) -> list[bytes]:

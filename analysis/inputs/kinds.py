@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from analysis.errors import Problem, some
 from analysis.inputs import timestamps
-from analysis.inputs.numbers import GLANCE, is_gap, to_numpy
+from analysis.inputs.arrow import is_filled, mask, texts, to_numpy
+from analysis.inputs.numbers import GLANCE, is_gap
 from analysis.inputs.sheet import Sheet
 from analysis.inputs.spellings import spelling
 from analysis.methods.arrays import Bools, Floats
@@ -80,7 +81,7 @@ def _are_compact_dates(cells: pa.ChunkedArray) -> bool:
 
 
 def _are_times(cells: pa.ChunkedArray) -> bool:
-    glance = cells.filter(~is_gap(cells))[:GLANCE]
+    glance = cells.filter(mask(~is_gap(cells)))[:GLANCE]
     return bool(np.isfinite(timestamps.clock_hours(glance)).mean() > 0.8)
 
 
@@ -97,11 +98,11 @@ def _hours(places: Sequence[Place], cells: pa.ChunkedArray) -> Floats:
 
 def _are_slips(cells: pa.ChunkedArray, words: Bools, numeric: Bools) -> bool:
     """Whether the words are faults in a column of numbers, rather than labels such as 5+."""
-    if pc.all(pc.match_substring_regex(cells.filter(words), SPREADSHEET_ERROR)).as_py():
+    if pc.all(pc.match_substring_regex(cells.filter(mask(words)), SPREADSHEET_ERROR)).as_py():
         return True
     if words.sum() <= max(2, numeric.sum() / 20):
         return bool(words.sum() < numeric.sum())
-    kinds, values = (len(pc.unique(cells.filter(which))) for which in (words, numeric))
+    kinds, values = (len(pc.unique(cells.filter(mask(which)))) for which in (words, numeric))
     return values > 20 and kinds <= max(3, values / 10)
 
 
@@ -109,7 +110,7 @@ def _are_codes(cells: pa.ChunkedArray) -> bool:
     """Digits padded with zeros to one length, such as postcodes, name things."""
     if not pc.all(pc.match_substring_regex(cells[:GLANCE], r"^\d*$")).as_py():
         return False
-    filled = cells.filter(pc.not_equal(cells, ""))
+    filled = cells.filter(is_filled(cells))
     return (
         len(pc.unique(pc.utf8_length(filled))) == 1
         and pc.all(pc.utf8_is_digit(filled)).as_py()
@@ -119,7 +120,7 @@ def _are_codes(cells: pa.ChunkedArray) -> bool:
 
 def _text(sheet: Sheet, name: str, cells: pa.ChunkedArray) -> Column:
     """Card, card and “card.” are one level, under its commonest spelling; a and A stay two."""
-    counts = pc.value_counts(cells.filter(pc.not_equal(cells, "")))
+    counts = pc.value_counts(cells.filter(is_filled(cells)))
     typed = pa.Table.from_struct_array(counts).sort_by(
         [("counts", "descending"), ("values", "ascending")]
     )
@@ -129,8 +130,8 @@ def _text(sheet: Sheet, name: str, cells: pa.ChunkedArray) -> Column:
     if merged := [f"{v} as {m}" for v, m in zip(variants, meant, strict=True) if v != m]:
         sheet.notes.append(f"In {name}, read {some(merged, 3)}.")
     code = {level: position for position, level in enumerate(sorted(usual.values()))}
-    codes = pa.array([code[level] for level in meant], pa.float64())
-    values = to_numpy(pc.take(codes, pc.index_in(cells, typed["values"])))
+    codes = np.array([*(code[level] for level in meant), np.nan])
+    values = codes[to_numpy(pc.index_in(cells, texts([*variants, ""])))]
     return Column(name, Kind.TEXT, values, tuple(code))
 
 

@@ -10,8 +10,9 @@ from statistics import median_high
 import pyarrow.compute as pc
 
 from analysis.errors import Problem
+from analysis.inputs.arrow import to_numpy
 from analysis.inputs.cells import HEAD_ROWS, Cells, Row, Rows, extent, filled_rows
-from analysis.inputs.numbers import GAPS, looks_numeric, to_numpy
+from analysis.inputs.numbers import GAPS, looks_numeric
 from analysis.inputs.row_names import RowNames, align_short_header
 from analysis.inputs.spellings import spelling
 from analysis.methods.arrays import Bools

@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from analysis.inputs.arrow import mask, text, texts
+from analysis.inputs.arrow import to_numpy as to_numpy
 from analysis.methods.arrays import Bools, Floats
 
 GAPS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", ".", "\\n"]
@@ -46,12 +48,7 @@ def is_several_numbers(cell: str) -> bool:
 
 def is_gap(cells: pa.ChunkedArray) -> Bools:
     """Return which cells are empty, or hold a mark for a missing value such as NA or ?."""
-    return to_numpy(pc.is_in(pc.utf8_lower(cells), pa.array(GAPS)))
-
-
-def to_numpy(array: pa.ChunkedArray) -> np.ndarray:
-    """Return the values as one numpy array, copying them only if need be."""
-    return array.to_numpy(zero_copy_only=False)
+    return to_numpy(pc.is_in(pc.utf8_lower(cells), texts(GAPS)))
 
 
 def _unmistakable_decimal(mark: str, other: str) -> str:
@@ -80,13 +77,14 @@ def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> str | None:
 
 def first_ambiguous(cells: pa.ChunkedArray) -> int | None:
     """Return the position of the first cell like 1,234, whose value depends on the mark."""
-    found = pc.index(pc.match_substring_regex(cells, r"^[-+−(]?\d{1,3}[.,]\d{3}\)?$"), True)
-    return found.as_py() if found.as_py() >= 0 else None
+    found = to_numpy(pc.match_substring_regex(cells, r"^[-+−(]?\d{1,3}[.,]\d{3}\)?$"))
+    return int(found.argmax()) if found.any() else None
 
 
 def parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
     """Return the numbers at the speed of one cast, or None unless all are written plainly."""
     try:
+        pc.cast(cells[:GLANCE], pa.float64())  # Arrow is slow to give up on a column of words.
         values = to_numpy(pc.cast(cells, pa.float64()))
     except pa.ArrowInvalid:
         return None
@@ -113,7 +111,7 @@ def without_unit(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str]:
 def parse(cells: pa.ChunkedArray, mark: str) -> Numbers:
     """Return the cells as numbers with this decimal `mark`, and which of them are words."""
     gaps = is_gap(cells)
-    cells = pc.if_else(gaps, "nan", cells)
+    cells = pc.if_else(mask(gaps), text("nan"), cells)
     if mark == "." and (plain := parse_plain(cells)):
         return plain
 
@@ -126,5 +124,5 @@ def parse(cells: pa.ChunkedArray, mark: str) -> Numbers:
     if mark == ",":
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
     numeric = pc.match_substring_regex(cells, PLAIN)
-    values = to_numpy(pc.cast(pc.if_else(numeric, cells, "nan"), pa.float64()))
+    values = to_numpy(pc.cast(pc.if_else(numeric, cells, text("nan")), pa.float64()))
     return Numbers(values, ~to_numpy(numeric) & ~gaps)

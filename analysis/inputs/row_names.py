@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.inputs import timestamps
+from analysis.inputs.arrow import to_numpy
 from analysis.inputs.cells import HEAD_ROWS, Row, filled_rows, keep_rows
-from analysis.inputs.numbers import looks_numeric, to_numpy
+from analysis.inputs.numbers import looks_numeric
 
 
 class RowNames(Enum):

@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -15,6 +14,7 @@ import pyarrow.compute as pc
 from analysis import limits
 from analysis.errors import Problem, some
 from analysis.inputs import numbers
+from analysis.inputs.arrow import text
 from analysis.inputs.cells import Cells, filled_rows, keep_rows
 from analysis.inputs.delimited import read_delimited
 from analysis.inputs.formats import is_arff, read_arff, read_parquet
@@ -26,6 +26,8 @@ from analysis.inputs.spellings import spelling as spelling
 from analysis.inputs.workbooks import read_workbook
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.identifiers import counts_rows
+from analysis.methods.threads import by_column
+from analysis.progress import tracked
 
 # Pandas and R put these in place of an empty name.
 UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|row\.?names")
@@ -98,6 +100,11 @@ class Sheet:
         return replace(parsed, unit=unit)
 
     def _refuse_impossible(self, name: str, values: Floats) -> None:
+        largest = np.fmax(
+            np.fmax.reduce(values[:-1], initial=0), -np.fmin.reduce(values[:-1], initial=0)
+        )
+        if abs(values[-1]) <= 2 * largest <= limits.MAGNITUDE:
+            return  # This settles nearly every column without a copy of it.
         sizes = np.abs(values)
         if (too_large := sizes > limits.MAGNITUDE).any():
             cause = f"is infinite, or past the limit of {limits.MAGNITUDE:g}. Correct the cell."
@@ -121,9 +128,11 @@ class Sheet:
 
     @cached_property
     def _plain(self) -> dict[str, Numbers | None]:
-        with ThreadPoolExecutor(pa.cpu_count()) as threads:
-            parsed = threads.map(numbers.parse_plain, self.columns.values())
-            return dict(zip(self.columns, parsed, strict=True))
+        parsed = by_column(numbers.parse_plain, self.columns.values(), len(self))
+        parsed = tracked(
+            parsed, f"Reading the numbers of {self.source.filename}", len(self.columns)
+        )
+        return dict(zip(self.columns, parsed, strict=True))
 
     @cached_property
     def _mark(self) -> str | None:
@@ -225,7 +234,7 @@ def _settle_unnamed(sheet: Sheet, given: Sequence[str]) -> None:
 def _refuse_total(sheet: Sheet) -> None:
     for name, cells in list(sheet.columns.items())[:2]:
         last = cells[-1].as_py()
-        if TOTAL.fullmatch(last) and pc.index(cells, last).as_py() == len(sheet) - 1:
+        if TOTAL.fullmatch(last) and pc.index(cells, text(last)).as_py() == len(sheet) - 1:
             raise sheet.problem(len(sheet) - 1, name, "starts a row of totals. Remove the row.")
 
 
@@ -271,6 +280,6 @@ def aligned(train: Sheet, new: Sheet, names: Sequence[str]) -> list[tuple[Sheet,
         raise Problem(f"{new.source.name} has none of the columns {some(names)}. Add them.")
     if extra := [name for name in new.columns if not train.find(name)]:
         new.notes.append(f"Did not use {some(extra)}, which {train.source.name} lacks.")
-    blank = pa.chunked_array([pa.repeat("", len(new))])
+    blank = pa.chunked_array([pa.repeat(text(""), len(new))])
     empty = replace(new, columns=dict.fromkeys(names, blank))
     return [(new, own) if own else (empty, name) for name, own in zip(names, found, strict=True)]

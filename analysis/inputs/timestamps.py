@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.inputs.numbers import GLANCE, is_gap, to_numpy
+from analysis.inputs.arrow import is_filled, mask, text, texts, to_numpy
+from analysis.inputs.numbers import GLANCE, is_gap
 from analysis.methods.arrays import Bools, Floats
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -51,7 +52,7 @@ class Timestamps:
 def readings(cells: pa.ChunkedArray) -> list[Timestamps]:
     """Return the readings that leave the fewest stray cells, or none if these are not dates."""
     cells, gaps = pc.utf8_lower(cells), is_gap(cells)
-    glance = cells.filter(~gaps)[:GLANCE]
+    glance = cells.filter(mask(~gaps))[:GLANCE]
     found = [
         _read(cells, gaps, form)
         for form in FORMS
@@ -70,17 +71,20 @@ def clock_hours(cells: pa.ChunkedArray) -> Floats:
     """Return times such as 20:15 or 8:15 PM in hours, with NaN for any other cell."""
     parts = pc.extract_regex(pc.utf8_lower(cells), CLOCK)
     hour, minute, second = (_field(parts, name) for name in ("hour", "minute", "second"))
-    half = to_numpy(pc.fill_null(pc.struct_field(parts, "half"), ""))
-    has_minutes = to_numpy(pc.fill_null(pc.not_equal(pc.struct_field(parts, "minute"), ""), False))
-    valid = np.where(half == "", has_minutes, hour <= 12)
-    hour = np.where(half == "", hour, hour % 12) + 12 * (half == "p")
+    morning, afternoon = (to_numpy(pc.equal(_group(parts, "half"), text(h))) for h in "ap")
+    valid = np.where(morning | afternoon, hour <= 12, to_numpy(is_filled(_group(parts, "minute"))))
+    hour = np.where(morning | afternoon, hour % 12, hour) + 12 * afternoon
     return np.where(valid, hour + minute / 60 + second / 3600, np.nan)
+
+
+def _group(parts: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
+    """The text that a pattern's group matched in each cell, or none."""
+    return pc.fill_null(pc.struct_field(parts, name), text(""))
 
 
 def _field(parts: pa.ChunkedArray, name: str) -> Floats:
     """The number that a pattern's group matched in each cell, or 0."""
-    digits = pc.fill_null(pc.struct_field(parts, name), "")
-    return to_numpy(pc.cast(pc.utf8_lpad(digits, 1, "0"), pa.float64()))
+    return to_numpy(pc.cast(pc.utf8_lpad(_group(parts, name), 1, "0"), pa.float64()))
 
 
 def _read(cells: pa.ChunkedArray, gaps: Bools, form: str) -> Timestamps:
@@ -95,8 +99,7 @@ def _read(cells: pa.ChunkedArray, gaps: Bools, form: str) -> Timestamps:
     year = np.full(len(cells), LEAP_YEAR) if yearless else number("year")
     year = np.where(year < 69, year + 2000, np.where(year < 100, year + 1900, year))
     if "<named>" in form:
-        position = pc.index_in(pc.struct_field(parts, "named"), pa.array(MONTHS))
-        month = to_numpy(pc.fill_null(position, -1)) + 1
+        month = to_numpy(pc.index_in(_group(parts, "named"), texts(["", *MONTHS])))
     else:
         month = number("month")
     day, hour, minute, second = map(number, ("day", "hour", "minute", "second"))

@@ -7,6 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from analysis.methods.arrays import Bools, Floats, Ints
+from analysis.methods.threads import FEWEST_ROWS, by_column
 
 
 class Kind(StrEnum):
@@ -74,4 +75,12 @@ class Examples:
 
 def take(columns: Sequence[Column], rows: Ints | Bools | slice) -> list[Column]:
     """Return each of the `columns` cut to `rows`, which are positions, a mask or a slice."""
-    return [column.take(rows) for column in columns]
+    if isinstance(rows, slice) or rows.dtype == bool or len(rows) < FEWEST_ROWS:
+        return [column.take(rows) for column in columns]
+    # The system hands out one large block of memory much faster than many small ones.
+    pairs = list(zip(columns, np.empty((len(columns), len(rows))), strict=True))
+
+    def cut(pair: tuple[Column, Floats]) -> Column:
+        return replace(pair[0], values=pair[0].values.take(rows, out=pair[1], mode="wrap"))
+
+    return list(by_column(cut, pairs, len(rows)))

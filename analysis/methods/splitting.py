@@ -27,7 +27,7 @@ class Splitter:
     """The way in which n rows are divided.
 
     Attributes:
-        ties: A number for each row, (n,). Rows with one number stay on one side of every split.
+        ties: A number from 0 for each row, (n,). No split parts rows that share one.
         order: Whether the rows held out are random, the last in the file or the latest in time.
         times: Each row's time, (n,), which `Order.LATEST` needs. NaN counts as the earliest.
         seed: The seed of the random order.
@@ -46,7 +46,7 @@ class Splitter:
     @property
     def units(self) -> int:
         """The number of sets of rows that can be parted from each other."""
-        return len(np.unique(self.ties))
+        return int(np.count_nonzero(np.bincount(self.ties)))
 
     @property
     def clusters(self) -> Ints:

@@ -6,11 +6,12 @@ result depends on the number of cores.
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TypeVar
 
 MOST_THREADS = 4  # Each holds the temporary arrays of its own piece.
 FEWEST_CELLS = 1_000_000  # Work on fewer numbers is mostly Python's, where threads only queue.
+FEWEST_ROWS = 20_000  # So is work on shorter columns, however many there are.
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -46,3 +47,8 @@ def in_parallel(work: Callable[[T], R], pieces: Iterable[T], cells: int) -> Iter
                 yield waiting.popleft().get()
         while waiting:
             yield waiting.popleft().get()
+
+
+def by_column(work: Callable[[T], R], columns: Collection[T], rows: int) -> Iterator[R]:
+    """Return `in_parallel` of some `work` on each of a table's `columns` of that many `rows`."""
+    return in_parallel(work, columns, rows * len(columns) if rows >= FEWEST_ROWS else 0)

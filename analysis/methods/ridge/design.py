@@ -151,7 +151,7 @@ class Design:
         X: The rows, (n, d).
         y: Their labels, (n,).
         recipe: What is done to X before fitting.
-        columns: The positions of the columns to use, if not all of them.
+        columns: The positions of the columns to use, in order, if not all of them.
 
     Attributes:
         features: The number of columns in the X that was given.
@@ -190,7 +190,9 @@ class Design:
         self.rows_for_gram = self.unknowns
 
     def _stored(self, X: Matrix, columns: Ints | None) -> tuple[Matrix, Ints]:
-        return (X, np.arange(X.shape[1])) if columns is None else (X[:, columns], columns)
+        if columns is None or len(columns) == X.shape[1]:
+            return X, np.arange(X.shape[1])
+        return X[:, columns], columns
 
     def _squares(self) -> tuple[float, Ints]:
         """Return the sum of X's squares but for gaps to fill, and the columns that have those."""

@@ -19,11 +19,10 @@ def gap_codes(values: Floats) -> tuple[float, ...]:
 
     A code is spelt like one, is the least or the greatest value, and stands apart from the rest.
     """
-    filled = values[~np.isnan(values)]
-    if not len(filled):
-        return ()
-    for end in (float(filled.min()), float(filled.max())):
+    least, greatest = (float(end.reduce(values, initial=np.nan)) for end in (np.fmin, np.fmax))
+    for end in (least, greatest):
         if _is_spelt_like_a_code(end) or end in SMALL_NEGATIVE:
+            filled = values[~np.isnan(values)]
             # Surveys use neighbours, such as 998 and 999, for different kinds of gap.
             near = np.abs(filled - end) <= (2 if NINES.fullmatch(f"{end:.12g}") else 0)
             codes, rest = np.unique(filled[near]).tolist(), filled[~near]

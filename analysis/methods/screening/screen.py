@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analysis.methods.arrays import Floats, filled
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.identifiers import is_mostly_distinct, is_optional, is_whole, numbers_the_rows
 from analysis.methods.screening import ties
@@ -17,6 +18,7 @@ from analysis.methods.screening.gaps import gap_codes
 from analysis.methods.screening.leaks import FEWEST_ROWS, share_given_away
 from analysis.methods.screening.repairs import Repairs
 from analysis.methods.splitting import Order, Splitter
+from analysis.progress import tracked
 
 AUTO = "auto"
 FOLLOWS = 0.5  # A counter with this rank correlation would have passed for a predictor.
@@ -156,14 +158,15 @@ def screen(
 def _gap_codes(
     files: Sequence[Examples], new: Sequence[Column], free: Sequence[int], wishes: Wishes
 ) -> tuple[Repairs, list[Finding]]:
-    def found(cause: Cause, name: str, values: np.ndarray) -> list[Finding]:
+    def found(cause: Cause, name: str, pieces: Sequence[Floats]) -> list[Finding]:
+        values = np.hstack(pieces) if pieces[1:] else pieces[0]
         return [Finding(cause, name, c, int(np.sum(values == c))) for c in gap_codes(values)]
 
     tables = [*(file.columns for file in files), *([new] if new else [])]
-    labels = np.hstack([file.labels for file in files])
+    labels = [file.labels for file in files]
     of_labels = [] if wishes.keeps_labels else found(Cause.LABEL_GAP_CODE, "", labels)
     of_columns = {
-        at: found(Cause.GAP_CODE, tables[0][at].name, np.hstack([t[at].values for t in tables]))
+        at: found(Cause.GAP_CODE, tables[0][at].name, [table[at].values for table in tables])
         for at in free
         if tables[0][at].kind is Kind.NUMBER
     }
@@ -174,14 +177,15 @@ def _gap_codes(
 
 def _is_counter(examples: Examples, at: int) -> bool:
     """In a file that is sorted by the target, a counter may also have skipped some numbers."""
-    column, labels = examples.columns[at], examples.labels[~np.isnan(examples.labels)]
+    column = examples.columns[at]
     if len(examples.columns) == 1 or column.kind is not Kind.NUMBER:
         return False  # A lone 1, 2, 3, … is the predictor.
     if numbers_the_rows(column):
         return True
-    rises = len(labels) >= FEWEST_ROWS and (np.diff(column.values) > 0).all()
-    is_sorted = rises and ((np.diff(labels) >= 0).all() or (np.diff(labels) <= 0).all())
-    return bool(is_sorted and is_whole(column.values))
+    if not (is_whole(column.values) and (np.diff(column.values) > 0).all()):
+        return False
+    steps = np.diff(labels := filled(examples.labels))
+    return bool(len(labels) >= FEWEST_ROWS and ((steps >= 0).all() or (steps <= 0).all()))
 
 
 def _telling_counters(known: Examples, counters: Sequence[int]) -> Iterator[Finding]:
@@ -196,8 +200,12 @@ def _leaks(
 ) -> dict[int, Finding]:
     """A column that the rows to predict have is known before the target is, so it stays in use."""
     times = None if clock is None else few.columns[clock].values
-    shares = {at: share_given_away(few.columns[at], few.labels, times) for at in free}
-    suspects = [at for at in free if shares[at]]
+    shares = {
+        at: share_given_away(few.columns[at], few.labels, times)
+        for at in tracked(free, "Looking for leaks")
+    }
+    if not (suspects := [at for at in free if shares[at]]):
+        return {}
     varying = [c for c in few.columns if len(np.unique(c.values)) > 1]
     usable = [c for c in varying if c.kind is not Kind.TEXT or not is_mostly_distinct(c.values)]
     cause = Cause.KNOWN_LEAK if is_known or len(usable) <= len(suspects) else Cause.LEAK
@@ -211,6 +219,6 @@ def _remarks(known: Examples, free: Sequence[int]) -> Iterator[Finding]:
             and is_optional(column.values)
             and is_mostly_distinct(column.values)
         ):
-            filled = ~np.isnan(column.values)
-            if (share := explained_by_levels(filled.astype(float), known.labels)) >= TELLING:
-                yield Finding(Cause.REMARK, column.name, share, int(filled.sum()))
+            has_text = ~np.isnan(column.values)
+            if (share := explained_by_levels(has_text.astype(float), known.labels)) >= TELLING:
+                yield Finding(Cause.REMARK, column.name, share, int(has_text.sum()))

@@ -20,6 +20,7 @@ SUBJECT_WORD = re.compile(
 )
 FEWEST_GROUPS, ROWS_PER_GROUP = 12, 2.5
 ALIKE, VERY_ALIKE = 0.2, 0.4  # These are shares of the variance that lies between the groups.
+FIRST_LOOK = 4  # Rows are compared after this many columns, and after each doubling of that.
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -29,7 +30,9 @@ def copies(examples: Examples) -> Ints:
     A table of a few coarse columns has equal rows by chance, and those are no copies.
     """
     n, rng = len(examples), np.random.default_rng(0)
-    columns = [c for c in examples.columns if not np.isnan(c.values).all()]
+    columns = [
+        c for c in examples.columns if not np.isnan(c.values[0]) or not np.isnan(c.values).all()
+    ]
     features = [
         c.values for c in columns if c.kind is not Kind.TEXT or not is_mostly_distinct(c.values)
     ]
@@ -88,9 +91,12 @@ def _is_named_a_group(column: Column) -> bool:
 
 def _same_rows(arrays: Sequence[Floats], n: int) -> Ints:
     digest = np.zeros(n, np.uint64)
-    for values in arrays:
+    for count, values in enumerate(arrays, 1):
         digest ^= (np.where(np.isnan(values), np.inf, values) + 0.0).view(np.uint64)
         for _ in range(2):
             digest ^= digest >> np.uint64(32)
             digest *= MIXER
+        # A few columns of measurements already tell all the rows apart.
+        if count.bit_count() == 1 and count >= FIRST_LOOK and np.diff(np.sort(digest)).all():
+            return np.arange(n)
     return np.unique(digest, return_inverse=True)[1]

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from analysis.core.data import Data, no_column
 from analysis.core.wishes import wishes_for
 from analysis.errors import Problem, some
+from analysis.inputs.arrow import texts
 from analysis.inputs.kinds import read_column
 from analysis.inputs.record import InputRecord
 from analysis.inputs.sheet import Sheet, aligned, match_columns, read_sheet
@@ -17,6 +18,7 @@ from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column, Examples, take
 from analysis.methods.identifiers import ID_WORD
 from analysis.methods.screening.screen import Wishes
+from analysis.progress import tracked
 
 ANSWERS = {"yes": 1.0, "true": 1.0, "y": 1.0, "no": 0.0, "false": 0.0, "n": 0.0}
 NO_ANSWER = ("", "na", "n/a", "nan")
@@ -90,7 +92,10 @@ def read_table(
     labels = [_targets(*place) for place in places.pop(label)]
     for name, place in zip(names, aligned(train, new, names) if new else (), strict=False):
         places[name].append(place)
-    columns = [read_column(place, data.categories) for place in places.values()]
+    columns = [
+        read_column(place, data.categories)
+        for place in tracked(places.values(), "Reading the columns")
+    ]
 
     ends = np.cumsum([0, *map(len, sheets)])
     parts = [take(columns, slice(*ends[at : at + 2])) for at in range(len(sheets))]
@@ -141,9 +146,7 @@ def _has_labels(train: Sheet, test: Sheet, label: str) -> bool:
     if not (train.has_header and test.has_header):
         return len(test.columns) != len(train.columns) - 1
     name = test.find(label)
-    return bool(
-        name and not pc.all(pc.is_in(_lower(test, name), pa.array([*NO_ANSWER, "?"]))).as_py()
-    )
+    return bool(name and not pc.all(pc.is_in(_lower(test, name), texts([*NO_ANSWER, "?"]))).as_py())
 
 
 def _lower(sheet: Sheet, name: str) -> pa.ChunkedArray:
@@ -152,7 +155,7 @@ def _lower(sheet: Sheet, name: str) -> pa.ChunkedArray:
 
 def _targets(sheet: Sheet, name: str) -> Floats:
     cells = _lower(sheet, name)
-    if pc.all(pc.is_in(cells, pa.array([*NO_ANSWER, *ANSWERS]))).as_py():
+    if pc.all(pc.is_in(cells, texts([*NO_ANSWER, *ANSWERS]))).as_py():
         values = np.array([ANSWERS.get(cell, np.nan) for cell in cells.to_pylist()])
         sheet.notes.append(f"Read {name} as 1 for yes or true, and 0 for no or false.")
     elif sheet.parse(name).words.all():
