@@ -44,6 +44,11 @@ def is_filled(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.not_equal(cells, text(""))
 
 
+def release_memory() -> None:
+    """Give the memory of dropped arrays back to the system. Arrow would keep it for itself."""
+    pa.default_memory_pool().release_unused()
+
+
 def to_numpy(array: pa.ChunkedArray) -> np.ndarray:
     """Return the values as one numpy array."""
     kind = {pa.bool_(): np.bool_, pa.int32(): np.int32, pa.float64(): np.float64}.get(array.type)

@@ -81,6 +81,14 @@ def first_ambiguous(cells: pa.ChunkedArray) -> int | None:
     return int(found.argmax()) if found.any() else None
 
 
+def parse_words(cells: pa.ChunkedArray) -> Numbers | None:
+    """Return the cells as words and gaps, in one pass, or None if any could hold a number."""
+    doubtful = pc.match_substring_regex(cells, rf"^\PL|{CURRENCY_OR_PERCENT}|{PLAIN}")
+    if not is_gap(cells.filter(doubtful)).all():
+        return None
+    return Numbers(np.full(len(cells), np.nan), ~is_gap(cells))
+
+
 def parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
     """Return the numbers at the speed of one cast, or None unless all are written plainly."""
     try:

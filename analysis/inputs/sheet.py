@@ -88,6 +88,8 @@ class Sheet:
             Problem: A number is ambiguous, is too large, or is the sum of those above it.
         """
         cells, unit, parsed = self.columns[name], "", self._plain[name]
+        if not parsed and (words := numbers.parse_words(cells)):
+            return words
         if not parsed or (self.delimiter not in ("", ",") and _may_mark_thousands(cells)):
             cells, unit = numbers.without_unit(cells)
             parsed = numbers.parse(

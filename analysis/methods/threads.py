@@ -7,6 +7,7 @@ result depends on the number of cores.
 import os
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 MOST_THREADS = 4  # Each holds the temporary arrays of its own piece.
@@ -37,16 +38,16 @@ def in_parallel(work: Callable[[T], R], pieces: Iterable[T], cells: int) -> Iter
     if threads < 2:
         yield from map(work, pieces)
         return
-    from multiprocessing.pool import AsyncResult, ThreadPool
-
-    waiting: deque[AsyncResult[R]] = deque()
-    with ThreadPool(threads) as pool:  # Unlike an executor, it lets Ctrl-C abandon a piece.
+    pool, waiting = ThreadPoolExecutor(threads), deque[Future[R]]()
+    try:
         for piece in pieces:
-            waiting.append(pool.apply_async(work, (piece,)))
+            waiting.append(pool.submit(work, piece))
             if len(waiting) > 2 * threads:
-                yield waiting.popleft().get()
+                yield waiting.popleft().result()
         while waiting:
-            yield waiting.popleft().get()
+            yield waiting.popleft().result()
+    finally:  # Ctrl-C should not wait for the pieces that have not begun.
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def by_column(work: Callable[[T], R], columns: Collection[T], rows: int) -> Iterator[R]:

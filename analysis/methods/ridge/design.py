@@ -238,10 +238,15 @@ class Design:
         """Return the widened rows Z, (k, width), at the positions `index`, (k,)."""
         d = self.X.shape[1]
         Z = np.empty((len(index), self.width))
-        Z[:, :d], Z[:, d:-1], Z[:, -1] = self.X[index], 1.0, self.y[index]
+        # A run of rows is read where it lies.
+        is_run = index[-1] - index[0] == len(index) - 1 and (np.diff(index) == 1).all()
+        rows = self.X[index[0] : index[-1] + 1] if is_run else self.X[index]
+        Z[:, d:-1], Z[:, -1] = 1.0, self.y[index] - self.shift[-1]
         if self.recipe.learned:
-            Z[:, :d] -= self.shift[:-1]
-            Z[:, -1] -= self.shift[-1]
+            np.subtract(rows, self.shift[:-1], out=Z[:, :d])
+        else:
+            Z[:, :d] = rows
+        if len(self.gappy):
             Z[:, d:-2] = gaps = np.isnan(Z[:, self.gappy])
             Z[:, self.gappy] = np.where(gaps, 0.0, Z[:, self.gappy])
         return Z

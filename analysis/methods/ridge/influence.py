@@ -4,16 +4,13 @@ A row a with the error e moves them by (AᵀA + λI)⁻¹a e, where A holds the 
 uses up tr(A(AᵀA + λI)⁻¹Aᵀ) degrees of freedom, and shrinks its own errors accordingly.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from analysis.methods.arrays import Floats, Ints, Matrix, dense, is_sparse, one_blas_thread
-from analysis.methods.ridge.design import Recipe
+from analysis.methods.ridge.design import Design, Recipe
 from analysis.methods.ridge.storage import design_of
-
-if TYPE_CHECKING:
-    from analysis.methods.ridge.sparse import SparseDesign
 
 JITTER = 1e-10  # This share of the diagonal is added to λ, so that even λ = 0 has an inverse.
 MOST_INVERTED = 1200  # With more sparse columns than this, conjugate gradients are quicker.
@@ -39,19 +36,16 @@ def influences(X: Matrix, y: Floats, penalty: float, recipe: Recipe, chosen: Int
     rows = design.everything
     gram = design.shared_gram(rows)
     fitted = design.solve(rows, np.array([penalty]), gram)
-    if is_sparse(design.X) and design.unknowns > MOST_INVERTED:
-        moves, used_up = _by_iteration(design, gram, penalty, chosen)  # type: ignore[arg-type]
-    elif n < design.unknowns:  # A(AᵀA + λI)⁻¹ is also (AAᵀ + λI)⁻¹A.
+    is_large = is_sparse(design.X) and design.unknowns > MOST_INVERTED
+    if n < design.unknowns and not is_large:  # A(AᵀA + λI)⁻¹ is also (AAᵀ + λI)⁻¹A.
         A = design.prepared(rows)[0][:, :-1]
         inverse, used_up = _inverted(A @ A.T, penalty)
-        moves = inverse @ A[:, chosen]
+        products = np.hstack([inverse @ A[:, chosen], design.times(rows, fitted)])
     else:
-        G = dense(design.gram(rows) if gram is None else gram)
-        preparation = design.preparation(G)
-        inverse, used_up = _inverted(preparation.apply_to_gram(G)[:-1, :-1], penalty)
-        moves = design.times(rows, preparation.coefficients(inverse[:, chosen]))
+        pulls, used_up = (_by_iteration if is_large else _by_gram)(design, gram, penalty, chosen)
+        products = design.times(rows, np.hstack([pulls, fitted]))
     spare = max(1 - (used_up + 1) / n, 1 / n)
-    return moves * design.times(rows, fitted) * (-n / np.sqrt(spare))
+    return products[:, :-1] * (products[:, -1:] * (-n / np.sqrt(spare)))
 
 
 def _inverted(S: Floats, penalty: float) -> tuple[Floats, float]:
@@ -59,16 +53,27 @@ def _inverted(S: Floats, penalty: float) -> tuple[Floats, float]:
     return inverse, float(np.vdot(inverse, S))
 
 
+def _by_gram(design: Design, gram: Matrix, penalty: float, chosen: Ints) -> tuple[Floats, float]:
+    """Return the chosen columns of (AᵀA + λI)⁻¹ in terms of the widened rows, and the trace."""
+    G = dense(design.gram(design.everything) if gram is None else gram)
+    preparation = design.preparation(G)
+    inverse, used_up = _inverted(preparation.apply_to_gram(G)[:-1, :-1], penalty)
+    return preparation.coefficients(inverse[:, chosen]), used_up
+
+
 def _by_iteration(
-    design: "SparseDesign", gram: Matrix, penalty: float, chosen: Ints
+    design: Design, gram: Matrix, penalty: float, chosen: Ints
 ) -> tuple[Floats, float]:
-    """Use conjugate gradients, and estimate the trace from vectors of random signs.
+    """Do the same by conjugate gradients, with the trace estimated from vectors of random signs.
 
     See Hutchinson (1989), "A Stochastic Estimator of the Trace of the Influence Matrix for
     Laplacian Smoothing Splines".
     """
     from scipy.sparse.linalg import LinearOperator, cg
 
+    from analysis.methods.ridge.sparse import SparseDesign
+
+    assert isinstance(design, SparseDesign)
     equations, used, preparation, _ = design.equations(design.everything, gram)
     shift, shape = penalty + JITTER * equations.sizes, (len(used), len(used))
     shifted = LinearOperator(shape, lambda v: equations.times(v) + shift * v, dtype=float)
@@ -82,4 +87,4 @@ def _by_iteration(
     columns = np.zeros((design.unknowns, len(chosen)))
     columns[used] = np.transpose([solved(1.0 * (used == j)) for j in chosen])
     used_up = float(np.mean([probe @ solved(probe) for probe in probes]))
-    return design.times(design.everything, preparation.coefficients(columns)), used_up
+    return preparation.coefficients(columns), used_up

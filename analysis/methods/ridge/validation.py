@@ -102,8 +102,10 @@ def cross_validate(
     n = len(design.y)
     if not isinstance(folds, Integral) or not 2 <= folds <= n:
         raise ValueError(f"folds must be a whole number from 2 to the {n} rows: got {folds!r}")
-    order = design.everything if seed is None else np.random.default_rng(seed).permutation(n)
-    held = [np.sort(fold) for fold in np.array_split(order, folds)]
+    if seed is None:
+        held = np.array_split(design.everything, folds)
+    else:
+        held = list(map(np.sort, np.array_split(np.random.default_rng(seed).permutation(n), folds)))
     if n - len(held[0]) >= design.rows_for_gram:
         score = _by_gram(design, held, lambdas)
     elif not (recipe.learned or is_sparse(design.X)):

@@ -32,12 +32,14 @@ def table(
     time: Text = "auto",
 ) -> Outcome:
     """Predict the target from the other columns. A setting of None is chosen from the data."""
+    from analysis.inputs.arrow import release_memory
     from analysis.parts.table.exhibits import outcome
     from analysis.parts.table.files import read_table
     from analysis.parts.table.plan import Plan
     from analysis.parts.table.study import solve
 
     own = read_table(data, target, ignore, keep, group, time)
+    release_memory()
     is_quick = asked_as == "ridge"
     plan = Plan(lambdas, folds, repeats, intercept, scale, shuffle, holdout, loss, is_quick)
     return outcome(own, solve(own, plan, seed))
