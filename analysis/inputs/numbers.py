@@ -22,6 +22,7 @@ TRAILING_UNIT = (
     rf"^(?P<number>[-+−]?[\d.,]*\d){SPACERS}?(?P<unit>[\pL°][\pL°/²³]{{0,7}}|[a-df-z]+[23])$"
 )
 PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
+NUMERIC = re.compile(rf"({UNITS}|[-+−( ])*[\d.,]*\d[\d.,' ]*([eE][+-]?\d+)?[ )%€]*")
 GLANCE = 200  # This many rows usually show how a column is written.
 
 
@@ -36,7 +37,7 @@ class Numbers:
 
 def looks_numeric(cell: str) -> bool:
     """Return whether the cell could be a number, with either decimal mark."""
-    return bool(re.fullmatch(rf"({UNITS}|[-+−( ])*[\d.,]*\d[\d.,' ]*([eE][+-]?\d+)?[ )%€]*", cell))
+    return bool(NUMERIC.fullmatch(cell))
 
 
 def is_several_numbers(cell: str) -> bool:

@@ -41,7 +41,7 @@ class Column:
 
     def take(self, rows: Ints | Bools | slice) -> "Column":
         """Return the column cut to `rows`, which are positions, a mask of shape (n,) or a slice."""
-        return replace(self, values=self.values[rows])
+        return Column(self.name, self.kind, self.values[rows], self.levels)
 
 
 Predictor = Callable[[Sequence[Column]], Floats]  # It gives one prediction for each row.

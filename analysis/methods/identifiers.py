@@ -10,7 +10,6 @@ from analysis.methods.columns import Column, Kind
 MOSTLY_DISTINCT = 0.9  # A column with a larger share of distinct values names no categories.
 FEWEST_GAPS = 5  # With fewer empty cells than this, nothing can be learnt from their being empty.
 LONG_RUN = 100  # A shorter run of whole numbers may be heights, doses or temperatures.
-GLANCE = 100  # Most columns of fractions show one within this many rows.
 ID_WORD = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|no|nr|row)\.?$|^id[\W_])|[a-z]I[dD]$")
 TIME_WORD = re.compile(
     r"(?i)(^|[\W_])(t|time|date|hour|day|week|month|quarter|year|period|age)s?($|[\W_])"
@@ -30,8 +29,9 @@ def is_optional(values: Floats) -> bool:
 
 def is_whole(values: Floats) -> bool:
     """Return whether every filled cell among `values`, (n,), holds a whole number."""
-    pieces = values[:GLANCE], values[GLANCE:]
-    return all(np.array_equal(each, np.round(each), equal_nan=True) for each in pieces)
+    if len(values) and abs(float(values[0])) % 1 > 0:  # Most columns of fractions start with one.
+        return False
+    return np.array_equal(values, np.round(values), equal_nan=True)
 
 
 def counts_rows(values: Floats) -> bool:

@@ -333,7 +333,8 @@ class Design:
         """
         if len(index) < self.unknowns:
             rows, preparation = self.prepared(index)
-            weights, trusted = solvers.solve_by_kernel(rows, lambdas)
+            is_centred = self.recipe.intercept == "free"
+            weights, trusted = solvers.solve_by_kernel(rows, lambdas, is_centred)
         else:
             G = dense(self.gram(index) if gram is None else gram)
             preparation = self.preparation(G)

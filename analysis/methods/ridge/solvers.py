@@ -58,18 +58,22 @@ def leaves_a_residual(moments: Floats, weights: Floats, lambdas: Floats) -> Bool
     return moments[-1] - explained >= TRUSTED_RESIDUAL * moments[-1]
 
 
-def solve_by_kernel(rows: Floats, lambdas: Floats) -> tuple[Floats, Bools]:
+def solve_by_kernel(rows: Floats, lambdas: Floats, is_centred: bool) -> tuple[Floats, Bools]:
     """Take the fast route through AAᵀ, which is the smaller product when n < p.
 
     Args:
         rows: The rows [A | y], (n, p + 1).
         lambdas: The penalties, (L,).
+        is_centred: Whether every column of them sums to 0.
 
     Returns:
         The weights, (p, L), and whether each column of them can be trusted, (L,).
     """
     A = rows[:, :-1]
-    dual, trusted = solve_shifted(A @ A.T, rows[:, -1], lambdas)
+    kernel = A @ A.T
+    if is_centred:  # Its eigenvector of ones has no share in y, so that eigenvalue need not be 0.
+        kernel += kernel.trace() / len(A) ** 2
+    dual, trusted = solve_shifted(kernel, rows[:, -1], lambdas)
     return A.T @ dual, trusted
 
 

@@ -6,10 +6,12 @@ import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column, Kind
+from analysis.progress import tracked
 
 SAMPLE = 5000  # This many rows are enough to judge an association by.
 CHANCE = 1e-4  # Every column is tested, so a pattern must be this unlikely to count.
 TWINS = 0.95  # Columns with a rank correlation of this size cannot be varied apart.
+BLOCK = 256  # The correlations of this many columns with the others are held at a time.
 
 
 def sample(rows: int) -> Ints:
@@ -31,12 +33,14 @@ def ranks(values: Floats) -> Floats:
 
 def standardised(values: Floats) -> Floats:
     """Return the `values`, (n,), at mean 0 and variance 1, with 0 for a gap or a constant."""
-    filled = values[np.isfinite(values)]
-    if len(filled) < 2 or filled.min() == filled.max():
+    is_finite = np.isfinite(values)
+    filled = values[is_finite]
+    if len(filled) < 2 or (least := filled.min()) == (greatest := filled.max()):
         return np.zeros(len(values))
-    centred = np.where(np.isfinite(values), values - filled.mean(), 0)
-    centred /= np.abs(centred).max()  # The squares of very large or small numbers overflow.
-    return centred / centred.std()
+    mean = filled.sum() / len(filled)
+    centred = np.where(is_finite, values - mean, 0)
+    centred /= max(greatest - mean, mean - least)  # Very large or small squares would overflow.
+    return centred / (centred @ centred / len(values)) ** 0.5
 
 
 def correlation(first: Floats, second: Floats) -> float:
@@ -69,11 +73,8 @@ def explained_by_levels(values: Floats, y: Floats) -> float:
 
 def measured(columns: Sequence[Column]) -> list[int]:
     """Return the positions of the `columns` that hold numbers or times, not all of them equal."""
-    return [
-        at
-        for at, column in enumerate(columns)
-        if column.kind is not Kind.TEXT and standardised(column.values).any()
-    ]
+    numbers = ((at, c.values) for at, c in enumerate(columns) if c.kind is not Kind.TEXT)
+    return [at for at, x in numbers if len(x) and np.fmin.reduce(x) < np.fmax.reduce(x)]
 
 
 def bundles(columns: Sequence[Column], among: Sequence[int]) -> list[tuple[int, ...]]:
@@ -86,16 +87,17 @@ def bundles(columns: Sequence[Column], among: Sequence[int]) -> list[tuple[int, 
     Returns:
         Each position in exactly one bundle. The first of a bundle is a twin of all the rest.
     """
-    numbers = [at for at in measured(columns) if at in among]
-    rows = sample(len(columns[0].values))
-    Z = np.reshape(
-        [standardised(ranks(columns[at].values[rows])) for at in numbers], (-1, len(rows))
-    )
-    alike = dict(zip(numbers, np.abs(Z @ Z.T) >= TWINS * len(rows), strict=True))
-    found, waiting = [], list(among)
-    while waiting:
-        first = waiting[0]
-        twins = [at for at, is_twin in zip(numbers, alike.get(first, ()), strict=False) if is_twin]
-        found.append((first, *(at for at in waiting[1:] if at in twins)))
-        waiting = [at for at in waiting if at not in found[-1]]
+    rows, numbers = sample(len(columns[0].values)), set(measured(columns))
+    Z = np.zeros((len(among), len(rows)), dtype=np.float32)
+    for j, at in enumerate(among):
+        Z[j] = standardised(ranks(columns[at].values[rows])) if at in numbers else 0
+    found, is_waiting = [], np.ones(len(among), dtype=bool)
+    for start in tracked(range(0, len(among), BLOCK), "Looking for twins among the columns"):
+        alike = np.abs(Z[start : start + BLOCK] @ Z[start:].T) >= TWINS * len(rows)
+        for j, is_twin in enumerate(alike, start):
+            if is_waiting[j]:
+                is_waiting[j] = False
+                twins = start + np.flatnonzero(is_twin & is_waiting[start:])
+                is_waiting[twins] = False
+                found.append((among[j], *(among[twin] for twin in twins.tolist())))
     return found

@@ -1,5 +1,8 @@
 """Columns that give the target away."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from analysis.methods.arrays import Floats
@@ -11,19 +14,40 @@ IN_STEP = 0.8  # Two series that merely share a trend have changes that agree le
 FEWEST_ROWS = 20
 
 
-def share_given_away(column: Column, y: Floats, times: Floats | None) -> float:
+@dataclass(frozen=True)
+class Labels:
+    """The labels, with what the test of every column needs to know of them.
+
+    Attributes:
+        values: The labels, (n,).
+    """
+
+    values: Floats
+
+    @cached_property
+    def outcomes(self) -> Floats:
+        """The distinct labels."""
+        return np.unique(self.values)
+
+    @cached_property
+    def ranks(self) -> Floats:
+        """The rank of each label, (n,)."""
+        return ranks(self.values)
+
+
+def share_given_away(column: Column, labels: Labels, times: Floats | None) -> float:
     """Measure whether one column is the target in another form.
 
     Args:
         column: The column, of n rows.
-        y: The labels, (n,).
+        labels: Their labels.
         times: Each row's time, (n,), if the table has one.
 
     Returns:
         The share of the labels' variance that the column explains along a line, in logs, in ranks
         or by its levels. It is 0 if that share is too small to suspect.
     """
-    x, filled = column.values, ~np.isnan(column.values)
+    x, y, filled = column.values, labels.values, ~np.isnan(column.values)
     if len(y) < FEWEST_ROWS:
         return 0.0
     if column.kind is Kind.TEXT:
@@ -31,19 +55,20 @@ def share_given_away(column: Column, y: Floats, times: Floats | None) -> float:
     elif filled.mean() < 0.5:
         share = explained_by_levels(filled.astype(float), y)
     else:
-        share = _share_along_a_curve(x[filled], y[filled])
+        share = _share_along_a_curve(x[filled], labels if filled.all() else Labels(y[filled]))
         if times is not None and share >= GIVES_AWAY:
             order = np.argsort(times, kind="stable")
             steps = (ranks(np.diff(values[order])) for values in (x, y))
-            share *= correlation(*steps) ** 2 >= IN_STEP or len(np.unique(y)) == 2
+            share *= correlation(*steps) ** 2 >= IN_STEP or len(labels.outcomes) == 2
     return min(share, 1.0) if share >= GIVES_AWAY else 0.0
 
 
-def _share_along_a_curve(x: Floats, y: Floats) -> float:
-    if len(outcomes := np.unique(y)) == 2:
+def _share_along_a_curve(x: Floats, labels: Labels) -> float:
+    y = labels.values
+    if len(outcomes := labels.outcomes) == 2:
         low, high = sorted((x[y == outcome] for outcome in outcomes), key=np.min)
         return float(min(len(low), len(high)) >= FEWEST_ROWS and low.max() < high.min())
-    in_ranks = correlation(ranks(x), ranks(y)) ** 2
+    in_ranks = correlation(ranks(x), labels.ranks) ** 2
     if in_ranks < 0.5:  # A single wild row can make any two columns lie along a line.
         return 0.0
     forms = [[values, *([np.log(values)] if values.min() > 0 else [])] for values in (x, y)]

@@ -53,7 +53,7 @@ class Repairs:
         if at in self.gaps:
             values = np.where(np.isin(values, self.gaps[at]), np.nan, values)
         if at not in self.codes:
-            return replace(column, values=values)
+            return column if values is column.values else replace(column, values=values)
         known = self.codes[at]
         level = np.where(np.isin(values, known), np.searchsorted(known, values), len(known))
         levels = (*(f"{code:.0f}" for code in known), "(new)")

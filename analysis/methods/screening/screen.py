@@ -15,7 +15,7 @@ from analysis.methods.screening.codes import find_codes
 from analysis.methods.screening.drift import drift
 from analysis.methods.screening.findings import SUSPICIONS, Cause, Finding
 from analysis.methods.screening.gaps import gap_codes
-from analysis.methods.screening.leaks import FEWEST_ROWS, share_given_away
+from analysis.methods.screening.leaks import FEWEST_ROWS, Labels, share_given_away
 from analysis.methods.screening.repairs import Repairs
 from analysis.methods.splitting import Order, Splitter
 from analysis.progress import tracked
@@ -200,8 +200,9 @@ def _leaks(
 ) -> dict[int, Finding]:
     """A column that the rows to predict have is known before the target is, so it stays in use."""
     times = None if clock is None else few.columns[clock].values
+    labels = Labels(few.labels)
     shares = {
-        at: share_given_away(few.columns[at], few.labels, times)
+        at: share_given_away(few.columns[at], labels, times)
         for at in tracked(free, "Looking for leaks")
     }
     if not (suspects := [at for at in free if shares[at]]):

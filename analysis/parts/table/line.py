@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -68,8 +69,22 @@ class Line:
     def __call__(self, columns: Sequence[Column]) -> Floats:
         """The predictions at the chosen λ."""
         at = self.study.validated.index
-        weights, means = self.study.weights[:, at] / self.scales, self.means * self.scales
-        return weighted_sum(columns, self.encodings, weights, means) + self.study.intercepts[at]
+        return self.share_of(range(len(columns)))(columns) + self.study.intercepts[at]
+
+    def share_of(self, positions: Sequence[int]) -> Predictor:
+        """What the columns at these positions add to a prediction. It is given only those."""
+        encodings = [self.encodings[at] for at in positions]
+        own = np.concatenate([np.arange(*self._edges[at : at + 2]) for at in positions])
+        weights, means = self._weights[own], self.means[own] * self.scales[own]
+        return lambda columns: weighted_sum(columns, encodings, weights, means)
+
+    @cached_property
+    def _edges(self) -> Ints:
+        return np.cumsum([0, *(encoding.width for encoding in self.encodings)])
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.study.weights[:, self.study.validated.index] / self.scales
 
     def refitted(self, examples: Examples) -> Predictor:
         """The model at the chosen λ, fitted to other rows."""
