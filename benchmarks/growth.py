@@ -1,9 +1,19 @@
-"""Wall seconds and peak traced memory as the input grows tenfold, with all cores allowed."""
+"""Wall seconds and peak memory on large inputs, with all cores allowed.
 
+If WORKINGS_BASELINE names a checkout of another commit, its commands are timed too.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +24,22 @@ from analysis.methods.likelihood import maximise
 from analysis.parts.table.files import Labelled, OwnTable
 from analysis.parts.table.plan import Plan
 from analysis.parts.table.study import solve
-from benchmarks.numerics import LAMBDAS, generated
+from benchmarks.categories import PENALTIES, SHAPES, TALL, Shape
+from benchmarks.commands import WORKINGS, write_table
+from benchmarks.numerics import FOLDS, LAMBDAS, generated
+from benchmarks.peers import grid_search
 from benchmarks.timing import header, row
 
 Work = Callable[[], object]
+ROOT = Path(__file__).parent.parent
+# A child's peak starts at its parent's size, so a small process starts the command and reports.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024), file=sys.stderr)
+"""
 
 
 def validation(n: int) -> Work:
@@ -63,7 +85,81 @@ def measure(work: Work) -> str:
     return f"{seconds:.2f} s, {peak / 1e6:,.0f} MB"
 
 
+class Run(NamedTuple):
+    seconds: float
+    peak: float
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.peak / 1e6:,.0f} MB"
+
+    @property
+    def test_mse(self) -> float:
+        (found,) = json.loads(self.output)["ridge"]["datasets"].values()
+        return found["cv"]["test_mse"]
+
+
+def run(command: list[str], folder: Path, checkout: Path | str = ROOT) -> Run:
+    """The best of up to three runs with nothing stored, stopping once eight seconds are spent."""
+    runs: list[Run] = []
+    while len(runs) < 3 and sum(each.seconds for each in runs) < 8:
+        own = {"WORKINGS_CACHE": tempfile.mkdtemp(dir=folder), "PYTHONPATH": str(checkout)}
+        launch = [sys.executable, "-c", LAUNCHER, *command]
+        done = subprocess.run(
+            launch, cwd=folder, env=os.environ | own, capture_output=True, text=True
+        )
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        runs.append(Run(*map(float, done.stderr.split()[-2:]), done.stdout))
+    return min(runs)
+
+
+def quick_study(
+    name: str, folder: Path, peer: tuple[str, float] | None, then: bool = False
+) -> None:
+    """Time the command on t.csv, beside a peer's seconds and, with `then`, beside the baseline."""
+    command = [*WORKINGS, "answers", "t.csv", "--target", "y", "--only", "ridge", "--json"]
+    ours, before = run(command, folder), "–"
+    if then and (baseline := os.environ.get("WORKINGS_BASELINE")):
+        theirs = run(command, folder, Path(baseline).resolve())
+        assert ours.test_mse < 1.05 * theirs.test_mse
+        before = f"{theirs} ({ours.seconds / theirs.seconds:.2f}×)"
+    against = f"{peer[0]}, {peer[1]:.1f} s ({ours.seconds / peer[1]:.2f}×)" if peer else "–"
+    row(name, ours, against, before)
+
+
+def searched(shape: Shape) -> tuple[str, float]:
+    """The search alone, with its imports done and its matrix made."""
+    X, y = shape.matrix()
+    start = time.perf_counter()
+    grid_search(X, y, PENALTIES, FOLDS, intercept=True)
+    return "`GridSearchCV`", time.perf_counter() - start
+
+
+def commands(folder: Path) -> None:
+    header("`answers --only ridge`", "Time, peak memory", "Peer", "Baseline")
+    file = folder / "t.csv"
+    for shape in SHAPES:
+        shape.save(file)
+        quick_study(shape.name, folder, searched(shape))
+    TALL.save(file)
+    quick_study(TALL.name, folder, None, then=True)
+    write_table(file, 200_000, 100)
+    reading = run([sys.executable, "-c", "import pandas; pandas.read_csv('t.csv')"], folder)
+    quick_study("200,000 rows of 100 numbers", folder, ("pandas' read", reading.seconds), then=True)
+    write_table(file, 200, 49_999)
+    quick_study("200 rows of 50,000 numbers", folder, None)
+    SHAPES[0].save(file)
+    (folder / "_quarto.yml").write_text(
+        "workings: {table: {lambdas: {from: 1, to: 10000, step: 1}}}"
+    )
+    quick_study("The first table, with 10,000 values of λ", folder, None)
+
+
 def main() -> None:
     header("Work", "Rows", "Time, memory beyond the input", "At ten times the rows")
     for name, (prepare, rows) in WORK.items():
         row(name, f"{rows:,}", measure(prepare(rows)), measure(prepare(10 * rows)))
+    print()
+    with tempfile.TemporaryDirectory() as folder:
+        commands(Path(folder))

@@ -1,23 +1,28 @@
-"""CPU seconds on one thread, for 151 values of λ and 10 folds."""
+"""CPU seconds on one thread, for 151 values of λ and 10 folds, and the gain from a second core."""
 
+import os
+import time
 import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import ridge_regression
 from threadpoolctl import threadpool_limits
 
 import analysis
 from analysis.inputs.sources import Source, find_sources
+from analysis.methods import threads
 from analysis.methods.arrays import Floats
 from analysis.methods.dataset import Dataset
 from analysis.parts.ridge.files import read_course
 from analysis.parts.ridge.names import COURSE_SETS
 from analysis.parts.ridge.sample import sample_files
 from analysis.parts.ridge.set_options import USUAL_SAMPLE
+from benchmarks.categories import PENALTIES, SHAPES, Shape
 from benchmarks.peers import PEERS, Peer, grid_search
 from benchmarks.timing import cpu_time, header, row
 
@@ -123,10 +128,53 @@ def learning_curves() -> None:
     )
 
 
+def sparse(shape: Shape) -> None:
+    X, y = shape.matrix()
+    recipe = analysis.Recipe("free")
+    seconds, scores = cpu_time(partial(analysis.cross_validate, X, y, PENALTIES, recipe=recipe))
+    usual, theirs = cpu_time(partial(grid_search, X, y, PENALTIES, FOLDS, intercept=True))
+    apart = np.abs(theirs / scores.mse - 1)
+    assert apart[scores.best_index] < 1e-3  # scikit-learn stops iterating at a residual of 1e-4.
+    row(
+        shape.name,
+        f"{seconds:.2f}",
+        f"{usual:.1f}",
+        f"{usual / seconds:.1f}×",
+        f"{apart.max():.0e}",
+    )
+
+
+def second_core(n: int, d: int) -> None:
+    """The best wall time of several runs, taken in turn on one core and on two."""
+    (X, y), allowed = generated(n, d), sorted(os.sched_getaffinity(0))
+    best, answers = {1: np.inf, 2: np.inf}, {}
+    for count in [1, 2] * 7:
+        os.sched_setaffinity(0, allowed[:count])
+        start = time.perf_counter()
+        answers[count] = ours(X, y, LAMBDAS, FOLDS)
+        best[count] = min(best[count], time.perf_counter() - start)
+    os.sched_setaffinity(0, allowed)
+    assert_array_equal(answers[1], answers[2])
+    row(f"CV, {n:,} × {d:,}", f"{best[1]:.3f}", f"{best[2]:.3f}", f"{best[1] / best[2]:.2f}×")
+
+
 def main() -> None:
     header("Work", "Workings", "Fastest peer", "Ratio", "`GridSearchCV`")
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+    with (
+        threadpool_limits(1),
+        patch.object(threads, "MOST_THREADS", 1),
+        warnings.catch_warnings(action="ignore"),
+    ):
         six_sets()
         for shape in [(20_000, 500), (200_000, 100), (300, 5_000)]:
             large(*shape)
         learning_curves()
+        print()
+        header("Sparse CV, 91 values of λ", "Workings", "`GridSearchCV`", "Ratio", "Furthest apart")
+        for table in SHAPES:
+            sparse(table)
+    if hasattr(os, "sched_setaffinity") and threads.cores() > 1:
+        print()
+        header("Wall seconds", "One core", "Two cores", "Ratio")
+        second_core(20_000, 500)
+        second_core(200_000, 100)

@@ -1,4 +1,4 @@
-"""Cross-validated MSE for every λ, as other libraries give it: no intercept, contiguous folds."""
+"""Cross-validated MSE for every λ, as other libraries give it, on contiguous folds."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from himalaya.ridge import solve_ridge_cv_svd
 from sklearn.linear_model import Ridge, ridge_regression
 from sklearn.model_selection import GridSearchCV, KFold
 
-from analysis.methods.arrays import Floats
+from analysis.methods.arrays import Floats, Matrix
 
 Peer = Callable[[Floats, Floats, Floats, int], Floats]
 
@@ -44,9 +44,11 @@ def himalaya(X: Floats, y: Floats, lambdas: Floats, folds: int) -> Floats:
     return np.mean(scores, axis=0)[:, 0]
 
 
-def grid_search(X: Floats, y: Floats, lambdas: Floats, folds: int) -> Floats:
+def grid_search(
+    X: Matrix, y: Floats, lambdas: Floats, folds: int, intercept: bool = False
+) -> Floats:
     search = GridSearchCV(
-        Ridge(fit_intercept=False),
+        Ridge(fit_intercept=intercept),
         {"alpha": lambdas},
         scoring="neg_mean_squared_error",
         cv=KFold(folds),

@@ -14,9 +14,11 @@ from analysis.inputs.sheet import Sheet
 from analysis.inputs.spellings import spelling
 from analysis.methods.arrays import Bools, Floats
 from analysis.methods.columns import Column, Kind
+from analysis.methods.identifiers import is_whole
 
 Place = tuple[Sheet, str]
 SPREADSHEET_ERROR = r"^#(DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#+)$"
+LEAST_COMPACT = 10**7  # A date like 20240131 has eight digits.
 AS_CATEGORY = (
     "If the column holds categories, list it under workings.categories in _quarto.yml "
     "(`workings new` writes one)."
@@ -44,10 +46,11 @@ def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Colu
     if not words.any():
         if len(units := {part.unit for part in parsed} - {""}) > 1:
             raise Problem(f"The files give {name!r} in different units: {some(sorted(units))}.")
-        if _are_compact_dates(cells):
+        # The values rule out most columns faster than a pattern does.
+        if (values[:GLANCE] >= LEAST_COMPACT).any() and _are_compact_dates(cells):
             sheet.notes.append(f"Read {name} as dates, written like 20240131.")
             return _dates(places, timestamps.readings(cells))
-        if _are_codes(cells):
+        if is_whole(values[:GLANCE]) and _are_codes(cells):
             sheet.notes.append(f"Read {name} as categories, because of its leading zeros.")
             return _text(sheet, name, cells)
         return Column(name, Kind.NUMBER, values)

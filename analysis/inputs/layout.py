@@ -50,8 +50,10 @@ class Head:
 
     @cached_property
     def _numeric_columns(self) -> list[int]:
+        gaps = set(GAPS)
+
         def is_numeric(cells: list[str]) -> bool:
-            values = [cell for cell in cells if cell.lower() not in GAPS]
+            values = [cell for cell in cells if cell.lower() not in gaps]
             # One word is allowed for, because the header may be among the cells.
             return 2 * sum(map(looks_numeric, values)) >= max(len(values) - 1, 1)
 

@@ -93,7 +93,8 @@ def parse_words(cells: pa.ChunkedArray) -> Numbers | None:
 def parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
     """Return the numbers at the speed of one cast, or None unless all are written plainly."""
     try:
-        pc.cast(cells[:GLANCE], pa.float64())  # Arrow is slow to give up on a column of words.
+        if len(cells) > 10 * GLANCE:  # Arrow is slow to give up on a long column of words.
+            pc.cast(cells[:GLANCE], pa.float64())
         values = to_numpy(pc.cast(cells, pa.float64()))
     except pa.ArrowInvalid:
         return None

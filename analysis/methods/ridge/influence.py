@@ -15,7 +15,8 @@ from analysis.methods.ridge.storage import design_of
 JITTER = 1e-10  # This share of the diagonal is added to λ, so that even λ = 0 has an inverse.
 MOST_INVERTED = 1200  # With more sparse columns than this, conjugate gradients are quicker.
 PROBES = 8  # The trace of a matrix that is never formed is estimated from this many vectors.
-TOLERANCE = 1e-6
+SEED = 1989  # Generated data often has the seed 0, and signs from that would follow its levels.
+TOLERANCE = 1e-6  # This share of a right-hand side may be left in its residual.
 
 
 @one_blas_thread()
@@ -82,7 +83,7 @@ def _by_iteration(
     def solved(b: Floats) -> Floats:
         return cg(shifted, b, rtol=TOLERANCE, M=scaling)[0]
 
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], (PROBES, len(design.y)))
+    signs = np.random.default_rng(SEED).choice([-1.0, 1.0], (PROBES, len(design.y)))
     probes = preparation.apply(signs @ design.rows(design.everything))[:, used]
     columns = np.zeros((design.unknowns, len(chosen)))
     columns[used] = np.transpose([solved(1.0 * (used == j)) for j in chosen])

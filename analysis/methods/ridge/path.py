@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.methods.arrays import Floats, Matrix, Sparse, is_sparse, one_blas_thread
-from analysis.methods.ridge.design import AS_GIVEN, CHUNK_ROWS, Design, Recipe, penalties
+from analysis.methods.ridge.design import AS_GIVEN, CHUNK_ROWS, Design, Recipe, penalties, real
 from analysis.methods.ridge.solvers import decompose
 from analysis.methods.ridge.storage import design_of
 
@@ -146,7 +146,7 @@ def singular_values(X: Floats, recipe: Recipe = AS_GIVEN) -> Floats:
 
 def _in_rows(X: ArrayLike | Sparse) -> Matrix:
     if not is_sparse(X):
-        return np.asarray(X)
+        return real(X)
     from analysis.methods.ridge.sparse import canonical
 
     return canonical(X)
