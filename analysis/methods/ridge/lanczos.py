@@ -26,6 +26,9 @@ from analysis.methods.ridge.solvers import EPSILON, TRUSTED_CONDITION
 
 BLOCK = 32  # This many steps are taken between two updates of the solutions.
 PRODUCT_ROUNDING = 2 * EPSILON  # The product Sx is off by about this share of ‖S‖‖x‖.
+# If S + λI is singular, the residual falls only to the rounding and then grows. So a λ that is too
+# small to rule that out stops this many times above it.
+SINGULAR_MARGIN = 4
 
 Product = Callable[[Floats], Floats]
 
@@ -62,7 +65,8 @@ def solve(
         norm = float(diagonal.max() + off.max())  # This is within a factor of 2 of ‖T‖.
         floor = norm / TRUSTED_CONDITION
         sound = _steps_above(floor, diagonal, off) - before if hidden > floor else 0
-        enough = noise + (PRODUCT_ROUNDING * norm * np.sqrt(np.vecdot(x, x)) if before else 0)
+        rounding = noise + (PRODUCT_ROUNDING * norm * np.sqrt(np.vecdot(x, x)) if before else 0)
+        enough = rounding * np.where(shifts > floor, 1, SINGULAR_MARGIN)
 
         # Past its last sound step a λ may divide by 0, and those steps are then masked.
         with np.errstate(all="ignore"):
