@@ -142,29 +142,30 @@ def encode(columns: Sequence[Column], encodings: Sequence[Encoded], divisors: Fl
     features, n, d = list(_features(columns, encodings)), len(columns[0].values), len(divisors)
     starts = np.array([each.span.start for each in features], dtype=np.int32)
 
-    def entries(rows: slice) -> tuple[Floats, Any]:
-        """Each row has one entry for each column: these are their values and their positions."""
-        values, places = np.array([each.values[rows] for each in features]).T, starts
-        if d > len(features):
-            places = np.tile(starts, (len(values), 1))
-            for j, each in enumerate(features):
-                places[:, j] += 0 if each.slots is None else each.slots[rows]
-        return np.divide(values, divisors[places], order="C"), places
+    def values(rows: slice) -> Floats:
+        """Each row has one entry for each column, whether that is a number or a category."""
+        return np.array([each.values[rows] for each in features]).T
+
+    def places(rows: slice) -> Any:
+        found = np.tile(starts, (len(range(n)[rows]), 1))
+        for j, each in enumerate(features):
+            found[:, j] += 0 if each.slots is None else each.slots[rows]
+        return found
 
     if d > max(FEW_FEATURES, CELLS_PER_ENTRY * len(features)):
         from scipy.sparse import csr_array
 
-        values, places = entries(slice(None))
-        ends = np.arange(0, values.size + 1, len(features), dtype=np.int32)
-        return csr_array((values.ravel(), places.ravel(), ends), (n, d))
+        at = places(slice(None)).ravel()
+        ends = np.arange(0, len(at) + 1, len(features), dtype=np.int32)
+        return csr_array((values(slice(None)).ravel() / divisors[at], at, ends), (n, d))
     X = np.zeros((n, d))
 
     def fill(rows: slice) -> None:
-        values, places = entries(rows)
-        if d > len(features):
-            np.put_along_axis(X[rows], places, values, axis=1)
+        if d == len(features):
+            np.divide(values(rows), divisors, out=X[rows])
         else:
-            X[rows] = values
+            at = places(rows)
+            np.put_along_axis(X[rows], at, values(rows) / divisors[at], axis=1)
 
     blocks = (slice(first, first + BLOCK) for first in range(0, n, BLOCK))
     list(in_parallel(fill, blocks, X.size))

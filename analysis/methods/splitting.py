@@ -90,7 +90,10 @@ class Splitter:
 
     def _lined_up(self) -> tuple[Ints, Ints]:
         """Return the rows in order, and the places at which that line may be cut."""
-        n, tie = len(self.ties), np.unique(self.ties, return_inverse=True)[1]
+        n = len(self.ties)
+        if self.order is Order.RANDOM and self.units == n:  # With no ties, nothing needs sorting.
+            return np.random.default_rng(self.seed).permutation(n), np.arange(1, n)
+        tie = np.unique(self.ties, return_inverse=True)[1]
         if self.order is Order.RANDOM:
             shuffled = np.random.default_rng(self.seed).permutation(n)
             key = np.unique(tie[shuffled], return_index=True)[1][tie].astype(float)
