@@ -236,10 +236,13 @@ def test_bad_sparse_rows_are_named(X, message):
         fit(np.eye(3), np.arange(3), [1]).predict(sparse.coo_array(X))
 
 
+@pytest.mark.parametrize(("recipe", "expected"), [(FREE, 3), (Recipe(), 0)])
 @as_if_large()
-def test_a_matrix_of_zeros_predicts_the_mean():
-    path = fit(sparse.csr_array((4, 3)), [1, 2, 3, 6], [0, 1], recipe=FREE)
-    assert_array_equal(path.predict(sparse.eye_array(3)), np.full((3, 2), 3))
+def test_a_matrix_of_zeros_leaves_only_the_intercept(recipe, expected):
+    X, y = sparse.csr_array((4, 3)), np.array([1, 2, 3, 6])
+    assert_array_equal(fit(X, y, [0, 1], recipe=recipe).predict(sparse.eye_array(3)), expected)
+    scores = leave_one_out(X, y, [1], intercept=recipe.intercept).mse
+    assert_allclose(scores, reference.cross_validate(X.toarray(), y, [1], 4, recipe))
 
 
 def test_a_large_matrix_is_never_made_dense():

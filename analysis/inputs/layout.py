@@ -16,6 +16,7 @@ from analysis.inputs.numbers import GAPS, looks_numeric
 from analysis.inputs.row_names import RowNames, align_short_header
 from analysis.inputs.spellings import spelling
 from analysis.methods.arrays import Bools
+from analysis.progress import tracked
 
 COMMENT = r"^[#%]+(\s|$)"  # A cell such as #12 or #ff0000 is a value.
 HEADER_MARK = re.compile(r"^[#%]+\s*((columns|fields):\s*)?", re.IGNORECASE)
@@ -57,7 +58,8 @@ class Head:
             # One word is allowed for, because the header may be among the cells.
             return 2 * sum(map(looks_numeric, values)) >= max(len(values) - 1, 1)
 
-        return [j for j in range(self.width) if is_numeric(self._column(j))]
+        columns = tracked(range(self.width), "Looking for the header")
+        return [j for j in columns if is_numeric(self._column(j))]
 
     def fits(self, row: Row) -> bool:
         """Return whether the row has the table's width, but for empty cells at its end."""

@@ -11,7 +11,6 @@ from analysis.methods.blend.weights import weigh
 from analysis.methods.columns import Column, Examples
 from analysis.methods.losses import Loss, possible
 from analysis.methods.splitting import Fold
-from analysis.progress import tracked
 
 PIECES = 5
 FLEXIBLE = np.array([kind not in ("constant", "linear") for kind in KINDS])
@@ -72,7 +71,7 @@ def train(
     apart = np.hstack(
         [
             Members(examples.take(fitted), loss, seed)(examples.take(scored).columns)
-            for fitted, scored in tracked(folds, "Fitting the ensemble to the folds")
+            for fitted, scored in folds
         ]
     )
     labels = examples.labels[np.hstack([scored for _, scored in folds])]
