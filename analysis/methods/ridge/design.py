@@ -11,7 +11,8 @@ label. The sum of its squared errors on any rows is then vᵀ(ZᵀZ)v.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import get_args
+from functools import reduce
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +30,8 @@ MEDIAN_ROWS = 256  # The medians need only be rough, so they come from at most t
 # A loss below this share of the terms that it is summed from has lost too many digits.
 TRUSTED_LOSS = 1e-6
 CONSTANT = 1e-13  # A variance this small beside the mean square is rounding.
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -204,15 +207,18 @@ class Design:
                 squares[gappy] = [np.nansum(np.square(X[:, j], dtype=float)) for j in gappy]
                 return float(squares.sum()), gappy
 
-        pieces = np.array_split(self.X, self._pieces())
-        sums, gappy = zip(*in_parallel(of_piece, pieces, self.cells), strict=True)
-        return sum(sums), np.unique(np.concatenate(gappy))
+        sums, gappy = zip(*self._in_pieces(of_piece, self.X), strict=True)
+        return sum(sums), reduce(np.union1d, gappy)
 
     def _typical_row(self) -> Floats:
         return typical_row(self.X, self.y)
 
-    def _pieces(self) -> int:
-        return max(min(self.cells // PIECE_CELLS, len(self.y), MOST_PIECES), 1)
+    def _in_pieces(self, work: Callable[[Any], T], rows: Any, shortest: int = 1) -> Iterator[T]:
+        """Do the work on each piece of some rows, or of their positions."""
+        count = min(self.cells // PIECE_CELLS, len(rows) // shortest, MOST_PIECES)
+        if count < 2:
+            return iter([work(rows)])
+        return in_parallel(work, np.array_split(rows, count), self.cells)
 
     def means(self) -> Floats:
         """Return the mean of each column's filled cells, (d,), or 0 if it has none."""
@@ -238,14 +244,14 @@ class Design:
         """Return the widened rows Z, (k, width), at the positions `index`, (k,)."""
         d = self.X.shape[1]
         Z = np.empty((len(index), self.width))
-        # A run of rows is read where it lies.
-        is_run = index[-1] - index[0] == len(index) - 1 and (np.diff(index) == 1).all()
+        # A long run of rows is read where it lies.
+        is_run = len(index) > SHORTEST_CHUNK and (np.diff(index) == 1).all()
         rows = self.X[index[0] : index[-1] + 1] if is_run else self.X[index]
-        Z[:, d:-1], Z[:, -1] = 1.0, self.y[index] - self.shift[-1]
         if self.recipe.learned:
             np.subtract(rows, self.shift[:-1], out=Z[:, :d])
+            Z[:, -2], Z[:, -1] = 1.0, self.y[index] - self.shift[-1]
         else:
-            Z[:, :d] = rows
+            Z[:, :d], Z[:, d:-1], Z[:, -1] = rows, 1.0, self.y[index]
         if len(self.gappy):
             Z[:, d:-2] = gaps = np.isnan(Z[:, self.gappy])
             Z[:, self.gappy] = np.where(gaps, 0.0, Z[:, self.gappy])
@@ -269,8 +275,7 @@ class Design:
         """Do what `gram` does with `index` on several cores, or return None for too few rows."""
         if len(index) < self.rows_for_gram:
             return None
-        count = min(self._pieces(), max(len(index) // (4 * self.rows_for_gram), 1))
-        grams = in_parallel(self.gram, np.array_split(index, count), self.cells)
+        grams = self._in_pieces(self.gram, index, 4 * self.rows_for_gram)
         return sum(grams, next(grams))
 
     def times(self, index: Ints, coefficients: Floats) -> Floats:
@@ -279,8 +284,7 @@ class Design:
         def of_piece(piece: Ints) -> list[Floats]:
             return [Z @ coefficients for Z in self.chunks(piece)]
 
-        pieces = in_parallel(of_piece, np.array_split(index, self._pieces()), self.cells)
-        return np.vstack([product for piece in pieces for product in piece])
+        return np.vstack([each for piece in self._in_pieces(of_piece, index) for each in piece])
 
     def factor(self, index: Ints) -> Floats:
         """Return at most `width` rows with the same Gram matrix as the rows at `index`, (k,).
