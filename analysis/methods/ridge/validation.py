@@ -13,7 +13,7 @@ from threading import Lock
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.methods.arrays import Floats, Ints, Sparse, dense, is_sparse, one_blas_thread
+from analysis.methods.arrays import Floats, Ints, Matrix, Sparse, dense, is_sparse, one_blas_thread
 from analysis.methods.intercept import Intercept
 from analysis.methods.ridge import solvers
 from analysis.methods.ridge.design import AS_GIVEN, Design, Recipe, penalties, shorten
@@ -124,10 +124,12 @@ def _by_gram(design: Design, held: list[Ints], lambdas: Floats) -> Scorer:
     """Pass over the rows once: a fold's training Gram matrix is the total less its own."""
     # With shorter folds, their matrices would outgrow X.
     tall = len(held[-1]) > design.rows_for_gram + len(design.gappy)
+    blocks: list[Matrix] = []
+    total: Matrix = 0 if tall else design.shared_gram(design.everything)
     grams = in_parallel(design.gram, held if tall else [], design.cells)
-    blocks = list(tracked(grams, "Multiplying the rows", len(held)))
-    total = sum(blocks[1:], blocks[0]) if tall else design.shared_gram(design.everything)
-    assert total is not None
+    for block in tracked(grams, "Multiplying the rows", len(held)):
+        blocks.append(block)
+        total = total + block  # This is done while the threads work on the next folds.
     factors, lock = cache(lambda: [design.factor(fold) for fold in held]), Lock()
 
     def factor_without(k: int) -> Floats:
