@@ -8,14 +8,17 @@ import pyarrow.compute as pc
 
 from analysis.errors import Problem, some
 from analysis.inputs import timestamps
-from analysis.inputs.numbers import GLANCE, is_gap, to_numpy
+from analysis.inputs.arrow import is_filled, mask, texts, to_numpy
+from analysis.inputs.numbers import GLANCE, is_gap
 from analysis.inputs.sheet import Sheet
 from analysis.inputs.spellings import spelling
 from analysis.methods.arrays import Bools, Floats
 from analysis.methods.columns import Column, Kind
+from analysis.methods.identifiers import is_whole
 
 Place = tuple[Sheet, str]
 SPREADSHEET_ERROR = r"^#(DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#+)$"
+LEAST_COMPACT = 10**7  # A date like 20240131 has eight digits.
 AS_CATEGORY = (
     "If the column holds categories, list it under workings.categories in _quarto.yml "
     "(`workings new` writes one)."
@@ -43,10 +46,11 @@ def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Colu
     if not words.any():
         if len(units := {part.unit for part in parsed} - {""}) > 1:
             raise Problem(f"The files give {name!r} in different units: {some(sorted(units))}.")
-        if _are_compact_dates(cells):
+        # The values rule out most columns faster than a pattern does.
+        if (values[:GLANCE] >= LEAST_COMPACT).any() and _are_compact_dates(cells):
             sheet.notes.append(f"Read {name} as dates, written like 20240131.")
             return _dates(places, timestamps.readings(cells))
-        if _are_codes(cells):
+        if is_whole(values[:GLANCE]) and _are_codes(cells):
             sheet.notes.append(f"Read {name} as categories, because of its leading zeros.")
             return _text(sheet, name, cells)
         return Column(name, Kind.NUMBER, values)
@@ -80,7 +84,7 @@ def _are_compact_dates(cells: pa.ChunkedArray) -> bool:
 
 
 def _are_times(cells: pa.ChunkedArray) -> bool:
-    glance = cells.filter(~is_gap(cells))[:GLANCE]
+    glance = cells.filter(mask(~is_gap(cells)))[:GLANCE]
     return bool(np.isfinite(timestamps.clock_hours(glance)).mean() > 0.8)
 
 
@@ -97,11 +101,11 @@ def _hours(places: Sequence[Place], cells: pa.ChunkedArray) -> Floats:
 
 def _are_slips(cells: pa.ChunkedArray, words: Bools, numeric: Bools) -> bool:
     """Whether the words are faults in a column of numbers, rather than labels such as 5+."""
-    if pc.all(pc.match_substring_regex(cells.filter(words), SPREADSHEET_ERROR)).as_py():
+    if pc.all(pc.match_substring_regex(cells.filter(mask(words)), SPREADSHEET_ERROR)).as_py():
         return True
     if words.sum() <= max(2, numeric.sum() / 20):
         return bool(words.sum() < numeric.sum())
-    kinds, values = (len(pc.unique(cells.filter(which))) for which in (words, numeric))
+    kinds, values = (len(pc.unique(cells.filter(mask(which)))) for which in (words, numeric))
     return values > 20 and kinds <= max(3, values / 10)
 
 
@@ -109,7 +113,7 @@ def _are_codes(cells: pa.ChunkedArray) -> bool:
     """Digits padded with zeros to one length, such as postcodes, name things."""
     if not pc.all(pc.match_substring_regex(cells[:GLANCE], r"^\d*$")).as_py():
         return False
-    filled = cells.filter(pc.not_equal(cells, ""))
+    filled = cells.filter(is_filled(cells))
     return (
         len(pc.unique(pc.utf8_length(filled))) == 1
         and pc.all(pc.utf8_is_digit(filled)).as_py()
@@ -119,7 +123,7 @@ def _are_codes(cells: pa.ChunkedArray) -> bool:
 
 def _text(sheet: Sheet, name: str, cells: pa.ChunkedArray) -> Column:
     """Card, card and “card.” are one level, under its commonest spelling; a and A stay two."""
-    counts = pc.value_counts(cells.filter(pc.not_equal(cells, "")))
+    counts = pc.value_counts(cells.filter(is_filled(cells)))
     typed = pa.Table.from_struct_array(counts).sort_by(
         [("counts", "descending"), ("values", "ascending")]
     )
@@ -129,8 +133,8 @@ def _text(sheet: Sheet, name: str, cells: pa.ChunkedArray) -> Column:
     if merged := [f"{v} as {m}" for v, m in zip(variants, meant, strict=True) if v != m]:
         sheet.notes.append(f"In {name}, read {some(merged, 3)}.")
     code = {level: position for position, level in enumerate(sorted(usual.values()))}
-    codes = pa.array([code[level] for level in meant], pa.float64())
-    values = to_numpy(pc.take(codes, pc.index_in(cells, typed["values"])))
+    codes = np.array([*(code[level] for level in meant), np.nan])
+    values = codes[to_numpy(pc.index_in(cells, texts([*variants, ""])))]
     return Column(name, Kind.TEXT, values, tuple(code))
 
 

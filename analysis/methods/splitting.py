@@ -27,7 +27,7 @@ class Splitter:
     """The way in which n rows are divided.
 
     Attributes:
-        ties: A number for each row, (n,). Rows with one number stay on one side of every split.
+        ties: A number from 0 for each row, (n,). No split parts rows that share one.
         order: Whether the rows held out are random, the last in the file or the latest in time.
         times: Each row's time, (n,), which `Order.LATEST` needs. NaN counts as the earliest.
         seed: The seed of the random order.
@@ -46,7 +46,7 @@ class Splitter:
     @property
     def units(self) -> int:
         """The number of sets of rows that can be parted from each other."""
-        return len(np.unique(self.ties))
+        return int(np.count_nonzero(np.bincount(self.ties)))
 
     @property
     def clusters(self) -> Ints:
@@ -90,7 +90,10 @@ class Splitter:
 
     def _lined_up(self) -> tuple[Ints, Ints]:
         """Return the rows in order, and the places at which that line may be cut."""
-        n, tie = len(self.ties), np.unique(self.ties, return_inverse=True)[1]
+        n = len(self.ties)
+        if self.order is Order.RANDOM and self.units == n:  # With no ties, nothing needs sorting.
+            return np.random.default_rng(self.seed).permutation(n), np.arange(1, n)
+        tie = np.unique(self.ties, return_inverse=True)[1]
         if self.order is Order.RANDOM:
             shuffled = np.random.default_rng(self.seed).permutation(n)
             key = np.unique(tie[shuffled], return_index=True)[1][tie].astype(float)
