@@ -1,7 +1,4 @@
-"""Wall seconds of whole commands, the median of three, beside Quarto's floor.
-
-The first release is taken from this checkout's history, or from the folder that WORKINGS_OLD names.
-"""
+"""Wall seconds of whole commands, the median of three, beside Quarto's floor."""
 
 import compileall
 import io
@@ -49,9 +46,7 @@ def write_table(path: Path, n: int, d: int) -> None:
 
 
 def first_release(scratch: Path) -> Path | None:
-    """A folder that holds the first release, or None if it cannot be had."""
-    if named := os.environ.get("WORKINGS_OLD"):
-        return Path(named).absolute()
+    """A folder that holds the first release, or None if this checkout has no history."""
     with suppress(OSError, subprocess.CalledProcessError):
         command = ["git", "archive", FIRST_RELEASE]
         packed = subprocess.check_output(command, cwd=PACKAGE.parent, stderr=subprocess.DEVNULL)

@@ -1,7 +1,4 @@
-"""Wall seconds and peak memory on large inputs, with all cores allowed.
-
-If WORKINGS_BASELINE names a checkout of another commit, its commands are timed too.
-"""
+"""Wall seconds and peak memory on large inputs, with all cores allowed."""
 
 import json
 import os
@@ -25,7 +22,7 @@ from analysis.parts.table.files import Labelled, OwnTable
 from analysis.parts.table.plan import Plan
 from analysis.parts.table.study import solve
 from benchmarks.categories import PENALTIES, SHAPES, TALL, Shape
-from benchmarks.commands import WORKINGS, write_table
+from benchmarks.commands import WORKINGS, first_release, write_table
 from benchmarks.numerics import FOLDS, LAMBDAS, generated
 from benchmarks.peers import grid_search
 from benchmarks.timing import header, row
@@ -118,11 +115,11 @@ def run(command: list[str], folder: Path, checkout: Path | str = ROOT) -> Run:
 def quick_study(
     name: str, folder: Path, peer: tuple[str, float] | None, then: bool = False
 ) -> None:
-    """Time the command on t.csv, beside a peer's seconds and, with `then`, beside the baseline."""
+    """Time the command on t.csv, beside a peer's seconds and, with `then`, the first release."""
     command = [*WORKINGS, "answers", "t.csv", "--target", "y", "--only", "ridge", "--json"]
     ours, before = run(command, folder), "–"
-    if then and (baseline := os.environ.get("WORKINGS_BASELINE")):
-        theirs = run(command, folder, Path(baseline).resolve())
+    if then and (baseline := first_release(folder / "release")):
+        theirs = run(command, folder, baseline)
         assert ours.test_mse < 1.05 * theirs.test_mse
         before = f"{theirs} ({ours.seconds / theirs.seconds:.2f}×)"
     against = f"{peer[0]}, {peer[1]:.1f} s ({ours.seconds / peer[1]:.2f}×)" if peer else "–"
@@ -138,7 +135,7 @@ def searched(shape: Shape) -> tuple[str, float]:
 
 
 def commands(folder: Path) -> None:
-    header("`answers --only ridge`", "Time, peak memory", "Peer", "Baseline")
+    header("`answers --only ridge`", "Time, peak memory", "Peer", "The first release")
     file = folder / "t.csv"
     for shape in SHAPES:
         shape.save(file)

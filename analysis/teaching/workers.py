@@ -16,6 +16,7 @@ from pathlib import Path
 
 from analysis.core.project import Project
 from analysis.core.request import Request, sources_of, unsolved
+from analysis.methods.threads import cores
 from analysis.progress import log, tracked
 from analysis.teaching.dealing import Dealer, given_files
 from analysis.teaching.folders import make_folders, write_folders
@@ -42,7 +43,7 @@ def write_editions(
 ) -> None:
     """Write these students' editions. The files do not depend on the number of cores."""
     places = range(first_place, first_place + len(students))
-    workers = min(os.cpu_count() or 1, MOST_WORKERS, len(students) // EDITIONS_PER_WORKER)
+    workers = min(cores(), MOST_WORKERS, len(students) // EDITIONS_PER_WORKER)
     if workers < 2:
         done = map(partial(_write, dealer, order), students, places)
         list(tracked(done, "Writing editions", len(students)))

@@ -4,13 +4,13 @@ OpenMP and BLAS threads spin while they wait, so one fit spread over the cores c
 as another process wants one. A job on one thread also adds up in one order, whatever the cores.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 
 from analysis.methods.arrays import one_blas_thread
+from analysis.methods.threads import cores
 from analysis.progress import tracked
 
 MOST_WORKERS = 4  # Each worker holds its own copy of the features.
@@ -21,8 +21,7 @@ T = TypeVar("T")
 
 def workers_for(rows: int) -> int:
     """Return how many threads are worth using on this machine for a table of that many `rows`."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MOST_WORKERS) if rows >= FEWEST_ROWS else 1
+    return min(cores(), MOST_WORKERS) if rows >= FEWEST_ROWS else 1
 
 
 def side_by_side(jobs: Sequence[Callable[[], T]], workers: int, doing: str = "") -> list[T]:
