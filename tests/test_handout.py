@@ -194,11 +194,11 @@ def test_without_a_roster_the_names_of_the_files_give_the_ids(own, workings, no_
         "download/roejane_77_1001_answers.csv": key,
         "download/kim/answers.csv": key,
         "download/lee_answers (1).csv": key,
-        "download/=1+1.csv": key,
+        "download/=1+1\udcff.csv": key,
     }
     rows = grades(workings, work)
     assert {id: row["mean-1"] for id, row in rows.items()} == dict.fromkeys(
-        ["77", "'=1+1", "jdoe", "kim", "lee"], "10"
+        ["77", "'=1+1 ", "jdoe", "kim", "lee"], "10"
     )
     assert len(list(own.glob("marks/feedback/*.txt"))) == 5
 

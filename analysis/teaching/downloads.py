@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 import yaml
 
+from analysis.core.formats import printable
 from analysis.errors import Problem
 from analysis.inputs.sources import Source
 from analysis.teaching.archives import files_under, is_archive, members
@@ -45,7 +46,7 @@ def sort_download(
     files = [f for f in files_under(path) if ours.isdisjoint((path.resolve() / f.name).parents)]
     by_student = defaultdict(list)
     for id, file in _owned(files, 0, Directory(students) if students else None):
-        by_student[id].append(file)
+        by_student[id if students else printable(id)].append(file)
     unmatched = [file.name for file in by_student.pop("", [])]
     return Download(dict(by_student), unmatched)
 

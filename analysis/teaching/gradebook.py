@@ -65,32 +65,8 @@ def grade_class(
         for id in tracked(groups, "Marking")
     }
 
-    contests = [contest.question for contest in any_key.contests]
-    by_hand = any_key.by_hand(record.points)
-    boards = {
-        question: standings(entries)
-        for question in contests
-        if (
-            entries := {
-                id: r.entries[question] for id, r in results.items() if question in r.entries
-            }
-        )
-    }
     signs = {id: list(signs_of_copying(id, results, scorers, groups[id])) for id in results}
-    rows = [_row(s, results[s.id], record.points, by_hand, signs[s.id]) for s in students]
-    totals = ["points", "out_of", "percent"]
-    header = ["id", "name", "status", *record.points, *totals, "notes", "files"]
-    files = {GRADES: to_csv([header, *rows])}
-    files |= {
-        "leaderboard.csv" if len(contests) == 1 else f"leaderboard-{_file_name(question)}.csv": (
-            to_csv(leaderboard(lines))
-        )
-        for question, lines in boards.items()
-    }
-    for id, result in results.items():
-        files[f"feedback/{_file_name(id)}.txt"] = feedback(
-            id, result, record.points, by_hand, _lines_of(id, boards)
-        )
+    files = _files(students, results, signs, record.points, any_key)
     if download.unmatched:
         files[UNMATCHED] = "".join(f"{printable(name)}\n" for name in download.unmatched).encode()
         log.warning(
@@ -104,6 +80,32 @@ def grade_class(
         [f"{counts[status]:,} {status}" for status in reversed(Status) if counts[status]]
     )
     return f"Students: {tally or 'none'}.\n{out / GRADES}"
+
+
+def _files(
+    students: Sequence[Student],
+    results: Mapping[str, Result],
+    signs: Mapping[str, Sequence[str]],
+    points: Mapping[str, float],
+    any_key: EditionKey,
+) -> dict[str, bytes]:
+    """The gradebook, the leaderboards and the feedback."""
+    by_hand, boards = any_key.by_hand(points), {}
+    totals = ["points", "out_of", "percent"]
+    header = ["id", "name", "status", *points, *totals, "notes", "files"]
+    rows = [_row(s, results[s.id], points, by_hand, signs[s.id]) for s in students]
+    files = {GRADES: to_csv([header, *rows])}
+    for question in (contest.question for contest in any_key.contests):
+        if entries := {
+            id: r.entries[question] for id, r in results.items() if question in r.entries
+        }:
+            boards[question] = standings(entries)
+            which = f"-{_file_name(question)}" if len(any_key.contests) > 1 else ""
+            files[f"leaderboard{which}.csv"] = to_csv(leaderboard(boards[question]))
+    for id, result in results.items():
+        told = feedback(id, result, points, by_hand, _lines_of(id, boards))
+        files[f"feedback/{_file_name(id)}.txt"] = told
+    return files
 
 
 def _students(issued: Sequence[Student], roster: Sequence[Student] | None) -> Sequence[Student]:

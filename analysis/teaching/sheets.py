@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from analysis import limits
@@ -33,7 +33,7 @@ def read_answers(file: Source, items: Sequence[Item]) -> dict[str, str]:
     def found(rows: Rows) -> int:
         return sum(cell.casefold() in known for row in rows for cell in row)
 
-    rows, delimiter = max(_ways_to_cut(file), key=lambda way: found(way[0]))
+    rows, delimiter = max(_ways_to_cut(file, known), key=lambda way: found(way[0]))
     if not found(rows):
         raise Problem(f"{file.name} has none of the items of the sheet that was issued.")
     return _answers(file, rows, known, delimiter)
@@ -49,12 +49,14 @@ def _unpacked_size(file: Source) -> int:
         return file.size
 
 
-def _ways_to_cut(file: Source) -> list[tuple[Rows, str]]:
+def _ways_to_cut(file: Source, ids: Iterable[str]) -> list[tuple[Rows, str]]:
     if file.suffix not in TEXT_SUFFIXES:
         sheet = read_sheet(file, COLUMNS)
         columns = (cells.to_pylist() for cells in sheet.columns.values())
         return [([list(sheet.columns), *zip(*columns, strict=True)], "")]
-    lines = [line[:LONGEST_LINE] for line in decode(file)[0].decode().splitlines()]
+    text = decode(file)[0].decode()
+    may_be_sheet = any(map(text.casefold().__contains__, ids))  # Most long files are predictions.
+    lines = [line[:LONGEST_LINE] for line in text.splitlines()] if may_be_sheet else []
     # A cell may run over several lines, but a stray quotation mark must spoil no other row.
     groupings = [lines], [[line] for line in lines]
     return [
