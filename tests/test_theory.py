@@ -118,7 +118,7 @@ def rescaled(values, along):
 )
 def test_a_broken_formula_stops_the_run(module, name, broken, question, workings, monkeypatch):
     monkeypatch.setattr(module, name, broken)
-    monkeypatch.setattr(store, "remember", lambda key, compute, is_fresh=None: compute())
-    run = workings("answers", "--only", question.split("-")[0])
+    with store.unused():  # The store cannot see a function that is replaced in memory.
+        run = workings("answers", "--only", question.split("-")[0])
     assert run.code == 1
     assert f"A check of {question} failed" in run.err or "This step is false" in run.err

@@ -92,14 +92,15 @@ def source_of(*objects: Any) -> str:
 
 
 def _called(caller: Any, source: str) -> Iterator[Any]:
-    """The functions that it calls, directly or through a class or module that it names."""
+    """The functions that it calls, directly or through a class or module that it names or gets."""
     definition: Any = ast.parse(source).body[0]
     nodes = [node for step in definition.body for node in ast.walk(step)]
     known = vars(inspect.getmodule(caller))
     named = [known.get(node.id) for node in nodes if isinstance(node, ast.Name)]
     calls = [node.func for node in nodes if isinstance(node, ast.Call)]
     attributes = [call.attr for call in calls if isinstance(call, ast.Attribute)]
-    owners = [each for each in named if inspect.isclass(each) or inspect.ismodule(each)]
+    returned = [each.__annotations__.get("return") for each in filter(inspect.isfunction, named)]
+    owners = [each for each in named + returned if inspect.isclass(each) or inspect.ismodule(each)]
     members = [vars(owner).get(name) for owner in owners for name in attributes]
     for found in filter(inspect.isfunction, members + named):
         if found.__module__.startswith((f"{PACKAGE.name}.methods.", f"{PACKAGE.name}.{PARTS}.")):
