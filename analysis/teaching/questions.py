@@ -147,9 +147,9 @@ def _passages(
         extra = [
             filled.get(f"{part}/{HANDOUT}", "") for part in draft.edition.shown if part in parts
         ]
-        text = re.sub(
-            r"(?m)^(:{3,} *(?:\{.*\.)?)asked", r"\1given", text
-        )  # A report sets it faint.
+        # An `asked` block keeps to the page of what follows, which the last one need not do.
+        if (last := [None, *OPENING.finditer(text)][-1]) is not None:
+            text = f"{text[: last.start('kind')]}given{text[last.end('kind') :]}"
         pieces = [*extra, text] if is_question else [text, *extra]
         body = Markup("\n\n".join(filter(None, pieces)))
         # A main heading with a part's id would be dropped, as that part has not run.

@@ -5,6 +5,7 @@ local sections, tex = require("./sections"), require("./tex")
 
 local steps = pandoc.List({
   { Pandoc = sections.select },
+  { Div = sections.unwrap_given },
   tex.labels,
   tex.set,
   { Pandoc = tex.refuse_bad_maths },

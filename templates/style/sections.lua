@@ -32,6 +32,11 @@ local function without_empty(blocks)
   return kept
 end
 
+-- The class `given` only marks text for the handout. Typst would set a block of it unjustified.
+function sections.unwrap_given(div)
+  if div.identifier == "" and #div.classes == 1 and div.classes[1] == "given" then return div.content end
+end
+
 function sections.select(doc)
   doc.blocks, doc.meta.workings = without_empty(without_left_out(doc.blocks)), nil
   local given = doc.meta.bibliography
