@@ -114,6 +114,11 @@ def blank_matters(x, e, rng):
     return {"kind": kind, "y": 9 * (kind == "") + e}
 
 
+def many_levels(x, noise, rng):
+    level = np.arange(len(x)) % 60
+    return {"shop": [f"shop {each}" for each in level], "y": level + noise}
+
+
 def rare_matters(x, e, rng):
     kind = [f"rare {i}" if i < 60 else "abc"[i % 3] for i in range(len(x))]
     return {"kind": kind, "y": 9 * (np.arange(len(x)) < 60) + e}
@@ -269,6 +274,7 @@ RECIPES = {
     "generated": lambda: replace(edition("sample"), sample=False, generated=True),
     "table": lambda: own_table(plain),
     "mixed table": lambda: own_table(mixed, rows=60),
+    "many levels": lambda: own_table(many_levels, rows=600),
     "rare category": lambda: own_table(rare_matters),
     "one test row": lambda: own_table(plain, test=lambda x, e, rng: {"x": x[:1], "y": e[:1]}),
     "cautious": lambda: altered(

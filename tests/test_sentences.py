@@ -179,3 +179,8 @@ def test_a_faulty_template_is_named_with_its_line():
         files = starter_files() | {"templates/boosting/i.md": f"Fine.\n{fault}".encode()}
         with pytest.raises(Problem, match=r"templates/boosting/i.md, line 2: "):
             list(each_section(edition("boosting"), Templates(files)))
+
+
+def test_a_range_over_some_levels_does_not_pass_for_that_of_all():
+    assert "Among its commonest levels, the average prediction" in prose("many levels")
+    assert "The average prediction runs from" in prose("blank category")

@@ -24,10 +24,12 @@ class Effect:
     Attributes:
         column: The column, holding those k values in rising order of value or of effect.
         predictions: The mean prediction at each, (k,).
+        omits_levels: Whether a category has rarer levels that were not tried.
     """
 
     column: Column
     predictions: Floats
+    omits_levels: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -107,7 +109,8 @@ def effect(
         return Effect(replace(column, values=tried), means)
     order = np.argsort(means, kind="stable")
     order = np.delete(order, slice(LEVELS_SHOWN // 2, -LEVELS_SHOWN // 2))
-    return Effect(replace(column, values=tried[order]), means[order])
+    omits_levels = np.count_nonzero(~np.isnan(tried)) < len(column.levels)
+    return Effect(replace(column, values=tried[order]), means[order], bool(omits_levels))
 
 
 def _having(values: Floats, value: float, is_near: bool) -> Ints:
