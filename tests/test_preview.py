@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.error import HTTPError
@@ -157,7 +157,10 @@ def test_it_serves_only_the_report_to_this_machine_and_leaves_nothing(project, s
     with previewing() as preview:
         assert eventually(lambda: len(preview.process.children(recursive=True)) >= 4)
         family = preview.process.children(recursive=True)
-        sockets = [each for p in [preview.process, *family] for each in p.net_connections()]
+        sockets = preview.process.net_connections()
+        for member in family:
+            with suppress(psutil.NoSuchProcess):  # Some of Quarto's steps last only a moment.
+                sockets += member.net_connections()
         assert [each.laddr.ip for each in sockets if each.status == "LISTEN"] == ["127.0.0.1"]
         assert status("") == status("", Host="localhost:1") == 200
         assert status("", Host="example.com") == status("changes", Host="example.com") == 403
