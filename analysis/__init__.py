@@ -9,6 +9,8 @@ remaining names are the models.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from analysis import snapshot as snapshot
+
 if TYPE_CHECKING:
     from analysis.core.checks import caution, check, symbols
     from analysis.core.data import Data
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from analysis.core.part import part
     from analysis.core.tables import table
     from analysis.errors import Problem
+    from analysis.methods.estimator import TableRegressor
     from analysis.methods.ridge import Recipe, cross_validate, fit, learning_curve, leave_one_out
     from analysis.publishing.chunks import answers, show
 
@@ -38,24 +41,22 @@ __all__ = [
     "symbols",
     "table",
 ]
-# These are not imported above, or every part that imports the package would need scikit-learn.
-HEAVY = {"TableRegressor": "methods.estimator"}
 _MODULES = {
-    **{module: (name,) for name, module in HEAVY.items()},
     "core.checks": ("caution", "check", "symbols"),
     "core.data": ("Data",),
     "core.marks": ("contest", "mark"),
     "core.part": ("part",),
     "core.tables": ("table",),
     "errors": ("Problem",),
+    "methods.estimator": ("TableRegressor",),
     "methods.ridge": ("Recipe", "cross_validate", "fit", "learning_curve", "leave_one_out"),
     "publishing.chunks": ("answers", "show"),
 }
+MODULE_OF = {name: f"analysis.{module}" for module, names in _MODULES.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:
     # Each is imported on first use, since `--help` and the chunks need neither numpy nor scipy.
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(f"analysis.{module}"), name)
-    raise AttributeError(f"module 'analysis' has no attribute {name!r}")
+    if name not in MODULE_OF:
+        raise AttributeError(f"module 'analysis' has no attribute {name!r}")
+    return getattr(import_module(MODULE_OF[name]), name)

@@ -30,7 +30,7 @@ def render(arguments: Namespace) -> None:
     project = Project.around(Path.cwd())
     out = OutputFolder(arguments.out or project.output)
     formats = [arguments.to] if arguments.to else ["html", "pdf"]
-    with out.flagged_on_failure(), closing(Typesetter(formats)) as typesetter:
+    with out.being_updated(), closing(Typesetter(formats)) as typesetter:
         typesetter.stand_by(project)
         with drawing_ahead():
             edition = _edition(project, arguments)
@@ -52,7 +52,7 @@ def answers(arguments: Namespace) -> None:
         from analysis.publishing.embeds import pictures
 
         out = OutputFolder(arguments.out)
-        with out.flagged_on_failure():
+        with out.being_updated():
             edition = _edition(project, arguments)
             figures = {f"figures/{n}": svg for n, svg in pictures(edition.parts.values()).items()}
             out.publish(exports.side_files(edition) | figures, exports.stamp(edition))
@@ -73,17 +73,20 @@ def check(arguments: Namespace) -> None:
 
 
 def submit(arguments: Namespace) -> None:
-    from analysis.publishing.handin import file_stem, hand_ins
+    from analysis.publishing.handin import file_stem, hand_ins, listing
 
     project = Project.around(Path.cwd())
     out = OutputFolder(arguments.out or project.output)
-    with out.flagged_on_failure(hand_in=True):
+    with out.being_updated(hand_in=True):
         stem = file_stem(arguments.name)
         edition = compute(project, Request(arguments.data, arguments.only, real_only=True))
         signed = replace(edition, settings=replace(edition.settings, author=(arguments.name,)))
         for course, share, files in list(hand_ins(signed, stem)):
             out.publish(files, replace(exports.stamp(share, with_wording=True), group=course))
-            _announce(out.path, files)
+            for name, content in files.items():
+                _announce(out.path, [name])
+                for member in listing(content) if name.endswith(".zip") else ():
+                    print(f"  {member}")
 
 
 def handout(arguments: Namespace) -> None:
@@ -146,7 +149,7 @@ def hook(arguments: Namespace) -> None:
 
     project = Project(Path.cwd())
     out = OutputFolder(Path(os.environ.get("QUARTO_PROJECT_OUTPUT_DIR") or project.output))
-    with out.flagged_on_failure():
+    with out.being_updated():
         if arguments.moment == "before":
             hooks.before(project, out)
         else:

@@ -1,14 +1,21 @@
+import io
+import json
 import os
+import re
 import subprocess
 import sys
+import tarfile
 import textwrap
+import time
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
+import psutil
 import pytest
 import yaml
 from bs4 import BeautifulSoup
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from pypdf import PdfReader
 
 from analysis.cli import main
@@ -17,7 +24,14 @@ from analysis.core.request import open_project
 from analysis.core.sample import sample_files
 from analysis.publishing.install import find_quarto
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
@@ -38,6 +52,14 @@ def private_store(tmp_path_factory):
 def outside_the_checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("QUARTO_PROFILE", "")  # `--profile` sets it, and this undoes that.
+
+
+@pytest.fixture(autouse=True)
+def fixed_secret(monkeypatch):
+    """All that is random in a class's data follows from its secret."""
+    monkeypatch.setattr(
+        "analysis.teaching.handout.secrets", SimpleNamespace(token_hex=lambda _: "0")
+    )
 
 
 @pytest.fixture(scope="session")
@@ -66,6 +88,19 @@ def workings(capsys):
 
 
 @pytest.fixture
+def ask(workings, tmp_path):
+    """Writes these files, and gives answers.json with the names of the parts that were computed."""
+
+    def run(files, *arguments):
+        write(tmp_path, files)
+        done = workings("answers", "--json", *arguments)
+        assert done.code == 0, done.err
+        return json.loads(done.out), re.findall(r"Computing the (\w+) part", done.err)
+
+    return run
+
+
+@pytest.fixture
 def no_pdf(monkeypatch):
     """The handout's PDF holds its Markdown, for tests that are not about the page."""
 
@@ -85,6 +120,32 @@ def command(*arguments, cwd, fails=False):
     )
     assert bool(done.returncode) == fails, done.stderr
     return done
+
+
+def eventually(holds):
+    """The deadline only keeps a failing test from hanging."""
+    deadline = time.monotonic() + 300
+    while time.monotonic() < deadline:
+        with suppress(OSError):
+            if holds():
+                return True
+        time.sleep(0.1)
+    return False
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def unpack_release(commit, folder, *names):
+    """Writes these files of an earlier release into the folder."""
+    done = subprocess.run(["git", "archive", commit, *names], cwd=ROOT, capture_output=True)
+    if done.returncode and not os.environ.get("CI"):
+        pytest.skip("that release is not in this checkout's history")
+    with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
+        write_all(folder, {m.name: archive.extractfile(m).read() for m in archive if m.isfile()})
 
 
 def pdf_pages(path):

@@ -17,7 +17,7 @@ from analysis.core.project import starter_files, write_all
 from analysis.parts.competition.names import COMPETITION_FILES
 from analysis.publishing.manifest import Stamp
 from analysis.publishing.outputs import WARNING, OutputFolder
-from tests.conftest import ROOT, SHARED, configure, needs_real_data
+from tests.conftest import ROOT, SHARED, configure, needs_real_data, write
 
 
 def contents(folder):
@@ -181,6 +181,7 @@ def test_only_a_change_in_its_own_code_recomputes_a_part(tmp_path):
 
     assert after_editing("parts/boosting/run.py", "3, 400", "3, 40") == (40, True)
     assert after_editing("cli.py", "print the tables", "show the tables") == (40, False)
+    assert after_editing("maths/judging.py", "\nimport ", "\nimport  ") == (40, False)
     assert after_editing("methods/likelihood.py", "import numpy", "import  numpy") == (40, False)
     assert after_editing("methods/boosting.py", "NO_EDGE = 1e-12", "NO_EDGE = 1e-11") == (40, True)
 
@@ -202,6 +203,15 @@ def test_a_failure_leaves_the_old_outputs_and_says_so(workings, data, tmp_path):
     file.write_text(text)
     workings("answers", data, "--out", "out")
     assert contents(tmp_path / "out") == good
+
+
+def test_a_run_that_is_killed_leaves_the_warning(workings, tmp_path):
+    part = "import analysis, os\n@analysis.part\ndef mine():\n    return {}\n"
+    write(tmp_path, {"_quarto.yml": "workings: {parts: mine}", "parts/mine.py": part})
+    OutputFolder(tmp_path / "_output").publish({"report.pdf": b"1"}, Stamp("a", wording="w"))
+    write(tmp_path, {"parts/mine.py": part.replace("return {}", "os._exit(9)")})
+    assert subprocess.run([sys.executable, "-m", "analysis", "render"]).returncode == 9
+    assert contents(tmp_path / "_output").keys() == {"report.pdf", WARNING}
 
 
 def test_publishing_touches_only_its_own_files(tmp_path):
@@ -238,6 +248,9 @@ def test_only_a_new_report_lifts_the_warning_on_the_old_one(tmp_path):
     assert WARNING in contents(out.path)
     out.publish({"report.pdf": b"2"}, Stamp("a", wording="mended"))
     assert WARNING not in contents(out.path)
+    with out.being_updated():
+        out.publish({"answers.json": b"1"}, Stamp("a"))
+    assert contents(out.path).keys() == {"report.pdf", "one.zip", "answers.json"}
 
 
 def test_a_refused_hand_in_does_not_call_the_report_old(workings, tmp_path):
@@ -250,10 +263,10 @@ def test_a_refused_hand_in_does_not_call_the_report_old(workings, tmp_path):
 def test_a_full_disk_leaves_nothing_half_written(tmp_path, monkeypatch):
     out = OutputFolder(tmp_path / "out")
     out.publish({"a.csv": b"old", "b.csv": b"old"}, Stamp("first"))
-    write = Path.write_bytes
+    write_bytes = Path.write_bytes
 
     def fill_up(path, content):
-        write(path, content[:2])
+        write_bytes(path, content[:2])
         if content == b"too much":
             raise OSError(28, "No space left on device")
 

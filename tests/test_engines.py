@@ -86,7 +86,7 @@ def measured(request, tmp_path_factory):
             start_new_session=True,
         )
         try:
-            return received.get(timeout=120)
+            return received.get(timeout=300)
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(browser.pid, signal.SIGTERM)

@@ -1,14 +1,20 @@
 """Issuing and marking an instructor's own data, and an instructor's own parts."""
 
 import json
+import os
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from analysis.core.project import write_all
+from analysis.teaching.questions import _taken
 from tests.conftest import (
     FRONT,
     ROOT,
@@ -17,6 +23,7 @@ from tests.conftest import (
     configure,
     needs_real_data,
     pdf_pages,
+    unpack_release,
     write,
 )
 from tests.students import SETTINGS, as_csv, filled, rows_of, solve, table_of
@@ -140,6 +147,10 @@ def test_a_part_of_your_own_may_have_conventions_words_and_a_contest(own, workin
             "templates/mean/1.md: the question changes with the data",
         ),
         (
+            {"templates/mean/1.md": "::: asked\nWhy?\n\n::: answer\nSo.\n:::\n"},
+            "templates/mean/1.md: a block `::: asked` is never closed",
+        ),
+        (
             {"templates/mean/1.md": "No question.", "report.qmd": DOCUMENT.partition("## Two")[0]},
             "There are no questions to hand out",
         ),
@@ -158,6 +169,144 @@ def test_a_fault_is_told_before_anything_is_issued(own, workings, no_pdf, files,
     assert done.code == 1
     assert message in done.err
     assert not [*own.glob("hw/*/*/*"), *own.glob("hw/*/*.pdf"), *own.glob("hw/key/*.json")]
+
+
+NESTED = """
+    :::: asked
+    SHOWN-A
+
+    ::: answer
+    SECRET << mean.mean | number >>
+
+    ::: given
+    SECRET
+    :::
+
+    SECRET
+    :::
+
+    1. SHOWN-B [SECRET]{.answer}
+
+       ::: {#a .answer}
+       SECRET
+       :::
+
+    > :::answer
+    > SECRET
+    > :::
+
+    <div class="answer">SECRET</div>
+
+    << solution() >>
+
+    {{< include _solution.md >}}
+
+    SHOWN-C
+    ::::
+
+    <div class="answer">
+
+    ::: given
+    SECRET
+    :::
+
+    </div>
+"""
+
+
+def test_no_answer_reaches_the_questions_however_it_is_nested(own, workings):
+    answer = "::: answer\nSECRET\n:::\n"
+    files = {
+        "templates/mean/1.md": NESTED,
+        "templates/mean/macros.md": f"<% macro solution() %>\n{answer}<% endmacro %>",
+        "templates/mean/handout.md": f"SHOWN-D\n\n{answer}",
+        "_solution.md": answer,
+        "report.qmd": DOCUMENT.replace("more.\n", f"more.\n\n{answer}"),
+    }
+    write(own, files)
+    done = workings("handout", "--roster", "roster.csv", "--out", "hw")
+    assert done.code == 0, done.err
+    text = " ".join(pdf_pages("hw/issue/questions.pdf"))
+    assert re.findall(r"SECRET|SHOWN-\w", text) == ["SHOWN-D", "SHOWN-A", "SHOWN-B", "SHOWN-C"]
+
+
+FENCES = [
+    "::: KIND\n{}\n:::",
+    "::::{{#id .KIND}} ::::\n{}\n:::::",
+    '<div class="KIND">\n{}\n</div>',
+]
+KINDS = st.sampled_from(["asked", "given", "answer", "note"])
+BLOCKS = st.recursive(
+    st.none(), lambda inner: st.tuples(KINDS, st.sampled_from(FENCES), st.lists(inner, max_size=3))
+)
+
+
+@given(st.lists(BLOCKS, max_size=3))
+def test_text_is_printed_just_when_it_is_asked_or_given_and_in_no_answer(blocks):
+    def written(block, around):
+        if block is None:
+            is_shown = {"asked", "given"} & around and "answer" not in around
+            return "SHOWN" if is_shown else "SECRET"
+        kind, fences, inner = block
+        body = "\n\n".join(written(each, around | {kind}) for each in inner)
+        return fences.replace("KIND", kind).format(body)
+
+    text = "\n\n".join(written(block, set()) for block in blocks)
+    assert re.findall("SHOWN|SECRET", _taken(text)) == re.findall("SHOWN", text)
+
+
+STREAMS = """
+    import analysis
+
+    def first(rng):
+        return {"a.csv": {"id": [1, 2], "x": rng.random(2)}}
+
+    def pair(hidden):
+        def sample(rng):
+            values = {"id": [1, 2], "x": rng.random(2)}
+            return {"b.csv": values, hidden: values}
+        return sample
+
+    @analysis.part(files=["a.csv"], sample=first)
+    def one(): return {}
+
+    @analysis.part(files=["b.csv"], sample=pair("two.csv"), hidden=["two.csv"])
+    def two(): return {}
+
+    @analysis.part(files=["b.csv"], sample=pair("three.csv"), hidden=["three.csv"])
+    def three(): return {}
+"""
+
+
+def test_parts_draw_from_streams_of_their_own_unless_they_make_one_file(own, workings, no_pdf):
+    config = "workings: {parts: [mean, one, two, three]}"
+    write(own, {"parts/more.py": STREAMS, "_quarto.yml": config})
+    assert workings("handout", "--roster", "roster.csv", "--out", "hw").code == 0
+    issued, kept = Path("hw/issue/ann"), Path("hw/key/ann")
+    assert rows_of(issued / "b.csv") == rows_of(kept / "two.csv") == rows_of(kept / "three.csv")
+    assert rows_of(issued / "a.csv")[1] != rows_of(kept / "two.csv")[1]
+
+
+def test_a_key_of_format_1_restores_the_same_files_and_marks_its_class(tmp_path, workings):
+    def everything():
+        return {file: file.read_bytes() for file in Path("hw").glob("*/[ab]*/*")}
+
+    unpack_release("d16681c", release := tmp_path / ".release")
+    configure(tmp_path, **SETTINGS, parts=["ridge", "competition"])
+    write(tmp_path, ROSTER)
+    options = ["handout", "--roster", "roster.csv", "--out", "hw"]
+    issue = "import sys, secrets; secrets.token_hex = str; from analysis import cli; cli.main()"
+    environment = os.environ | {"PYTHONPATH": str(release)}
+    subprocess.run([sys.executable, "-c", issue, *options], env=environment, check=True)
+    assert json.loads(Path("hw/key/class.json").read_bytes())["format"] == 1
+    issued = everything()
+
+    shutil.rmtree("hw/issue/ann")
+    assert "Editions written: 1." in workings(*options).out
+    assert everything() == issued
+    sheet = as_csv(filled(Path("hw/issue/ann"), solve(Path("hw/issue/ann"))))
+    ann = grades(workings, {"ann/answers.csv": sheet})["ann"]
+    assert (ann["ridge-1a"], ann["ridge-2a"]) == ("20", "30")
 
 
 def test_only_the_branch_that_is_taken_is_asked(own, workings, no_pdf):

@@ -61,6 +61,15 @@ def test_a_missing_function_is_named(workings, data, tmp_path):
     assert "must define cross_validate(X, y, lam, folds)" in workings("answers", data).err
 
 
+def test_a_students_program_is_never_cached(workings, data, tmp_path, monkeypatch):
+    configure(tmp_path, **QUICK)
+    scaled = TEXTBOOK.replace("+ lam *", "+ int(__import__('os').environ['SCALE']) * lam *")
+    Path("implementation.py").write_text(scaled)
+    for scale, code in (("1", 0), ("2", 1)):
+        monkeypatch.setenv("SCALE", scale)
+        assert workings("answers", data).code == code
+
+
 def unzipped(workings, data):
     run = workings("submit", data, "--name", "Ada Lovelace")
     assert run.code == 0, run.err
@@ -107,7 +116,7 @@ def test_the_hand_in_is_a_small_program_for_an_old_server(workings, data, tmp_pa
 
 
 def test_a_students_own_code_is_printed_and_handed_in(workings, data, tmp_path):
-    configure(tmp_path, **QUICK)
+    configure(tmp_path, **QUICK, include=["notes"])
     own = TEXTBOOK.replace("    if lam == 0:", "    helper.say('my own words')\n    if lam == 0:")
     mine = chunk("import extra\nprint(extra.NOTE)")
     document = (ROOT / "report.qmd").read_text().replace("# Boosting", mine + "\n# Boosting", 1)

@@ -26,19 +26,6 @@ from tests.conftest import FRONT, ROOT, chunk, command, html_text, pdf_pages, wr
 HEAD = "import analysis\nimport numpy as np\n"
 
 
-@pytest.fixture
-def ask(workings, tmp_path):
-    """Writes these files, and gives answers.json with the names of the parts that were computed."""
-
-    def run(files, *arguments):
-        write(tmp_path, files)
-        done = workings("answers", "--json", *arguments)
-        assert done.code == 0, done.err
-        return json.loads(done.out), re.findall(r"Computing the (\w+) part", done.err)
-
-    return run
-
-
 def test_settings_take_the_types_that_the_function_shows(ask):
     part = """
 @analysis.part
@@ -76,61 +63,6 @@ def mine(data):
     }
     assert (found["mine"]["has"], found["mine"]["notes"]) == ([False, False], "{}")
     assert [file["name"] for file in found["inputs"]] == ["A.txt"]
-
-
-def test_a_part_is_run_again_only_when_what_it_rests_on_changes(ask):
-    first = """
-from parts import helper
-
-@analysis.part(files=["a.csv"])
-def first(data, scale: float = 1):
-    return {"total": scale * data["a.csv"]["x"].sum() + helper.OFFSET + np.loadtxt("data/more.txt")}
-"""
-    files = {
-        "parts/first.py": HEAD + first,
-        "parts/helper.py": "OFFSET = 0",
-        "parts/more/__init__.py": HEAD
-        + "@analysis.part\ndef second(first):\n    return {'twice': 2 * first.total}\n"
-        + "@analysis.part\ndef third():\n    return {}\n",
-        "parts/script.py": "raise RuntimeError('This is no part, so it is never run.')",
-        "data/a.csv": "x,y\n1,2\n",
-        "data/more.txt": "0",
-        "_quarto.yml": "workings: {parts: [second, third]}",
-    }
-    both = ["first", "second"]
-    for change, twice, computed in [
-        (files, 2, ["first", "third", "second"]),
-        ({}, 2, []),
-        ({"parts/script.py": "", "data/other.csv": "a,b\n1,2"}, 2, []),
-        ({"parts/helper.py": "OFFSET = 1"}, 4, both),
-        ({"data/a.csv": "x,y\n2,2\n"}, 6, both),
-        ({"data/more.txt": "1"}, 8, both),
-        ({"_quarto.yml": "workings: {parts: [second, third], first: {scale: 2}}"}, 12, both),
-        ({"_quarto.yml": "workings: {parts: [second, third], first: {scale: 2}, seed: 1}"}, 12, []),
-    ]:
-        found, ran = ask(change)
-        assert (found["second"]["twice"], ran) == (twice, computed), change
-    assert "third" not in ask({}, "--only", "first")[0]
-
-
-def test_files_that_a_part_reads_in_other_ways_are_watched_too(ask, tmp_path):
-    part = """
-import os
-import pandas
-EARLY = open("".join(["early", ".", "txt"])).read()
-
-@analysis.part
-def mine():
-    return {"all": [EARLY, os.path.exists("flag.txt"), pandas.read_parquet("t.parquet").x[0]]}
-"""
-    pandas.DataFrame({"x": [1]}).to_parquet("t.parquet")
-    files = {"parts/mine.py": HEAD + part, "_quarto.yml": "workings: {parts: mine}"}
-    assert ask(files | {"early.txt": "a"})[0]["mine"]["all"] == ["a", False, 1]
-    assert ask({"early.txt": "b"})[0]["mine"]["all"] == ["b", False, 1]
-    assert ask({"flag.txt": ""})[0]["mine"]["all"] == ["b", True, 1]
-    pandas.DataFrame({"x": [2]}).to_parquet("t.parquet")
-    assert ask({})[0]["mine"]["all"] == ["b", True, 2]
-    assert ask({})[1] == []
 
 
 def test_each_kind_of_plot_gives_its_numbers():

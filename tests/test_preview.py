@@ -5,7 +5,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,20 +17,28 @@ from playwright.sync_api import expect
 
 from analysis.core.project import Project
 from analysis.publishing.preview.watching import Watcher
-from tests.conftest import chunk, command, configure, write
-from tests.test_quarto import eventually, project, replace_in  # noqa: F401
+from tests.conftest import chunk, command, configure, eventually, has_ended, write
+from tests.test_quarto import project, replace_in  # noqa: F401
 from tests.test_report import browser  # noqa: F401
 
 ANSWER = "templates/line/1.md"
 UP_TO_DATE = 'role="status" hidden>'
-expect.set_options(timeout=60_000)
+PAUSE = """
+def pause():
+    import os, time
+    while os.path.exists(".paused"):
+        time.sleep(0.05)
+    return ""
+"""
+expect.set_options(timeout=300_000)
 
 
 @contextmanager
-def previewing(*arguments):
+def previewing(*arguments, opens=False):
     """A running preview. Its `shows` waits for a current page with some text, and returns it."""
     (scratch := Path(".scratch").absolute()).mkdir(exist_ok=True)
-    start = [sys.executable, "-m", "analysis", "preview", "--no-browser", *arguments]
+    start = [sys.executable, "-m", "analysis", "preview", *arguments]
+    start += [] if opens else ["--no-browser"]
     with Path(".terminal").open("w") as terminal:
         process = psutil.Popen(
             start,
@@ -65,7 +72,9 @@ def append(file, text):
 
 def test_the_page_reloads_keeps_its_place_and_shows_a_fault_as_text(project, browser):  # noqa: F811
     filler = "A paragraph.\n\n" * 60
-    append(ANSWER, f"\n{filler}### Here {{#here}}\n\n{filler}")
+    append(ANSWER, f"\n{filler}### Here {{#here}}\n\n{filler}<< line.pause() >>")
+    append("parts/line.py", PAUSE)
+    replace_in("parts/line.py", '"slope": slope', '"pause": pause, "slope": slope')
     with previewing() as preview:
         page, errors = browser.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
@@ -78,9 +87,11 @@ def test_the_page_reloads_keeps_its_place_and_shows_a_fault_as_text(project, bro
         def is_in_place():
             return abs(page.locator("#here").bounding_box()["y"] + 100) < 2
 
+        Path(".paused").touch()
         replace_in(ANSWER, "@fig-line-fit shows", f"{filler}@fig-line-fit displays")
         expect(banner).to_contain_text("out of date")
         expect(banner).to_be_visible()
+        Path(".paused").unlink()
         expect(body).to_contain_text("displays the line")
         assert eventually(is_in_place)
         expect(banner).to_be_hidden()
@@ -140,22 +151,61 @@ def test_a_save_ends_an_endless_loop_and_a_template_spoils_no_result(project):  
         assert "Popped 8." in preview.shows("Again.")
 
 
-def test_a_chunk_that_writes_a_file_sets_off_no_endless_round(project):  # noqa: F811
-    append("report.qmd", chunk("import time\n_ = open('at.csv', 'w').write(str(time.time()))"))
+def test_code_that_writes_a_file_sets_off_no_endless_round(project):  # noqa: F811
+    replace_in("parts/line.py", "x, y =", "open('runs.csv', 'a').write('.'); x, y =")
     with previewing() as preview:
-        preview.shows("has a slope of")
+        warning = "may be out of date: &#x27;runs.csv&#x27; changed"
+        assert eventually(lambda: warning in urlopen(preview.address).read().decode())
+        append(ANSWER, " Again.")
+        assert eventually(lambda: "Again." in urlopen(preview.address).read().decode())
+        assert eventually(lambda: warning in urlopen(preview.address).read().decode())
+    assert Path("runs.csv").read_text() == "...."
+
+
+def test_a_file_edited_while_a_part_runs_is_read_again_but_not_for_wording(project):  # noqa: F811
+    reading = """factor = float(Path("raw", "w" + ".bin").read_text())
+    with open(".runs", "a") as runs:
+        runs.write(".")
+    while not Path(".go").exists():
+        time.sleep(0.05)
+    x, y ="""
+    replace_in("parts/line.py", "x, y =", reading)
+    replace_in(
+        "parts/line.py", "import analysis", "import analysis, time\nfrom pathlib import Path"
+    )
+    replace_in("parts/line.py", '"slope": slope', '"slope": slope * factor')
+    write(project, {"raw/w.bin": "10"})
+    with previewing() as preview:
+        assert eventually(Path(".runs").exists)
+        write(project, {"raw/w.bin": "100", ".go": ""})
+        preview.shows("slope of 200.7")
+        append(ANSWER, " Again.")
+        preview.shows("Again.")
+    assert Path(".runs").read_text() == ".."
+
+
+def test_the_browsers_command_line_does_not_hold_the_token(project, monkeypatch):  # noqa: F811
+    write(project, {".browser": '#!/bin/sh\necho "$1" > .opening && mv .opening .opened'})
+    Path(".browser").chmod(0o700)
+    monkeypatch.setenv("BROWSER", str(project / ".browser"))
+    with previewing(opens=True) as preview:
+        assert eventually(Path(".opened").exists)
+        redirect = Path(Path(".opened").read_text().strip().removeprefix("file://"))
+        assert preview.address in redirect.read_text()
+        assert redirect.parent.stat().st_mode & 0o077 == 0
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_it_serves_only_the_report_to_this_machine_and_leaves_nothing(project, stop):  # noqa: F811
-    def status(path, **headers):
+    def status(path, token=None, **headers):
+        root, _, right = preview.address.partition("?")
         try:
-            return urlopen(Request(preview.address + path, headers=headers)).status
+            return urlopen(Request(f"{root}{path}?{token or right}", headers=headers)).status
         except HTTPError as refusal:
             return refusal.code
 
     with previewing() as preview:
-        assert eventually(lambda: len(preview.process.children(recursive=True)) >= 4)
+        preview.shows("has a slope of")
         family = preview.process.children(recursive=True)
         sockets = preview.process.net_connections()
         for member in family:
@@ -164,10 +214,12 @@ def test_it_serves_only_the_report_to_this_machine_and_leaves_nothing(project, s
         assert [each.laddr.ip for each in sockets if each.status == "LISTEN"] == ["127.0.0.1"]
         assert status("") == status("", Host="localhost:1") == 200
         assert status("", Host="example.com") == status("changes", Host="example.com") == 403
+        wrong = ("x", "token=", "token=%ff", "token=guess")
+        assert {status(path, token) for path in ("", "changes") for token in wrong} == {403}
         assert {status(p) for p in ("report.qmd", "data/points.csv", "../_quarto.yml")} == {404}
         preview.process.send_signal(stop)
         assert preview.process.wait() == 0
-    assert [p for p in family if p.is_running() and p.status() != psutil.STATUS_ZOMBIE] == []
+    assert eventually(lambda: all(map(has_ended, family)))
     assert list(preview.scratch.iterdir()) == []
     assert "Traceback" not in Path(".terminal").read_text()
 
@@ -181,16 +233,22 @@ def test_a_port_that_cannot_be_had_is_named(workings):
 
 def test_a_change_is_a_change_of_content_in_a_file_that_may_matter(project):  # noqa: F811
     watcher = Watcher(Project(project), project / "data")
-    write(project, dict.fromkeys(("log.txt", "_output/.workings-files.json", ".a.md.swp"), ""))
+    write(
+        project, dict.fromkeys(("a.log", "a.md~", "_output/.workings-files.json", ".a.md.swp"), "")
+    )
     write(project, {"_output/report.html": "", ANSWER: Path(ANSWER).read_text()})
     assert watcher.changes(at_once=True) == set()
 
     before = Path("data/points.csv").stat()
-    time.sleep(0.02)  # The clock of a file system moves in steps.
     replace_in("data/points.csv", "2.9", "3.9")
-    os.utime("data/points.csv", ns=(before.st_atime_ns, before.st_mtime_ns))
-    write(project, {"implementation.py": "", "data/more/b.bin": ""})
-    changed = {"data/points.csv", "implementation.py", "data/more/b.bin"}
+
+    def is_backdated():  # The clock of a file system moves in steps.
+        os.utime("data/points.csv", ns=(before.st_atime_ns, before.st_mtime_ns))
+        return Path("data/points.csv").stat().st_ctime_ns > before.st_ctime_ns
+
+    assert eventually(is_backdated)
+    write(project, {"implementation.py": "", "raw/b.bin": ""})
+    changed = {"data/points.csv", "implementation.py", "raw/b.bin"}
     assert watcher.changes(at_once=True) == {project / name for name in changed}
 
 

@@ -20,7 +20,7 @@ with progress.waiting("Resting"):
 
 
 def shown(on_terminal, level="INFO"):
-    """The wait lasts until it has shown itself twice."""
+    """The wait lasts until it has shown itself."""
     pty = pytest.importorskip("pty")
     ours, theirs = pty.openpty() if on_terminal else os.pipe()
     if on_terminal:
@@ -29,7 +29,7 @@ def shown(on_terminal, level="INFO"):
     work = subprocess.Popen(start, stdin=subprocess.PIPE, stderr=theirs)
     os.close(theirs)
     text = b""
-    while level == "INFO" and text.count(b"Resting") < 2:
+    while level == "INFO" and (b"Resting [ ===" if on_terminal else b"so far\n") not in text:
         text += os.read(ours, 4096)
     work.communicate(b"\n")
     with suppress(OSError), os.fdopen(ours, "rb", buffering=0) as rest:

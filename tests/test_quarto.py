@@ -1,15 +1,12 @@
 """Quarto's own commands and options, and projects that an earlier release wrote."""
 
-import io
 import json
 import os
 import re
-import socket
 import subprocess
 import sys
-import tarfile
-import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -18,7 +15,7 @@ import pytest
 
 from analysis.core.project import read_assets, starter_files, write_all
 from analysis.publishing.install import find_quarto
-from tests.conftest import ROOT, command, html_text, pdf_pages, write
+from tests.conftest import ROOT, command, eventually, html_text, pdf_pages, unpack_release, write
 
 FORMAT_1 = "52dfb27"
 
@@ -97,29 +94,16 @@ def test_setup_gives_a_project_of_settings_alone_to_quarto(project):
     assert "slope of 2.007" in pdf_pages("_output/report.pdf")[0]
 
 
-def eventually(holds):
-    deadline = time.monotonic() + 60
-    while time.monotonic() < deadline:
-        try:
-            if holds():
-                return True
-        except OSError:
-            pass
-        time.sleep(0.3)
-    return False
-
-
 @pytest.mark.parametrize("target", [[], ["report.qmd"]])
 def test_preview_follows_templates_and_keeps_the_pdf(project, workings, target):
     assert workings("render").code == 0
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
 
     def page(path):
-        return urlopen(f"http://127.0.0.1:{port}/{path}").read().decode()
+        address = re.search(r"http://localhost:\d+/", Path(".terminal").read_text())
+        return urlopen(address[0] + path).read().decode() if address else ""
 
-    start = [find_quarto(), "preview", *target, "--no-browser", "--port", str(port)]
-    server = psutil.Popen(start)
+    with Path(".terminal").open("w") as terminal:
+        server = psutil.Popen([find_quarto(), "preview", *target, "--no-browser"], stderr=terminal)
     try:
         assert eventually(lambda: re.search(r"0; report\.html|slope of", page("")))
         assert "data:image/svg+xml" in page("report.html")
@@ -127,7 +111,8 @@ def test_preview_follows_templates_and_keeps_the_pdf(project, workings, target):
         assert eventually(lambda: "has a gradient of" in page("report.html"))
     finally:
         for process in [*server.children(recursive=True), server]:
-            process.kill()
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
         server.wait()
     assert eventually(lambda: not Path("_output/index.html").exists())
     is_old = "gradient" not in pdf_pages("_output/report.pdf")[0]
@@ -137,12 +122,7 @@ def test_preview_follows_templates_and_keeps_the_pdf(project, workings, target):
 @pytest.fixture
 def old_project(tmp_path):
     """What `workings new` wrote in the first release, with a short range of λ for a caution."""
-    names = ["_quarto.yml", "report.qmd", "templates", "data"]
-    done = subprocess.run(["git", "archive", FORMAT_1, *names], cwd=ROOT, capture_output=True)
-    if done.returncode and not os.environ.get("CI"):
-        pytest.skip("the first release is not in this checkout's history")
-    with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
-        write_all(tmp_path, {m.name: archive.extractfile(m).read() for m in archive if m.isfile()})
+    unpack_release(FORMAT_1, tmp_path, "_quarto.yml", "report.qmd", "templates", "data")
     replace_in("_quarto.yml", "to: 150", "to: 5")
     replace_in("_quarto.yml", "repeats: 100", "repeats: 5")
     return tmp_path
@@ -215,3 +195,27 @@ def test_a_new_project_follows_a_later_release(project, workings, monkeypatch):
     assert Path("templates/report/inputs.md").read_text() == "Later."
     assert "No answer" in Path("templates/report/missing.md").read_text()
     assert "Permission is hereby granted" in Path("templates/LICENSE").read_text()
+
+
+def test_both_sides_of_a_merge_conflict_in_the_record_count(project, workings, monkeypatch):
+    record, names = Path(".workings-copies.json"), ("missing", "inputs")
+    for name, order in zip(names, (1, -1), strict=True):
+        line = re.search(rf".*report/{name}.md.*\n", record.read_text())[0]
+        first, second = [line, re.sub("[0-9a-f]{64}", "0" * 64, line)][::order]
+        replace_in(record, line, f"<<<<<<< HEAD\n{first}=======\n{second}>>>>>>> theirs\n")
+    assert "Resolved the merge conflict" in workings("answers").err
+    assert json.loads(record.read_text())
+
+    later = {f"templates/report/{name}.md": b"Later." for name in names}
+    monkeypatch.setattr("analysis.core.copies.starter_files", lambda: starter_files() | later)
+    assert workings("answers").code == 0
+    assert {Path(name).read_bytes() for name in later} == {b"Later."}
+
+
+def test_quarto_leaves_other_documents_and_the_checkouts_gitignore_alone(project):
+    frozen = "_freeze/report/appendix/execute-results/html.json"
+    write(project, {frozen: "{}", ".gitignore": (ROOT / ".gitignore").read_text()})
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    command("quarto", "render", "--to", "html", cwd=project)
+    assert [file.as_posix() for file in Path("_freeze").rglob("*.json")] == [frozen]
+    assert Path(".gitignore").read_text() == (ROOT / ".gitignore").read_text()

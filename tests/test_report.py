@@ -19,7 +19,18 @@ from pypdf import PdfReader
 
 from analysis.core.project import write_all
 from analysis.core.tables import to_csv
-from tests.conftest import ROOT, command, configure, html_text, pdf_pages
+from tests.conftest import (
+    FRONT,
+    ROOT,
+    chunk,
+    command,
+    configure,
+    eventually,
+    has_ended,
+    html_text,
+    pdf_pages,
+    write,
+)
 from tests.layout import alt_texts, layout_faults
 from tests.renders import awkward_report, full_report
 
@@ -65,6 +76,7 @@ def visit(browser, file, width=1300, scripts=True, **device):
     page.on("request", lambda r: r.url.startswith(("data:", file.as_uri())) or faults.append(r.url))
     page.goto(file.as_uri())
     if scripts:
+        page.evaluate("document.fonts.load('1em \"Report Math\"')")  # fit.js waits for this too.
         page.evaluate("document.fonts.ready.then(() => new Promise(requestAnimationFrame))")
     assert faults == []
     return page
@@ -250,14 +262,15 @@ def test_a_broken_template_or_an_interrupt_leaves_the_old_report(tmp_path, worki
         "boosting/i.md, line 1: @fig-nowhere is neither.*are old", run.err.splitlines()[-1]
     )
 
+    endless = chunk("import time; open('.begun', 'w'); time.sleep(10**6)")
+    write(tmp_path, {"report.qmd": FRONT + endless})
     render = subprocess.Popen([sys.executable, "-m", "analysis", "render"], stderr=subprocess.PIPE)
-    while not (children := psutil.Process(render.pid).children(recursive=True)[2:]):
-        assert render.poll() is None
+    assert eventually((tmp_path / ".begun").exists)
+    children = psutil.Process(render.pid).children(recursive=True)
     render.send_signal(stop)
     assert b"Interrupted" in render.communicate()[1]
     assert render.returncode == 130
-    alive = psutil.wait_procs(children, timeout=2)[1]
-    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+    assert eventually(lambda: all(map(has_ended, children)))
     assert (tmp_path / "_output/report.html").read_bytes() == good
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from analysis.core import imports, store
+from analysis.core import cache, imports
 from analysis.core.project import PACKAGE, Project
 from analysis.core.request import Request, compute
 from analysis.core.tables import Table
@@ -52,12 +52,12 @@ def test_a_template_is_compiled_once_for_each_text(empty_store, monkeypatch):
 
 
 def test_many_edits_push_no_result_out_of_the_store(empty_store, monkeypatch):
-    monkeypatch.setattr(store, "MOST_ENTRIES", {"results": 2, "wording": 2})
-    store.keep("a", "trained")
+    monkeypatch.setattr(cache, "MOST_ENTRIES", {"results": 2, "wording": 2})
+    cache.put("a", "trained")
     for key in "bcde":
-        store.keep(key, "worded", "wording")
-    assert store.recall("a") == "trained"
-    assert sum(bool(store.recall(key, "wording")) for key in "bcde") == 2
+        cache.put(key, "worded", "wording")
+    assert cache.get("a") == "trained"
+    assert sum(bool(cache.get(key, "wording")) for key in "bcde") == 2
 
 
 def test_figures_are_drawn_ahead_just_as_they_would_be_later(empty_store, tmp_path):
@@ -65,9 +65,9 @@ def test_figures_are_drawn_ahead_just_as_they_would_be_later(empty_store, tmp_pa
     with drawing_ahead():
         (solved,) = compute(Project(tmp_path), Request()).solved.values()
     exhibits = embeds.Exhibits.of(solved)
-    with store.unused():
+    with cache.disabled():
         drawn_here = exhibits.pieces()
-    assert store.recall(exhibits.key) == drawn_here
+    assert cache.get(exhibits.key) == drawn_here
 
 
 def test_the_work_of_formatting_a_column_grows_with_its_length():

@@ -136,6 +136,28 @@ def test_predictions_keep_their_order_and_ids_and_cover_the_truth(answers, rng, 
     assert np.mean((low <= truth) & (truth <= high)) == pytest.approx(0.9, abs=0.05)
 
 
+@pytest.mark.parametrize("option", ["--predict", "--test"])
+@pytest.mark.parametrize(
+    ("text", "filled"),
+    [
+        ("c,x\na,1\nb,2\na,3\n,\nc,\n", "123.."),
+        ("c,x\n,\na,1\n,\n,\nb,2\nc,\n,\n", ".1..2.."),
+        ("c\tx\r\na\t1\r\n\t\r\nb\t2\r\na\t3\r\n", "1.23"),
+        ('c,x\n\n"a\n\n",1\n \n,\nb,2\na,3\n\n\nSource: a survey\n', "1.23"),
+        ("b,\n,\na,1\nb,2\na,3\nb,1\n", "..1231"),
+        ("x\n1\n\n2\n3\n\n", "1.23"),
+    ],
+)
+def test_every_row_to_predict_gets_its_line(answers, rng, option, text, filled):
+    x = rng.uniform(-4, 4, N)
+    save("t.csv", c=rng.choice(list("abc"), N), x=x, y=100 * x + rng.normal(0, 60, N))
+    Path("new.csv").write_bytes(text.encode())
+    configure(Path(), table={"keep": ["x"]})
+    answers("t.csv", option, "new.csv", saved=True)
+    hundreds = (round(float(value) / 100) for value in predictions()["prediction"])
+    assert "".join(str(value or ".") for value in hundreds) == filled
+
+
 def test_the_score_is_that_of_a_model_without_a_column_that_new_rows_lack(answers, rng):
     x, z, e = rng.normal(size=(3, N))
     save("t.csv", x=x, z=z, y=2 * x + 3 * z + e)

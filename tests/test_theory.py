@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from analysis.core import store
+from analysis.core import cache
 from analysis.core.checks import Check, exceptions
 from analysis.methods import boosting, conjunctions, likelihood
 from analysis.methods.boosting import Stump, boost, error_rate, listed, stumps
@@ -118,7 +118,7 @@ def rescaled(values, along):
 )
 def test_a_broken_formula_stops_the_run(module, name, broken, question, workings, monkeypatch):
     monkeypatch.setattr(module, name, broken)
-    with store.unused():  # The store cannot see a function that is replaced in memory.
+    with cache.disabled():  # The store cannot see a function that is replaced in memory.
         run = workings("answers", "--only", question.split("-")[0])
     assert run.code == 1
     assert f"A check of {question} failed" in run.err or "This step is false" in run.err

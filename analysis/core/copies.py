@@ -7,7 +7,8 @@ nearly everyone edits the settings above it.
 
 import hashlib
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from analysis.core.config import read_config
@@ -17,12 +18,14 @@ from analysis.progress import log
 
 RECORD = ".workings-copies.json"
 FORMAT_1 = Path(__file__).with_name("copies-format-1.json")
+ENTRY = re.compile(rb'("(?:[^"\\\n]|\\.)*"): *"([0-9a-f]{64})"')
 QUARTO_HALF = b"# The rest is for Quarto."
+Entry = tuple[str, str]  # This is the name of a file, and its digest.
 
 
-def with_record(copies: Mapping[str, bytes], earlier: Mapping[str, str] = {}) -> dict[str, bytes]:
+def with_record(copies: Mapping[str, bytes], earlier: Iterable[Entry] = ()) -> dict[str, bytes]:
     """The files to write into a project, and their record."""
-    digests = {**earlier, **{name: _digest(name, content) for name, content in copies.items()}}
+    digests = dict(earlier) | {name: _digest(name, content) for name, content in copies.items()}
     return {**copies, RECORD: json.dumps(digests, indent=1, sort_keys=True).encode()}
 
 
@@ -30,15 +33,20 @@ def follow_package(project: Project) -> None:
     """Replace each unedited copy that the package has since changed."""
     if not (root := project.root) or root == STARTER:
         return
-    record = _record(root)
-    given, newer = (record, json.loads(FORMAT_1.read_bytes())), {}
+    record = _entries(root / RECORD)
+    given, newer = {*record, *_entries(FORMAT_1)}, {}
     for name, latest in starter_files().items():
         if (root / name).is_file():
             digest = _digest(name, copy := (root / name).read_bytes())
-            if digest != _digest(name, latest) and any(digest == was.get(name) for was in given):
-                newer[name] = _split(name, copy)[0] + _split(name, latest)[1]
+            if (name, digest) in given:
+                record.append((name, digest))  # Of two entries for one file, this one is right.
+                if digest != _digest(name, latest):
+                    newer[name] = _split(name, copy)[0] + _split(name, latest)[1]
     if newer:
         log.info(f"Updated the files that you had not edited: {some(list(newer), 3)}")
+    if has_conflict := (root / RECORD).is_file() and b"<<<<<<<" in (root / RECORD).read_bytes():
+        log.info(f"Resolved the merge conflict in {RECORD}. Commit that file as it now is.")
+    if newer or has_conflict:
         write_all(root, with_record(newer, record))
         complete(project)
 
@@ -55,7 +63,7 @@ def complete(project: Project) -> None:
     if read_config(project.config)[project.config].keys() == {"workings"}:
         lacking[CONFIG] = with_quarto_half(project.config.read_bytes())
     if lacking and root != STARTER:
-        write_all(root, with_record(lacking, _record(root)))
+        write_all(root, with_record(lacking, _entries(root / RECORD)))
 
 
 def with_quarto_half(settings: bytes) -> bytes:
@@ -63,8 +71,10 @@ def with_quarto_half(settings: bytes) -> bytes:
     return settings + b"\n" + _split(CONFIG, (STARTER / CONFIG).read_bytes())[1]
 
 
-def _record(root: Path) -> dict[str, str]:
-    return json.loads((root / RECORD).read_bytes()) if (root / RECORD).is_file() else {}
+def _entries(record: Path) -> list[Entry]:
+    """They are picked out one by one, so that both sides of a merge conflict count."""
+    found = ENTRY.findall(record.read_bytes()) if record.is_file() else []
+    return [(json.loads(name), digest.decode()) for name, digest in found]
 
 
 def _split(name: str, content: bytes) -> tuple[bytes, bytes]:

@@ -58,10 +58,11 @@ def _is_ours(file: Path) -> bool:
 
 @cache
 def _package_modules(name: str) -> list[Path]:
-    """The package's own `__init__` reaches every public name, so it counts only when asked for."""
-    outer, _, last = name.rpartition(".")
-    above = _package_modules(outer) if "." in outer else []
-    return above + list(_module(PACKAGE.parent.joinpath(*outer.split("."), last)))
+    """The package's own `__init__` names every public module, so it is not followed."""
+    within = name.partition(".")[2]
+    if within in analysis.MODULE_OF:
+        return _package_modules(analysis.MODULE_OF[within])
+    return list(_modules(PACKAGE, within)) if within else []
 
 
 def _module(stem: Path) -> Iterator[Path]:
@@ -89,14 +90,12 @@ def _imported(source: bytes, is_formatted: bool) -> set[tuple[int, str]]:
         match node := waiting.pop():
             case ast.Import():
                 names |= {(0, alias.name) for alias in node.names}
-            case ast.ImportFrom(module=PACKAGE.name):
-                names |= {(0, PACKAGE.name), *((0, f"{PACKAGE.name}.{a.name}") for a in node.names)}
             case ast.ImportFrom():
                 prefix = f"{node.module}." if node.module else ""
                 names |= {(node.level, prefix + alias.name) for alias in node.names}
             case _:
                 waiting += [n for n in ast.iter_child_nodes(node) if not isinstance(n, ast.expr)]
-    if (0, PACKAGE.name) in names:  # A name that is slow to load counts only where it is used.
-        used = (module for name, module in analysis.HEAVY.items() if name.encode() in source)
-        names |= {(0, f"{PACKAGE.name}.{module}") for module in used}
+    if names & {(0, PACKAGE.name), (0, f"{PACKAGE.name}.*")}:
+        mentioned = (name for name in analysis.MODULE_OF if name.encode() in source)
+        names |= {(0, f"{PACKAGE.name}.{name}") for name in mentioned}
     return names

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from inspect import signature
 
+from analysis.core.cache import fingerprint
 from analysis.core.outcome import plain
 from analysis.core.part import Part
 from analysis.core.settings import Settings
-from analysis.core.store import fingerprint
 from analysis.inputs.sources import Source
 
 RECORD = "edition.json"

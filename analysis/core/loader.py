@@ -10,37 +10,43 @@ from dataclasses import replace
 from pathlib import Path
 
 import analysis.parts
-from analysis.core import reads
 from analysis.core.part import SUPPLIED, Part
-from analysis.core.project import PARTS, Project
+from analysis.core.project import PARTS, Project, is_installed, own_files, walk
 from analysis.errors import Problem, described, places, some, suggestion
+from analysis.snapshot import Snapshot
 
 # These already mean something in the settings, in answers.json or in a template.
 RESERVED = {
     *SUPPLIED,
-    *("title", "author", "parts", "courses", "categories", "optional_columns", "all"),
+    *("title", "author", "parts", "courses", "categories", "optional_columns", "include", "all"),
     *("format", "sample", "missing", "inputs", "checks", "cautions"),
     *("report", "style", "edition", "settings", "versions", "tables", "figures", "part"),
     *("figure", "tabulate", "folded", "checked", "summary", "appendix", "references"),
 }
 DECLARES_A_PART = re.compile(rb"^\s*@(\w+\.)?part\b", re.MULTILINE)
+MODULE = re.compile(r"\.py$")
+_imported: dict[str, Path] = {}  # These are the user's modules that the project's code has loaded.
 
 
 def find_parts(project: Project) -> dict[str, Part]:
     """Every part that the project can use, by name."""
     built_in = pkgutil.iter_modules(analysis.parts.__path__, "analysis.parts.")
     parts = {part.name: part for module in built_in for part in _declared_in(module.name)}
+    if not project.root:
+        return parts
+    _unload(project)
+    files = list(filter(project.owns, own_files(project.root, MODULE)))
+    snapshot, declaring = Snapshot.of(files), _declaring(project.root)
     own: dict[str, Part] = {}
-    modules = _own_modules(project)
-    with running_code_of(project), chdir(project.root or "."), reads.watching() as opened:
-        for module in modules:
-            for part in _declared_in(module):
+    with running_code_of(project), chdir(project.root):
+        for file in declaring:
+            module = ".".join(file.relative_to(project.root).with_suffix("").parts)
+            for part in _declared_in(module.removesuffix(".__init__")):
                 if own.setdefault(part.name, part).file != part.file:
-                    files = [project.relative(each.file) for each in (own[part.name], part)]
-                    raise Problem(f"{some(files)} both have a part called {part.name}. Rename one.")
-    # Any of the modules may have used what another one read. Their own code is in the key already.
-    read = tuple(sorted(f for f in opened if f.is_file() and f.suffix not in (".py", ".pyc")))
-    parts |= {name: replace(part, read_on_import=read) for name, part in own.items()}
+                    both = [project.relative(each.file) for each in (own[part.name], part)]
+                    raise Problem(f"{some(both)} both have a part called {part.name}. Rename one.")
+    helpers = tuple(file for file in files if file not in declaring)
+    parts |= {name: replace(part, snapshot=snapshot, helpers=helpers) for name, part in own.items()}
     for part in own.values():
         _refuse_misdeclared(part, parts, project.relative(part.file))
     return parts
@@ -51,20 +57,31 @@ def _declared_in(module: str) -> list[Part]:
     return [part for part in found if isinstance(part, Part) and part.parameters is not None]
 
 
-def _own_modules(project: Project) -> list[str]:
+def _declaring(root: Path) -> list[Path]:
     """Helper modules are left for the parts to import, so that a stray script is never run."""
-    if not (project.root and (project.root / PARTS).is_dir()):
-        return []
-    for name, module in list(sys.modules.items()):  # A notebook may have loaded an older text.
-        is_own = name.partition(".")[0] == PARTS or project.owns(getattr(module, "__file__", None))
-        if is_own and name != "__main__":
-            del sys.modules[name]
+    modules = sorted(file for file in walk(root / PARTS) if file.suffix == ".py")
+    return [file for file in modules if DECLARES_A_PART.search(file.read_bytes())]
+
+
+def imported_files() -> set[Path]:
+    """The files of the user's modules that have been loaded since the parts were last found."""
+    return {file for file in _imported.values() if not file.is_dir()}
+
+
+def _unload(project: Project) -> None:
+    """A notebook may have loaded an older text of the user's modules."""
+    own = [name for name in list(sys.modules) if project.owns(_location(name))]
+    for name in {*own, *_imported} - {"__main__"}:
+        sys.modules.pop(name, None)
+    _imported.clear()
     importlib.invalidate_caches()
-    return [
-        ".".join(file.relative_to(project.root).with_suffix("").parts).removesuffix(".__init__")
-        for file in sorted((project.root / PARTS).rglob("*.py"))
-        if "/." not in project.relative(file) and DECLARES_A_PART.search(file.read_bytes())
-    ]
+
+
+def _location(module: str) -> Path | None:
+    """The file of a loaded module, or the folder of a namespace package."""
+    known = getattr(sys.modules.get(module), "__dict__", {})
+    place = known.get("__file__") or next(iter(known.get("__path__") or ()), None)
+    return Path(place).absolute() if isinstance(place, str) else None
 
 
 def _refuse_misdeclared(part: Part, parts: dict[str, Part], file: str) -> None:
@@ -86,6 +103,7 @@ def running_code_of(project: Project) -> Iterator[None]:
     # copies are not kept, because Python would miss an edit made within the same second.
     folders = [str(folder) for folder in project.code_folders]
     sys.path += folders
+    loaded = set(sys.modules)
     sys.dont_write_bytecode, before = bool(folders), sys.dont_write_bytecode
     try:
         with redirect_stdout(sys.stderr):  # What `--json` prints must stay JSON.
@@ -97,6 +115,9 @@ def running_code_of(project: Project) -> Iterator[None]:
                 raise Problem(f"{place}: {described(error)}") from error
         raise
     finally:
+        for name in sys.modules.keys() - loaded:
+            if (module := _location(name)) and (project.owns(module) or not is_installed(module)):
+                _imported[name] = module
         sys.dont_write_bytecode = before
         for folder in folders:
             sys.path.remove(folder)

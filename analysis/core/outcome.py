@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from analysis.core.checks import Caution, Check, Symbols
-from analysis.core.figures import Figure
+from analysis.core.figures import Figure, short_path
 from analysis.core.part import Part
 from analysis.core.tables import Table, table
 from analysis.errors import Problem
@@ -93,7 +93,8 @@ def _exhibits(part: Part, key: str, value: Any) -> list[Any]:
     ):
         from analysis.core.capture import capture
 
-        return [Figure(label(), [capture(item) for item in items], part.file.read_text("utf-8"))]
+        code = f"# {short_path(part.file)}\n{part.file.read_text('utf-8')}"
+        return [Figure(label(), [capture(item) for item in items], code)]
     return [item for item in items if isinstance(item, Caution | Symbols)]
 
 

@@ -7,6 +7,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, overload
 
+from analysis.snapshot import Snapshot
+
 SUPPLIED = ("data", "seed", "target", "program", "asked_as")
 # Every part that takes `data` has these two settings, which tell the reader about its tables.
 OF_DATA = ("categories", "optional_columns")
@@ -31,7 +33,10 @@ class Part:
     marks: Callable[..., Iterable[Any]] | None = None
     hidden: tuple[str, ...] = ()
     deal: Callable[..., Sampler] | None = None
-    read_on_import: tuple[Path, ...] = ()  # The loader notes the files that its module opened.
+    cache: bool = False
+    # The loader gives these to a project's own part.
+    snapshot: Snapshot | None = None  # It is of the project's modules, before any was imported.
+    helpers: tuple[Path, ...] = ()  # These are the project's modules that declare no part.
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self.function(*arguments, **named)
@@ -119,6 +124,7 @@ def part(  # type: ignore[misc]
     marks: Callable[..., Iterable[Any]] | None = None,
     hidden: Sequence[str] = (),
     deal: Callable[..., Sampler] | None = None,
+    cache: bool = False,
 ) -> Any:
     """Make a function in a project's `parts/` folder into a part of the report.
 
@@ -160,6 +166,8 @@ def part(  # type: ignore[misc]
         hidden: Files that only the instructor's key gets, such as the labels of the test rows.
         deal: Gives each student data of their own from the class's. It takes the class's `data`,
             with any hidden files, and a `Generator`, and returns a function like `sample`.
+        cache: Whether to keep the result between runs. This is a promise that it depends only on
+            the part's parameters and code, and on no other file, variable or clock.
 
     Example:
         >>> @part(files=["heights.csv"])
@@ -185,6 +193,7 @@ def part(  # type: ignore[misc]
             marks=marks,
             hidden=_names(hidden),
             deal=deal,
+            cache=cache,
         )
 
     return declare(function) if function else declare

@@ -4,7 +4,7 @@ import os
 import re
 import site
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -77,6 +77,12 @@ class Project:
         ).as_posix()
 
 
+def is_installed(file: Path) -> bool:
+    """Whether the file belongs to Python, to Workings or to a library in site-packages."""
+    in_a_library = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    return in_a_library or any(map(file.is_relative_to, INSTALLED))
+
+
 def starter_files() -> dict[str, bytes]:
     """The package's own settings, document and templates, with the notice that goes with them."""
     present = (name for name in (CONFIG, DOCUMENT, HOOK) if (STARTER / name).is_file())
@@ -97,15 +103,22 @@ def assets(root: Path) -> Iterator[Path]:
 
 
 def own_files(root: Path, kind: re.Pattern[str]) -> Iterator[Path]:
-    """The files with such names, outside data, outputs, environments and other projects."""
-    for name, folders, files in os.walk(root):
-        folder = Path(name)
-        is_foreign = {MANIFEST, "pyvenv.cfg", CONFIG} & set(files) or folder == root / "data"
-        if is_foreign and folder != root:
+    """The files with such names, outside the data folder."""
+    return (file for file in walk(root, without=[root / "data"]) if kind.search(file.name))
+
+
+def walk(root: Path, without: Collection[Path] = (), follow_links: bool = False) -> Iterator[Path]:
+    """The files that are not hidden, outside outputs, environments and other projects."""
+    visited = set[str]()  # A link may lead back up the tree.
+    for name, folders, files in os.walk(root, followlinks=follow_links):
+        folder, real = Path(name), os.path.realpath(name)
+        is_foreign = folder != root and {MANIFEST, "pyvenv.cfg", CONFIG} & set(files)
+        if is_foreign or folder in without or real in visited:
             folders.clear()
             continue
+        visited.add(real)
         folders[:] = sorted(child for child in folders if not child.startswith("."))
-        yield from (folder / f for f in sorted(files) if kind.search(f) and f[0] != ".")
+        yield from (folder / file for file in sorted(files) if not file.startswith("."))
 
 
 def write_all(folder: Path, files: Mapping[str, bytes]) -> None:

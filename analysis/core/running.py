@@ -1,5 +1,9 @@
-"""Running one part, or recalling its result. It is handed only what it declares."""
+"""Running one part, or taking its result from the cache if it asks to be cached."""
 
+import hashlib
+import pickle
+import secrets
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, chdir
 from copy import deepcopy
@@ -7,9 +11,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from analysis.core import reads, store
+from analysis.core import cache
 from analysis.core.imports import Code, code_behind
-from analysis.core.loader import running_code_of
+from analysis.core.loader import imported_files, running_code_of
 from analysis.core.outcome import Outcome, outcome_of
 from analysis.core.part import OF_DATA, Part
 from analysis.core.project import Project
@@ -20,6 +24,7 @@ from analysis.progress import log
 
 # These modules shape every outcome, so their code is in every key.
 SHAPING = [Path(__file__).with_name(f"{name}.py") for name in ("outcome", "data")]
+SLOW = 3.0  # A part of the user's that takes more seconds than this is worth caching.
 
 
 @dataclass(frozen=True)
@@ -27,11 +32,11 @@ class Solved:
     """A part's outcome, with all that it was made from."""
 
     part: Part
-    key: str
     code: Code
     files: Mapping[str, Source]  # These are the declared files, under the declared names.
-    opened: tuple[Path, ...]  # These are the files that the part opened for itself.
     outcome: Outcome
+    key: str  # It differs whenever the outcome does.
+    run_id: str = ""  # An outcome that may not be cached has a random one.
 
 
 # Each of these is told of a part as soon as it is solved, while later parts have yet to run.
@@ -54,32 +59,28 @@ def solve(
     supplied = {"seed": settings.seed, "target": target, "program": program}
     supplied["asked_as"] = part.name_among(asked)
     given = {name: supplied[name] for name in part.needs if name in supplied}
-    key = store.fingerprint(
+    # A helper may be imported in ways that no scan can see, so all of them count.
+    helpers = {file: file.read_bytes() for file in part.helpers if part.cache}
+    key = cache.fingerprint(
         part.name,
-        store.fingerprint_of_code(code),
+        cache.fingerprint_of_code((helpers | code.files).values()),
         given | dict(own),
         [(name, source.name, source.sha256) for name, source in files.items()],
         [solved.key for solved in used.values()],
-        project.owns(part.file) and project.root,  # The paths that it opens may be relative.
     )
-
-    def compute() -> tuple[Outcome, dict[Path, str]]:
-        log.info(f"Computing the {part.name} part")
-        results = {name: deepcopy(solved.outcome.result) for name, solved in used.items()}
-        outcome, opened = _run(project, part, given | results, own, files)
-        own_code = [source for file, source in code.files.items() if project.owns(file)]
-        named = reads.named_in(own_code, project.root or Path())
-        return outcome, reads.digests({*opened, *named, *part.read_on_import})
-
+    # A student's program has made no promise about what it reads.
+    is_cached = part.cache and not program and _all_cached(part, used)
     with running_code_of(project):
-        outcome, opened = store.remember(key, compute, lambda old: old[1] == reads.digests(old[1]))
-    for check in outcome.checks:
-        if not check.passed:
-            raise Problem(
-                f"{project.relative(part.file)}: A check of {check.question} failed: {check.claim} "
-                f"(discrepancy {check.discrepancy:.3g}, allowed {check.tolerance:g})."
-            )
-    solved = Solved(part, store.fingerprint(key, opened), code, files, tuple(opened), outcome)
+        outcome = cache.get(key) if is_cached else None
+    if outcome is None:
+        results = {name: deepcopy(solved.outcome.result) for name, solved in used.items()}
+        outcome = _run(project, part, given | results, own, files)
+        if is_cached := is_cached and _ran_as_keyed(part):
+            cache.put(key, outcome)
+    _refuse_failed_checks(outcome, project.relative(part.file))
+    solved = Solved(part, code, files, outcome, key)
+    if not is_cached:
+        solved = replace(solved, key=_key_of_content(key, outcome), run_id=secrets.token_hex())
     for tell in listeners:
         tell(solved)
     return solved
@@ -97,26 +98,66 @@ def _program(project: Project, part: Part) -> Path | None:
     return file if file and file.is_file() else None
 
 
+def _all_cached(part: Part, used: Mapping[str, Solved]) -> bool:
+    fresh = [name for name, solved in used.items() if solved.run_id]
+    if fresh:
+        log.info(f"The {part.name} part is not cached, because it uses {fresh[0]}, which is not.")
+    return not fresh
+
+
+def _ran_as_keyed(part: Part) -> bool:
+    """Whether the key covers all the code that has run, as that code was when it was loaded."""
+    if not part.snapshot:
+        return True  # The cache itself looks after the package's code.
+    if outside := sorted(imported_files() - part.snapshot.signatures.keys()):
+        log.info(
+            f"The {part.name} part is not cached, because {outside[0]} was imported, which is "
+            "neither among the project's modules nor in site-packages."
+        )
+    return not outside and part.snapshot.is_current()
+
+
+def _key_of_content(key: str, outcome: Outcome) -> str:
+    try:
+        return cache.fingerprint(key, hashlib.sha256(pickle.dumps(outcome)).digest())
+    except Exception:  # The user's objects decide what pickling raises.
+        return secrets.token_hex()
+
+
 def _run(
     project: Project,
     part: Part,
     arguments: dict[str, Any],
     settings: Mapping[str, Any],
     files: Mapping[str, Source],
-) -> tuple[Outcome, set[Path]]:
+) -> Outcome:
+    log.info(f"Computing the {part.name} part")
     arguments |= {name: settings[name] for name in part.settings}
     if "data" in part.needs:
         arguments["data"] = data_of(files, settings)
-    opened: set[Path] = set()
-    with ExitStack() as surroundings:
+    with running_code_of(project), ExitStack() as surroundings:
         if project.root and (project.owns(part.file) or arguments.get("program")):
             from analysis.core.style import house_style
 
             surroundings.enter_context(house_style())
             surroundings.enter_context(chdir(project.root))
-            opened = surroundings.enter_context(reads.watching())
+        start = time.monotonic()
         outcome = outcome_of(part, part(**arguments))
+    if not part.cache and (seconds := time.monotonic() - start) > SLOW:
+        log.info(
+            f"The {part.name} part took {seconds:.0f} s. If it depends only on its parameters and "
+            "its code, `@analysis.part(cache=True)` keeps its result between runs."
+        )
     if "data" in part.needs and (sheets := list(arguments["data"].sheets.values())):
         arguments["data"].refuse_unmatched(sheets)
         outcome = replace(outcome, inputs=[*outcome.inputs, *(sheet.record for sheet in sheets)])
-    return outcome, opened
+    return outcome
+
+
+def _refuse_failed_checks(outcome: Outcome, file: str) -> None:
+    for check in outcome.checks:
+        if not check.passed:
+            raise Problem(
+                f"{file}: A check of {check.question} failed: {check.claim} "
+                f"(discrepancy {check.discrepancy:.3g}, allowed {check.tolerance:g})."
+            )

@@ -43,6 +43,7 @@ class Course:
     parts: Names
     file: Annotated[str, Field(pattern=r"^[^/\\]+\.(zip|pdf)$")]
     title: Text = ""
+    include: Names = ()  # A zip also holds these files, folders and patterns of the project.
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ GENERAL = {
     "date": Text,
     "seed": Seed,
     "courses": dict[str, Course],
+    "include": Names,
     "marking": Marking,
 }
 LIST_OF_NAMES = Parameter("names", Parameter.KEYWORD_ONLY, default=(), annotation=Names)
@@ -75,6 +77,7 @@ class Settings:
     seed: int = 0
     parts: tuple[str, ...] = ()
     courses: Mapping[str, Course] = field(default_factory=dict)
+    include: tuple[str, ...] = ()  # Every zip that is handed in holds these too.
     marking: Marking = Marking()
     by_part: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     shared: Mapping[str, Any] = field(default_factory=dict)
@@ -88,8 +91,8 @@ def load_settings(project: Project, parts: Mapping[str, Part]) -> Settings:
     layers = read_config(project.config)
     try:
         for name in _top_level(parts):
-            # Quarto has a `date` of its own, which may stand there.
-            if name != "date" and any(name in layer for layer in layers.values()):
+            # Quarto has options of these names, which may stand there.
+            if name not in ("date", "include") and any(name in layer for layer in layers.values()):
                 raise Problem(f"{name} belongs under `workings:`. Move it there.")
         given = merged(*(_block(layer.get("workings"), "workings") for layer in layers.values()))
         if not given.keys() >= {"parts", "courses"}:

@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from analysis.errors import Problem
 from analysis.inputs.arrow import blob
-from analysis.inputs.cells import HEAD_ROWS, Cells, Row, Rows, extent
+from analysis.inputs.cells import HEAD_ROWS, Cells, Row, Rows, extent, keep_rows
 from analysis.inputs.layout import find_table
 from analysis.inputs.numbers import is_several_numbers
 from analysis.inputs.row_names import RowNames
@@ -42,12 +42,13 @@ class Fit(NamedTuple):
     width: int
 
 
-def read_delimited(source: Source, expected: Collection[str]) -> Cells:
+def read_delimited(source: Source, expected: Collection[str], every_row: bool) -> Cells:
     """Read a text table, finding its delimiter and its header from its first rows.
 
     Args:
         source: The file.
         expected: Names that mark a row as the header.
+        every_row: Whether a row of empty cells is kept. A blank line is no such row.
 
     Raises:
         Problem: The file is not text, is past a limit, or has a faulty row.
@@ -56,8 +57,23 @@ def read_delimited(source: Source, expected: Collection[str]) -> Cells:
     sample = _sample(text)
     delimiter = _choose_delimiter(source.name, sample)
     rows = split_rows(source.name, text, delimiter, _fit(sample, delimiter).width or 1)
-    cells = find_table(source.name, rows, expected, _row_names(sample, delimiter))
+    cells = find_table(source.name, rows, expected, every_row, _row_names(sample, delimiter))
+    if every_row:
+        cells = _without_blank_lines(cells, text, delimiter)
     return replace(cells, notes=[*notes, *cells.notes], delimiter=delimiter)
+
+
+def _without_blank_lines(cells: Cells, text: bytes, delimiter: str) -> Cells:
+    """In a file of one column, a blank line above the last value is an empty cell."""
+    lines = re.sub(_cell_start(delimiter) + QUOTED, b"-", text).splitlines()
+    padding = b" " if delimiter == "\t" else BLANKS.encode()
+    written = [number for number, line in enumerate(lines, 1) if line.strip(padding)]
+    kept = np.isin(cells.row_numbers, written)
+    if len(cells.columns) == 1:
+        kept = cells.row_numbers <= written[-1]
+    return replace(
+        cells, columns=keep_rows(cells.columns, kept), row_numbers=cells.row_numbers[kept]
+    )
 
 
 def decode(source: Source) -> tuple[bytes, list[str]]:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from analysis.errors import Problem
-from analysis.inputs.cells import Cells
+from analysis.inputs.cells import Cells, filled_rows
 from analysis.inputs.delimited import BLANKS, LINE_BREAK, decode, split_rows
 from analysis.inputs.sources import Source, refuse_bytes, refuse_shape
 
@@ -48,6 +48,7 @@ def read_arff(source: Source) -> Cells:
         source.name, b"\n" * above + data, "," if b"," in data else BLANKS, len(names)
     )
     rows = rows.without(range(1, above + 2)).evened(source.name, len(names))
+    rows = rows.without(rows.numbers[~filled_rows(rows.columns)].tolist())  # A gap would be ?.
     columns = [pc.if_else(pc.equal(column, "?"), "", column) for column in rows.columns]
     nominal = (name for name, (_, kind) in zip(names, attributes, strict=True) if kind == b"{")
     return Cells(names, columns, rows.numbers, notes, categorical=frozenset(nominal))

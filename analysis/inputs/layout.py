@@ -31,6 +31,7 @@ class Head:
     rows: Mapping[int, Row]
     width: int
     expected: Collection[str]
+    every_row: bool  # An empty or nearly empty row is data too.
 
     @cached_property
     def unmarked(self) -> dict[int, Row]:
@@ -99,10 +100,16 @@ class Head:
         """Return whether a row too narrow for the table may still be meant to name its columns."""
         return 2 * _count_filled(row) > self.width or self.names_expected(row)
 
+    def must_be_kept(self, row: Row) -> bool:
+        """Return whether every row is wanted, and this one could be a row of the table."""
+        has_word_for_number = 0 in self._numeric_columns and _is_word(row[0])
+        return self.every_row and self.fits(row) and not has_word_for_number
+
     def could_be_footnote(self, row: Row) -> bool:
         """Return whether the row is words that cannot be a row of this table."""
         has_no_values = not self.fits(row) and 2 * sum(map(looks_numeric, row)) < len(row)
-        return _is_word(row[0]) and (_count_filled(row) == 1 or has_no_values)
+        is_text = _is_word(row[0]) and (_count_filled(row) == 1 or has_no_values)
+        return is_text and not self.must_be_kept(row)
 
     def is_comment(self, row: Row) -> bool:
         """Return whether the row starts with # or % and could not be a row of this table."""
@@ -117,7 +124,11 @@ class Head:
 
 
 def find_table(
-    filename: str, rows: Rows, expected: Collection[str], row_names: RowNames = RowNames.NEVER
+    filename: str,
+    rows: Rows,
+    expected: Collection[str],
+    every_row: bool,
+    row_names: RowNames = RowNames.NEVER,
 ) -> Cells:
     """Separate the table from what stands around it, noting each row that is skipped.
 
@@ -125,15 +136,19 @@ def find_table(
         filename: What messages call the file.
         rows: All of the file's rows.
         expected: Names that mark a row as the header.
+        every_row: Whether a row that fits the table is never taken for a title or a footnote.
         row_names: How this file would write row names that its header has no cell for.
 
     Raises:
         Problem: The file is empty, or a row or the header has the wrong number of cells.
     """
     marked = to_numpy(pc.match_substring_regex(rows.columns[0], COMMENT))
-    head = _head(filename, rows, marked, expected)
+    head = _head(filename, rows, marked, expected, every_row)
     header_number, header = _find_header(head)
     start = header_number + 1 if header else _first_data_row(head)
+    if every_row and not header:
+        titles = [n for n, row in head.rows.items() if n < start and not head.must_be_kept(row)]
+        start = max(titles, default=0) + 1
     above = {n: row for n, row in head.rows.items() if n < start and n != header_number}
     remarks = _find_remarks(rows, head, marked, start)
     body = rows.without([*range(1, start), *remarks]).evened(filename, head.width)
@@ -161,7 +176,9 @@ def find_table(
     return Cells(names, columns, body.numbers, notes)
 
 
-def _head(filename: str, rows: Rows, marked: Bools, expected: Collection[str]) -> Head:
+def _head(
+    filename: str, rows: Rows, marked: Bools, expected: Collection[str], every_row: bool
+) -> Head:
     filled = filled_rows(rows.columns)
     telling = rows.numbers[filled & ~marked][:HEAD_ROWS]
     last = max([HEAD_ROWS, *telling])
@@ -172,7 +189,7 @@ def _head(filename: str, rows: Rows, marked: Bools, expected: Collection[str]) -
     width = len(rows.columns)
     while width > 1 and not filled_rows([rows.columns[width - 1]]).any():
         width -= 1
-    return Head(head, width, expected)
+    return Head(head, width, expected, every_row)
 
 
 def _find_header(head: Head) -> tuple[int, Row | None]:

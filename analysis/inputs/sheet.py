@@ -164,7 +164,10 @@ def _may_mark_thousands(cells: pa.ChunkedArray) -> bool:
 
 
 def read_sheet(
-    source: Source, expected: Collection[str] = (), alone: Collection[str] = ()
+    source: Source,
+    expected: Collection[str] = (),
+    alone: Collection[str] = (),
+    every_row: bool = False,
 ) -> Sheet:
     """Read the table in a file of any supported format.
 
@@ -172,15 +175,17 @@ def read_sheet(
         source: The file.
         expected: Names that mark a row as the header, where the layout leaves a doubt.
         alone: Names of columns that may be the file's only one.
+        every_row: Whether empty rows are kept too, as they must be among rows to predict.
 
     Raises:
         Problem: The file holds no table, or its rows or names are faulty or ambiguous.
     """
-    cells = _read_cells(source, expected)
+    cells = _read_cells(source, expected, every_row)
     notes = list(cells.notes)
     kept = filled_rows(cells.columns)
     if not kept.any():
         raise Problem(f"{source.name} has a header and no rows.")
+    kept |= every_row
     header = cells.header or [""] * len(cells.columns)
     named = [
         (name, column)
@@ -209,14 +214,14 @@ def read_sheet(
     return sheet
 
 
-def _read_cells(source: Source, expected: Collection[str]) -> Cells:
+def _read_cells(source: Source, expected: Collection[str], every_row: bool) -> Cells:
     if source.suffix in WORKBOOK_SUFFIXES:
-        return read_workbook(source, expected)
+        return read_workbook(source, expected, every_row)
     if is_arff(source):
         return read_arff(source)
     if source.suffix == ".parquet":
         return read_parquet(source)
-    return read_delimited(source, expected)
+    return read_delimited(source, expected, every_row)
 
 
 def _settle_unnamed(sheet: Sheet, given: Sequence[str]) -> None:

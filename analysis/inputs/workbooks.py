@@ -33,12 +33,13 @@ FORMULA_CELL = re.compile(
 )
 
 
-def read_workbook(source: Source, expected: Collection[str]) -> Cells:
+def read_workbook(source: Source, expected: Collection[str], every_row: bool) -> Cells:
     """Read the one visible sheet that holds a table.
 
     Args:
         source: The file.
         expected: Names that mark a row as the header.
+        every_row: Whether a row that fits the table is never taken for a title or a footnote.
 
     Raises:
         Problem: The file is damaged or past a limit, has no table or several, or has
@@ -70,7 +71,7 @@ def read_workbook(source: Source, expected: Collection[str]) -> Cells:
         pa.chunked_array([list(map(_as_text, column))], pa.string())
         for column in zip(*rows, strict=True)
     ]
-    cells = find_table(source.name, Rows(columns, np.arange(1, len(rows) + 1)), expected)
+    cells = find_table(source.name, Rows(columns, np.arange(1, len(rows) + 1)), expected, every_row)
     notes = [f"Skipped hidden sheets: {some(hidden)}."] if hidden else []
     return replace(cells, notes=[*notes, *cells.notes])
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
-from analysis.core import running, store
+from analysis.core import cache, running
 from analysis.core.figures import Panel
 from analysis.progress import waiting
 from analysis.publishing.embeds import Exhibits
@@ -25,11 +25,11 @@ def drawing_ahead() -> Iterator[None]:
     def draw(solved: running.Solved) -> None:
         panels = (panel for figure in solved.outcome.figures for panel in figure.panels)
         has_work = any(isinstance(panel, Panel) for panel in panels)  # A user's come drawn.
-        if has_work and not store.holds((exhibits := Exhibits.of(solved)).key):
+        if has_work and not cache.contains((exhibits := Exhibits.of(solved)).key):
             if not helpers:
                 helpers.append(start_module(__name__, stderr=subprocess.DEVNULL))
                 ending.callback(stop, helpers[0])
-            with suppress(pickle.PicklingError, AttributeError, TypeError):
+            with suppress(*cache.UNPICKLABLE):
                 post.submit(_send, helpers[0], pickle.dumps(exhibits))
 
     # A thread does the sending, since the helper reads nothing while it draws.

@@ -1,23 +1,22 @@
-"""A hand-in as a zip: the PDF, the data, the code that reproduces the numbers, and nothing else."""
+"""What a hand-in's zip holds besides the PDF: the code, its declared data and what is included."""
 
-import io
 import re
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from glob import glob
 from importlib import metadata
 from pathlib import Path, PurePosixPath
 
 import yaml
 
-from analysis.core import reads
 from analysis.core.config import merged, read_config
 from analysis.core.edition import Edition
-from analysis.core.imports import Code, code_behind
-from analysis.core.project import CONFIG, LICENCE, PACKAGE, TEMPLATES
+from analysis.core.imports import code_behind
+from analysis.core.project import CONFIG, LICENCE, PACKAGE, TEMPLATES, Project, walk
 from analysis.core.running import data_of
 from analysis.core.settings import Course
+from analysis.errors import Problem
 
-CHUNKS = "report_chunks.py"
+PDF, CHUNKS = "report.pdf", "report_chunks.py"
 # `python -m analysis answers` needs these, besides whatever the parts themselves import.
 NEEDED = (
     "filelock",
@@ -31,10 +30,10 @@ NEEDED = (
 )
 FOR_TYPESETTING = re.compile(
     r"/analysis/(maths/|teaching/|publishing/(ahead|archive|build|extras|frozen|handin|hooks"
-    r"|install|mirror|notebook|nudging|pages|preview/\w+|processes|proofreading|quarto|stage)\.py$)"
+    r"|install|mirror|notebook|nudging|pages|preview/\w+|processes|proofreading|quarto|stage|trial\w*)\.py$)"
 )
 PURPOSES = {
-    "report.pdf": "The written answers and graphs",
+    PDF: "The written answers and graphs",
     "analysis.py": "The program that reads the data, prints the tables and draws the graphs",
     "analysis": "Workings, which runs the parts",
     "parts": "The computations behind the answers",
@@ -61,38 +60,61 @@ Add `--out results` to save the graphs too.
 """
 
 
-def archive(edition: Edition, course: Course, pdf: bytes, chunks: Sequence[str]) -> bytes:
+def members_of(edition: Edition, course: Course, chunks: Sequence[str]) -> dict[str, bytes]:
     """A single part that can stand alone is handed in as its own small program."""
     project, (first, *others) = edition.project, edition.behind.values()
-    chunk_texts = {Path(project.root or "", CHUNKS): "\n".join(chunks).encode()} if chunks else {}
-    own_files = [
-        f for solved in edition.behind.values() for f in solved.code.files if project.owns(f)
-    ]
-    own = code_behind(
-        [*own_files, *chunk_texts], project.code_folders, chunk_texts, into_package=False
-    )
+    included = _included(project, [*edition.settings.include, *course.include])
+    # These are the modules as the parts found them, whatever has been edited since.
+    texts = {
+        file: text
+        for solved in edition.behind.values()
+        for file, text in solved.code.files.items()
+        if project.owns(file)
+    }
+    texts |= {file: text for file, text in included.items() if file.suffix == ".py"}
+    imported = code_behind(texts, project.code_folders, texts).files
+    if chunks:
+        texts[Path(project.root or "", CHUNKS)] = "\n".join(chunks).encode()
+    own = code_behind(texts, project.code_folders, texts, into_package=False)
     if stands_alone := bool(first.part.hand_in and not others):
-        members, libraries = _program(edition), _distributions(own.libraries)
-        requirements = sorted({"matplotlib", "numpy", *libraries})
+        program = _program(edition)
+        requirements = sorted({"matplotlib", "numpy", *_distributions(own.libraries)})
     else:
-        members, requirements = _package(edition), _requirements(edition.libraries | own.libraries)
+        program = _package(edition, imported)
+        requirements = _requirements(edition.libraries | own.libraries)
     members = {
-        "report.pdf": pdf,
-        **members,
-        **dict(_own(edition, own)),
         "requirements.txt": "".join(f"{line}\n" for line in requirements).encode(),
+        **{project.relative(file): text for file, text in (own.files | included).items()},
+        **program,
         LICENCE: project.files[f"{TEMPLATES}/{LICENCE}"],
     }
     readme = README.format(
         title=course.title or "Worked answers",
         python="3.8" if stands_alone else "3.11",
-        contents="\n".join(_contents(members, edition)),
+        contents="\n".join(_contents([PDF, *members], edition)),
     )
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as zipped:
-        for name, content in {"README.md": readme.encode(), **members}.items():
-            zipped.writestr(name, content)
-    return packed.getvalue()
+    return {"README.md": readme.encode()} | members
+
+
+def _included(project: Project, patterns: Sequence[str]) -> dict[Path, bytes]:
+    """A hidden file is never taken for being in a folder, or for matching a wildcard."""
+    files: list[Path] = []
+    for pattern in patterns:
+        root, steps = project.root or Path(), PurePosixPath(pattern.replace("\\", "/"))
+        if Path(pattern).anchor or ".." in steps.parts:
+            raise Problem(f"{pattern!r}, under `include`, lies outside the project. Copy it in.")
+        matches = glob(str(steps), root_dir=root, recursive=True)  # noqa: PTH207 (it skips hidden files)
+        named = [str(steps)] if (root / steps).exists() else matches
+        found = [
+            file
+            for place in sorted(root / name for name in named)
+            for file in (walk(place) if place.is_dir() else [place])
+            if file.suffix != ".pyc" and project.owns(file)
+        ]
+        if not found:
+            raise Problem(f"{pattern!r}, under `include`, matches no file in the project.")
+        files += found
+    return {file: file.read_bytes() for file in files}
 
 
 def _contents(members: Iterable[str], edition: Edition) -> Iterator[str]:
@@ -109,10 +131,11 @@ def _program(edition: Edition) -> Mapping[str, bytes]:
     )
 
 
-def _package(edition: Edition) -> dict[str, bytes]:
+def _package(edition: Edition, imported: Iterable[Path]) -> dict[str, bytes]:
     """The modules of Workings that these parts and its commands rest on, with the parts' data."""
     members = {CONFIG: _settings(edition)}
     modules = set(code_behind([PACKAGE / "__main__.py", PACKAGE / "__init__.py"]).files)
+    modules |= {file for file in imported if file.is_relative_to(PACKAGE)}
     for solved in edition.behind.values():
         modules |= {file for file in solved.code.files if file.is_relative_to(PACKAGE)}
         members |= {f"data/{name}": made for name, made in solved.outcome.files.items()}
@@ -121,16 +144,6 @@ def _package(edition: Edition) -> dict[str, bytes]:
             members.setdefault(f"data/{stem}{source.filename[len(stem) :].lower()}", source.content)
     needed = (file for file in sorted(modules) if not FOR_TYPESETTING.search(file.as_posix()))
     return members | {edition.project.relative(file): file.read_bytes() for file in needed}
-
-
-def _own(edition: Edition, code: Code) -> Iterator[tuple[str, bytes]]:
-    """The user's modules, the files that their parts opened, and those that their code names."""
-    project = edition.project
-    yield from ((project.relative(file), text) for file, text in code.files.items())
-    named = reads.named_in(code.files.values(), project.root or Path())
-    for file in [*named, *(file for solved in edition.behind.values() for file in solved.opened)]:
-        if project.owns(file := file.resolve()) and file.is_file() and file.suffix != ".pyc":
-            yield project.relative(file), file.read_bytes()
 
 
 def _distributions(libraries: Iterable[str]) -> set[str]:

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher, get_close_matches
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from analysis.core import store
+from analysis.core import cache
 from analysis.core.checks import Derivation
 from analysis.core.edition import Edition
-from analysis.core.imports import Code
 from analysis.core.loader import running_code_of
 from analysis.core.project import DOCUMENT, PACKAGE, TEMPLATES
 from analysis.errors import Problem, joined
@@ -78,18 +77,20 @@ def _texts(draft: Draft, templates: Sequence[str]) -> Iterator[tuple[str, dict[s
 
 def _recalled(edition: Edition, part: str, texts: Mapping[str, str]) -> Findings:
     solved, seed = edition.solved.get(part), edition.settings.seed
-    basis = store.fingerprint(_checker(), part, solved and solved.key, seed)
+    # A symbol may be a function, and only a cached part promises what its functions return.
+    values = (solved.key, solved.run_id) if solved and solved.outcome.symbols else ()
+    basis = cache.fingerprint(_checker(), part, values, seed)
 
     def check() -> Findings:
         from analysis import maths
 
         # An edit leaves most of the steps as they were.
-        verdicts = store.recall(basis, "wording") or {}
+        verdicts = cache.get(basis, "wording") or {}
         try:
             formulas = maths.check(texts, solved.outcome.symbols if solved else (), seed, verdicts)
         except ValueError as error:
             raise Problem(f"The symbols of the {part} part cannot be used: {error}") from error
-        store.keep(basis, dict(list(verdicts.items())[-MOST_VERDICTS:]), "wording")
+        cache.put(basis, dict(list(verdicts.items())[-MOST_VERDICTS:]), "wording")
         by_file = {file: [each for each in formulas if each.text == file] for file in texts}
         return {
             file: (
@@ -101,14 +102,13 @@ def _recalled(edition: Edition, part: str, texts: Mapping[str, str]) -> Findings
         }
 
     with running_code_of(edition.project):
-        return store.remember(store.fingerprint(basis, texts), check, shelf="wording")
+        return cache.get_or_compute(cache.fingerprint(basis, texts), check, section="wording")
 
 
-@cache
+@lru_cache
 def _checker() -> str:
     files = [Path(__file__), *sorted((PACKAGE / "maths").rglob("*.*"))]
-    sources = {file: file.read_bytes() for file in files if file.suffix in (".py", ".lark")}
-    return store.fingerprint_of_code(Code(sources, {"lark"}))
+    return cache.fingerprint_of_code(f.read_bytes() for f in files if f.suffix in (".py", ".lark"))
 
 
 def _derivation(formulas: "Sequence[Formula]", text: str) -> Derivation:

@@ -7,12 +7,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
-from pathlib import Path
 from typing import Any
 
-from analysis.core import store
+from analysis.core import cache
 from analysis.core.edition import Edition
-from analysis.core.figures import Axis, Drawing, Figure, Panel, short_path
+from analysis.core.figures import Axis, Drawing, Figure, Panel
 from analysis.core.formats import exact, number
 from analysis.core.project import BUILD
 from analysis.core.running import Solved
@@ -51,22 +50,21 @@ class Exhibits:
     key: str
     figures: Sequence[Figure]
     tables: Sequence[Table]
-    module: Path
 
     @classmethod
     def of(cls, solved: Solved) -> "Exhibits":
-        key = store.fingerprint(store.fingerprint_of_module(__file__), solved.key)
-        return cls(key, solved.outcome.figures, solved.outcome.tables, solved.part.file)
+        key = cache.fingerprint(cache.fingerprint_of_module(__file__), solved.key)
+        return cls(key, solved.outcome.figures, solved.outcome.tables)
 
     def pieces(self) -> dict[str, str]:
         """Each embed's Markdown and each panel's SVG, by name. They are drawn unless stored."""
 
         def drawn() -> dict[str, str]:
             figures = tracked(self.figures, "Drawing the figures")
-            pieces = dict(piece for figure in figures for piece in _figure(figure, self.module))
+            pieces = dict(piece for figure in figures for piece in _figure(figure))
             return pieces | {f"tbl-{table.id}": _folded(table) for table in self.tables}
 
-        return store.remember(self.key, drawn)
+        return cache.get_or_compute(self.key, drawn)
 
 
 def _pieces(solved: Solved) -> dict[str, str]:
@@ -75,7 +73,7 @@ def _pieces(solved: Solved) -> dict[str, str]:
     return _recalled[solved.key]
 
 
-def _figure(figure: Figure, module: Path) -> Iterator[tuple[str, str]]:
+def _figure(figure: Figure) -> Iterator[tuple[str, str]]:
     from analysis.core.drawing import draw_all  # Stored pictures need no matplotlib.
 
     drawings = draw_all(figure.panels)
@@ -89,7 +87,7 @@ def _figure(figure: Figure, module: Path) -> Iterator[tuple[str, str]]:
         blocks.append(f"::: {{{classes}{_readout(drawing)}}}\n{image}\n:::")
     yield f"fig-{figure.id}", "\n\n".join(["::: panels", *blocks, ":::"])
     panels = [panel for drawing in drawings for panel in drawing.shows]
-    yield f"behind-{figure.id}", _behind(figure, panels, module)
+    yield f"behind-{figure.id}", _behind(figure, panels)
 
 
 def _describe(panel: Panel) -> str:
@@ -158,7 +156,7 @@ def _numbers(panels: Sequence[Panel]) -> list[list[Any]]:
     return [columns, *([point.get(heading, "") for heading in columns] for point in points)]
 
 
-def _behind(figure: Figure, panels: Sequence[Panel], module: Path) -> str:
+def _behind(figure: Figure, panels: Sequence[Panel]) -> str:
     from pygments import highlight
     from pygments.formatters.html import HtmlFormatter
     from pygments.lexers.python import PythonLexer
@@ -167,9 +165,8 @@ def _behind(figure: Figure, panels: Sequence[Panel], module: Path) -> str:
     numbers = data_uri("text/csv", to_csv(rows))
     link = f'<a download="{figure.id}.csv" href="{numbers}">Download the numbers</a>'
     link *= len(rows) > 1
-    is_whole_module = figure.code == module.read_text("utf-8")
-    source = f"# {short_path(module)}\n" * is_whole_module + figure.code
-    lines = highlight(source, PythonLexer(), HtmlFormatter(nowrap=True)).rstrip("\n").split("\n")
+    highlighted = highlight(figure.code, PythonLexer(), HtmlFormatter(nowrap=True))
+    lines = highlighted.rstrip("\n").split("\n")
     code = "\n".join(f"<span>{line}</span>" for line in lines)  # Each line wraps by itself.
     return _html_only(
         f'<div class="behind">{link}'

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from analysis.core import store
+from analysis.core import cache
 from analysis.core.edition import Edition
 from analysis.core.outcome import plain
 from analysis.core.running import Solved
@@ -40,8 +40,8 @@ def stamp(edition: Edition, with_wording: bool = False) -> Stamp:
     """What files made from this edition depend on. A document depends on the wording too."""
     keys = {name: solved.key for name, solved in edition.parts.items()}
     whole = keys, edition.settings, edition.missing, edition.sample, edition.name, edition.changed
-    wording = store.fingerprint(edition.project.files) if with_wording else ""
-    return Stamp(store.fingerprint(whole), keys, wording)
+    wording = cache.fingerprint(edition.project.files) if with_wording else ""
+    return Stamp(cache.fingerprint(whole), keys, wording)
 
 
 def side_files(edition: Edition) -> dict[str, bytes]:

@@ -7,7 +7,7 @@ So it gets a mark in place of each, and they join the page when it has finished.
 import re
 from collections.abc import Callable, Mapping
 
-from analysis.core import store
+from analysis.core import cache
 from analysis.core.project import BUILD
 
 EXTRA = re.compile(r'(?m)(?<=```\{=html}\n)<(?:div class="behind"|details class="folded").*$')
@@ -20,7 +20,7 @@ def set_aside(markdown: str, into: dict[str, bytes]) -> str:
     """The Markdown with marks, each of which names a file that is added to `into`."""
 
     def file_of(extra: re.Match[str]) -> str:
-        into[name := f"extra-{store.fingerprint(extra[0])[:16]}.html"] = extra[0].encode()
+        into[name := f"extra-{cache.fingerprint(extra[0])[:16]}.html"] = extra[0].encode()
         return name
 
     markdown = EXTRA.sub(lambda extra: f"<!--{file_of(extra)}-->", markdown)

@@ -16,6 +16,7 @@ from analysis.publishing.chunks import PASTED
 
 SWITCH = f"{BUILD}/freeze.yml"
 FREEZER = Path("_freeze", Path(DOCUMENT).stem)
+RESULTS = "execute-results"
 ENDINGS = ("html", "typ", "docx")  # Quarto names a frozen output after the file that Pandoc writes.
 
 
@@ -26,14 +27,16 @@ def offer(project: Project, built: Mapping[str, bytes]) -> None:
         digest = hashlib.md5(source, usedforsecurity=False).hexdigest()
         result = {"engine": "jupyter", "markdown": pasted.decode(), "supporting": [], "filters": []}
         output = json.dumps({"hash": digest, "result": result}).encode()
-        write_all(FREEZER / "execute-results", {f"{ending}.json": output for ending in ENDINGS})
+        write_all(FREEZER / RESULTS, {f"{ending}.json": output for ending in ENDINGS})
         Path(SWITCH).write_text("execute: {freeze: auto}\n")
 
 
 def discard() -> None:
     """Remove the document's frozen output, whoever wrote it. It knows only of report.qmd itself."""
     Path(SWITCH).unlink(missing_ok=True)
-    for folder in (FREEZER, ".quarto" / FREEZER):  # A preview keeps the second for itself.
-        shutil.rmtree(folder, ignore_errors=True)
-    with suppress(OSError):
-        FREEZER.parent.rmdir()
+    for freezer in (FREEZER, ".quarto" / FREEZER):  # A preview keeps the second for itself.
+        # The folder also holds the output of any document under report/.
+        shutil.rmtree(freezer / RESULTS, ignore_errors=True)
+    for folder in (FREEZER, FREEZER.parent):
+        with suppress(OSError):
+            folder.rmdir()

@@ -1,18 +1,22 @@
 """The files that each course asks its students to hand in."""
 
+import io
 import re
 import unicodedata
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterator, Mapping
 
 from analysis.core.edition import Edition
+from analysis.core.project import PACKAGE
 from analysis.core.settings import Course
 from analysis.errors import Problem
-from analysis.publishing.archive import archive
+from analysis.publishing.archive import PDF, members_of
 from analysis.publishing.build import build_files
 from analysis.publishing.derivations import with_maths_checked
 from analysis.publishing.draft import Draft
 from analysis.publishing.pages import page_list
 from analysis.publishing.quarto import render
+from analysis.publishing.trial import try_out
 
 
 def file_stem(name: str) -> str:
@@ -33,18 +37,37 @@ def hand_ins(edition: Edition, stem: str) -> Iterator[tuple[str, Edition, dict[s
         courses["other parts"] = Course(tuple(rest), f"{{name}}_{rest[0]}.zip")
     for name, course in courses.items():
         if (share := edition.only(course.parts)).parts:
-            yield (
-                name,
-                share,
-                _files(with_maths_checked(share), course, course.file.replace("{name}", stem)),
-            )
+            yield name, share, _files(with_maths_checked(share), name, course, stem)
 
 
-def _files(edition: Edition, course: Course, file: str) -> dict[str, bytes]:
-    is_zip = file.endswith(".zip")
-    built = build_files(edition, course.title, paged=not is_zip)
-    (pdf,) = render(edition.project, built, ["pdf"]).values()
-    if is_zip:
-        return {file: archive(edition, course, pdf, Draft(edition).own_chunks)}
+def _files(edition: Edition, name: str, course: Course, stem: str) -> dict[str, bytes]:
+    file = course.file.replace("{name}", stem)
+    if file.endswith(".zip"):
+        members = members_of(edition, course, Draft(edition).own_chunks)
+        within = f"courses.{name}." if name in edition.settings.courses else ""
+        try_out(file, members, edition, setting=f"workings.{within}include")
+        return {file: _zipped(members | {PDF: _pdf(edition, course, paged=False)})}
+    pdf = _pdf(edition, course, paged=True)
     made = {name: content for each in edition.outcomes for name, content in each.files.items()}
     return {file: pdf, f"{file.removesuffix('.pdf')}_pages.txt": page_list(pdf).encode(), **made}
+
+
+def _pdf(edition: Edition, course: Course, paged: bool) -> bytes:
+    (pdf,) = render(edition.project, build_files(edition, course.title, paged), ["pdf"]).values()
+    return pdf
+
+
+def _zipped(members: Mapping[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as zipped:
+        for name, content in members.items():
+            zipped.writestr(name, content)
+    return packed.getvalue()
+
+
+def listing(zipped: bytes) -> list[str]:
+    """The name of each file in a hand-in's zip. The modules of Workings are only counted."""
+    names = sorted(zipfile.ZipFile(io.BytesIO(zipped)).namelist())
+    own = [name for name in names if not name.startswith(f"{PACKAGE.name}/")]
+    ours = f"{PACKAGE.name}/ ({len(names) - len(own)} modules of Workings)"
+    return own if own == names else [*own, ours]

@@ -14,7 +14,8 @@ TOKENS = re.compile(
     \A---\n(?s:.*?)\n---$ | <!--(?s:.*?)-->
     | ^[ ]*(?P<fence>`{3,}|~{3,})(?P<language>.*)\n (?P<code>(?s:.*?)) ^[ ]*(?P=fence)[ ]*$
     | `\{python\}[ ](?P<inline>[^`]+)`
-    | ^:{3,}[ ]*(?P<div>.*)$
+    | ^(?:[ \t>]|(?:[-+*:~]|\(?[\w\#@]+[.)])[ \t])* :{3,}[ \t]*(?P<div>.*)$
+    | (?P<tag><div\b[^>]*>|</div>)
     | ^(?P<hashes>\#{1,6})[ ]+(?P<title>.*) | (?<=\n\n)(?P<underlined>\w.*)\n(?P<rule>=+|-+)$
     """,
     re.VERBOSE | re.MULTILINE,
@@ -65,6 +66,39 @@ class Section:
     @property
     def all_chunks(self) -> list[Chunk]:
         return [chunk for section in self.walk() for chunk in section.chunks]
+
+
+@dataclass
+class Div:
+    """A div between two offsets, in fences or in HTML. One that is never closed runs to the end."""
+
+    classes: set[str]
+    start: int
+    end: int
+    is_closed: bool = False
+
+
+def divs(source: str) -> list[Div]:
+    """Every div, in the order of their openings."""
+    found: list[Div] = []
+    still_open: dict[str, list[Div]] = {"div": [], "tag": []}
+    for token in TOKENS.finditer(source):
+        if (kind := token.lastgroup or "") not in still_open:
+            continue
+        if attributes := token[kind].removeprefix("</div>").strip(": \t"):
+            found.append(Div(_classes(attributes), token.start(), len(source)))
+            still_open[kind].append(found[-1])
+        elif still_open[kind]:
+            closed = still_open[kind].pop()
+            closed.end, closed.is_closed = token.end(), True
+    return found
+
+
+def _classes(attributes: str) -> set[str]:
+    if attributes[0] not in "{<":
+        return {attributes.split()[0]}
+    listed = " ".join(re.findall(r"""\bclass *= *["']?([\w -]+)""", attributes))
+    return {*listed.split(), *re.findall(r"(?<![^\s{])\.([\w-]+)", attributes)}
 
 
 def read_outline(source: str) -> Section:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,27 +16,29 @@ from analysis.publishing.manifest import REPORT, Manifest, Stamp, read_manifest,
 
 WARNING = "OUT-OF-DATE.txt"
 HAND_IN_WARNING = "HAND-IN-OUT-OF-DATE.txt"
-WARNING_TEXT = "The last run did not finish. Its files in this folder are from an earlier one.\n"
+WARNING_TEXT = "The last run has not finished. The files in this folder are from an earlier one.\n"
 DOCUMENTS = (".html", ".pdf", ".docx", ".zip")
 
 
-@dataclass(frozen=True)
+@dataclass
 class OutputFolder:
     path: Path
+    was_current: bool = False  # No warning stood there when this run began.
 
     @contextmanager
-    def flagged_on_failure(self, hand_in: bool = False) -> Iterator[None]:
+    def being_updated(self, hand_in: bool = False) -> Iterator[None]:
+        """Earlier files get their warning at once, since a run that is killed can leave none."""
         if self.path.is_file():
             raise Problem(f"{self.path} is a file. Give --out a folder.")
+        self.was_current = not self._warning(hand_in).exists()
+        stamps = (stamp for _, stamp in read_manifest(self.path).values())
+        if has_earlier := any((stamp.group != REPORT) == hand_in for stamp in stamps):
+            self.flag(hand_in)
         try:
             yield
         except BaseException as error:
-            if any(
-                (old.group != REPORT) == hand_in for _, old in read_manifest(self.path).values()
-            ):
+            if has_earlier:
                 error.add_note(f"The files in {self.path} are old: they are from an earlier run.")
-                with suppress(OSError):
-                    self.flag(hand_in)
             raise
 
     def flag(self, hand_in: bool = False) -> None:
@@ -75,7 +77,8 @@ class OutputFolder:
             has_report = any(
                 n.endswith(DOCUMENTS) and s.group == REPORT for n, (_, s) in kept.items()
             )
-            still_old = has_report and not stamp.wording and warning.exists()
+            was_flagged = warning.exists() and not self.was_current
+            still_old = has_report and was_flagged and not stamp.wording
             self.flag(hand_in)  # The warning stands until the last file is in place.
             for number, name in enumerate(files):
                 (self.path / name).parent.mkdir(parents=True, exist_ok=True)

@@ -2,14 +2,17 @@
 
 import marshal
 import re
+import sys
 from collections.abc import Mapping
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from importlib import metadata
 from typing import Any, NoReturn
 
 import jinja2
 from jinja2.meta import find_undeclared_variables
 
-from analysis.core import store
+from analysis.core import cache
 from analysis.core.checks import Check
 from analysis.core.edition import Edition
 from analysis.core.project import TEMPLATES
@@ -22,6 +25,17 @@ MACROS = "macros"
 SYMBOLS = "symbols"  # A file of this name declares the symbols of its folder's maths.
 HANDOUT = "handout"  # A file of this name holds text that only the handout prints.
 NOT_SECTIONS = re.compile(rf"style/.*|(.*/)?({MACROS}|{SYMBOLS})|.*/{HANDOUT}|{MISSING}")
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "pyarrow", "python-calamine", "matplotlib")
+
+
+@lru_cache
+def _versions() -> dict[str, str]:
+    """The versions of Python and of the libraries that the numbers and figures come from."""
+    found = {"Python": sys.version.split()[0]}
+    for library in LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            found[library] = metadata.version(library)
+    return found
 
 
 class _ById(dict[str, Any]):
@@ -61,8 +75,8 @@ class _Environment(jinja2.Environment):
             return marshal.dumps(jinja2.Environment.compile(self, source, *arguments, **named))
 
         # Jinja applies a filter to a constant as it compiles, so the filters are in the key.
-        key = store.fingerprint(store.fingerprint_of_module(__file__), source, arguments, named)
-        return marshal.loads(store.remember(key, compiled, shelf="wording"))
+        key = cache.fingerprint(cache.fingerprint_of_module(__file__), source, arguments, named)
+        return marshal.loads(cache.get_or_compute(key, compiled, section="wording"))
 
 
 class Templates:
@@ -121,7 +135,7 @@ class Prose:
         self.values = {
             "edition": edition,
             "settings": edition.settings,
-            "versions": store.versions(),
+            "versions": _versions(),
             "tables": _ById({table.id: table for each in outcomes for table in each.tables}),
             "figures": _ById({figure.id: figure for each in outcomes for figure in each.figures}),
             "checks": checks,

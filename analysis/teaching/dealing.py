@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from analysis.core import sample, store
+from analysis.core import cache, sample
 from analysis.core.edition import Edition, files_by_part, in_order, solved_on_files
 from analysis.core.loader import running_code_of
 from analysis.core.marks import Contest, Mark
@@ -20,6 +20,7 @@ from analysis.core.running import data_of
 from analysis.errors import Problem, joined
 from analysis.inputs.sources import Source
 from analysis.progress import log
+from analysis.teaching.key import ClassKey
 
 Given = Mapping[str, Mapping[str, Source]]  # Each part has its files, by their declared names.
 
@@ -64,6 +65,7 @@ class Dealer:
     given: Given
     secret: str
     has_roster: bool
+    key_format: int = ClassKey.format
 
     @property
     def parts(self) -> list[Part]:
@@ -78,9 +80,16 @@ class Dealer:
     def files(self, student: str) -> tuple[dict[str, bytes], dict[str, bytes]]:
         """The files that this student is issued, and those that are hidden from them."""
         made: dict[str, bytes] = {}
+        streams: dict[str, Part] = {}  # Each file has the part from whose stream it was drawn.
+        purpose = f"student {student.casefold()}"
         with running_code_of(self.edition.project):
-            for sampler in self._samplers:
-                made |= sample.drawn(sampler, self._seed(f"student {student.casefold()}"))
+            for part, sampler in self._samplers:
+                files = sample.drawn(sampler, self._seed(part, purpose))
+                # Parts that make the same file must draw alike, or their other files would not fit.
+                if (first := next((streams[n] for n in files if n in streams), part)) is not part:
+                    files = sample.drawn(sampler, self._seed(first, purpose))
+                made |= files
+                streams |= dict.fromkeys(files, first)
         hidden = {
             file.name: made.pop(file.name)
             for file in _as_sources(made)
@@ -91,7 +100,7 @@ class Dealer:
     def solved(self, files: Mapping[str, bytes], names: Sequence[str]) -> Edition:
         """These parts, run on one student's files."""
         # A class's results would push all of the instructor's own out of the store.
-        with store.unused(), _quietly():
+        with cache.disabled(), _quietly():
             return solved_on_files(replace(self.edition, shown=tuple(names)), _as_sources(files))
 
     def marks(self, files: Mapping[str, bytes]) -> list[Mark | Contest]:
@@ -117,25 +126,26 @@ class Dealer:
                 )
         return found
 
-    def _seed(self, purpose: str) -> int:
+    def _seed(self, part: Part, purpose: str) -> int:
         """No seed tells anything about another, or about the secret."""
-        return int(hmac.new(self.secret.encode(), purpose.encode(), "sha256").hexdigest(), 16)
+        message = purpose if self.key_format == 1 else f"{part.name} {purpose}"
+        return int(hmac.new(self.secret.encode(), message.encode(), "sha256").hexdigest(), 16)
 
     @cached_property
-    def _samplers(self) -> list[Sampler]:
+    def _samplers(self) -> list[tuple[Part, Sampler]]:
         """Where parts share a file, the one that deals it comes last and so has its way."""
-        return [self._sampler(part) for part in sorted(self.parts, key=lambda p: bool(p.deal))]
+        return [(p, self._sampler(p)) for p in sorted(self.parts, key=lambda p: bool(p.deal))]
 
     def _sampler(self, part: Part) -> Sampler:
         files = self.given[part.name]
         if part.sample and not files:
             if not part.deal:
                 return part.sample
-            made = sample.drawn(part.sample, self._seed("class"))
+            made = sample.drawn(part.sample, self._seed(part, "class"))
             files = {name: Source.of_bytes(name, content) for name, content in made.items()}
         if part.deal and (self.has_roster or part.hidden):
             data = data_of(files, self.edition.settings.by_part[part.name])
-            return part.deal(data, np.random.default_rng(self._seed("deal")))
+            return part.deal(data, np.random.default_rng(self._seed(part, "deal")))
         if absent := [name for name in part.hidden if name not in files]:
             raise Problem(f"The key of the {part.name} part needs {joined(absent)} in the data.")
         return lambda rng: {_plain_name(name, file): file.content for name, file in files.items()}

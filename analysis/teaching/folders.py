@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from analysis.core.cache import fingerprint
 from analysis.core.issued import RECORD, Issued, setting_digests
 from analysis.core.marks import Contest, Mark
 from analysis.core.project import write_all
 from analysis.core.sample import KEY
-from analysis.core.store import fingerprint
 from analysis.errors import Problem
 from analysis.teaching import key
 from analysis.teaching.dealing import Dealer

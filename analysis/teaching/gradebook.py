@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from analysis.core.cache import fingerprint
 from analysis.core.formats import printable
 from analysis.core.sample import KEY
 from analysis.core.settings import Marking
-from analysis.core.store import fingerprint
 from analysis.core.tables import to_csv
 from analysis.errors import Problem, joined, some, suggestion
 from analysis.inputs.sources import Source

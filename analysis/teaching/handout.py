@@ -44,7 +44,7 @@ def issue(project: Project, request: Request, roster: Sequence[Student] | None, 
     with FileLock(out / KEY / ".lock"):
         record = _resumed(out, _record(dealer, {}))
         record.refuse_other_points(edition.settings.marking.points, out / KEY)
-        dealer = replace(dealer, secret=record.secret)
+        dealer = replace(dealer, secret=record.secret, key_format=record.format)
         earlier = [each.student for each in key.editions_in(out / KEY).values()]
         spelt = {student.id.casefold(): student.id for student in earlier if student}
         named = [replace(s, id=spelt.get(s.id.casefold(), s.id)) for s in roster or []]

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -37,7 +37,7 @@ class ClassKey:
     settings: Mapping[str, str]  # Each has a digest.
     data: Mapping[str, str]  # Each file that the instructor gave has its SHA-256.
     points: Mapping[str, float]  # The questions are in the handout's order.
-    format: int = 1
+    format: Literal[1, 2] = 2  # In format 1, all the parts draw from one random stream.
 
     def refuse_other_points(self, points: Mapping[str, float], folder: Path) -> None:
         """Raise Problem if the settings give other `points` than the key in this folder."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from analysis.core.edition import Edition
-from analysis.core.project import DOCUMENT, Project
+from analysis.core.project import BUILD, DOCUMENT, Project
 from analysis.errors import Problem, some, suggestion
 from analysis.publishing import quarto
 from analysis.publishing.build import build_files
@@ -17,7 +17,13 @@ from analysis.teaching.questions import Passage
 
 CITATION = re.compile(r"(?<!\w)@(?!(?i:eq|thm|lem|cor|def|fig|tbl|sec)-)\w|\\cite")
 USUAL_POINTS = 10.0
-FRONT = "---\ntitle: auto\njupyter: workings\n---\n\n"
+FILTER = f"{BUILD}/no-answers.lua"
+FRONT = f"---\ntitle: auto\njupyter: workings\nfilters: [{{at: pre-ast, path: {FILTER}}}]\n---\n\n"
+# Pandoc sees what no scan of the text can: an included file, a span, or a div in HTML.
+NO_ANSWERS = b"""
+local function dropped(element) return element.classes:includes("answer") and {} or nil end
+return { Div = dropped, Span = dropped }
+"""
 
 
 @dataclass(frozen=True)
@@ -66,5 +72,5 @@ def typeset(paper: Paper, edition: Edition) -> bytes:
     project = _WithDocument(edition.project.root, FRONT + prose.fill(f"{FRAME}/{HANDOUT}", FRAME))
     settings = replace(edition.settings, title=edition.settings.title or edition.topics)
     built = build_files(replace(edition, project=project, settings=settings))
-    (pdf,) = quarto.render(project, built, ["pdf"]).values()
+    (pdf,) = quarto.render(project, built | {FILTER: NO_ANSWERS}, ["pdf"]).values()
     return pdf

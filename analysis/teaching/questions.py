@@ -1,26 +1,29 @@
 """The handout's text. It is taken from the report's own, so each question is written once.
 
 Only `::: asked` and `::: given` blocks are taken, and each part's handout.md. Nothing else of the
-report is typeset, so no answer can slip into the PDF.
+report is typeset, and nothing that stands inside an `::: answer` block.
 """
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from textwrap import dedent
 
 from jinja2 import TemplateSyntaxError, nodes
 from jinja2.meta import find_undeclared_variables
 from markupsafe import Markup
 
 from analysis.core.edition import Edition
-from analysis.core.project import TEMPLATES
+from analysis.core.project import DOCUMENT, TEMPLATES
 from analysis.errors import Problem
 from analysis.publishing.draft import Draft
-from analysis.publishing.outline import TOKENS, Section
+from analysis.publishing.outline import Section, divs
 from analysis.publishing.prose import HANDOUT, MACROS, Prose, Templates
 
 OPENING = re.compile(r"(?m)^:{3,} *(?:\{.*\.)?(?P<kind>asked|given)(?![\w-])")
+PRINTED = {"asked", "given"}
+OPENS_ANSWER = re.compile(r"(:::|<div).*\banswer\b")
 Solver = Callable[[Sequence[str]], Sequence[Edition]]
 
 
@@ -73,31 +76,41 @@ def _shown_in(section: Section) -> list[str]:
 
 def _taken(text: str, name: str = "") -> str:
     """The blocks of this text that the handout prints. Of a handout.md, that is all of it."""
+    text = text.replace("\r\n", "\n")
+    for div in divs(text):
+        if div.classes & PRINTED and not div.is_closed:
+            where = f"{TEMPLATES}/{name}.md" if name else DOCUMENT
+            opening = text[div.start :].partition("\n")[0].strip()
+            raise Problem(f"{where}: a block `{opening}` is never closed. End it with `:::`.")
+    for answer in reversed(_outermost(text, {"answer"})):
+        text = text[: answer.start] + text[answer.stop :]
     if name.endswith(f"/{HANDOUT}"):
         return text
-    text, blocks = text.replace("\r\n", "\n"), []
-    starts: list[int | None] = []  # Each div that is open has an entry, and a taken one its start.
-    for token in (token for token in TOKENS.finditer(text) if token["div"] is not None):
-        if token["div"].strip():
-            is_outermost = OPENING.match(token[0]) and not any(s is not None for s in starts)
-            starts.append(token.start() if is_outermost else None)
-        elif starts and (start := starts.pop()) is not None:
-            blocks.append(text[start : token.end()])
-    return "\n\n".join(blocks)
+    return "\n\n".join(dedent(text[block]) for block in _outermost(text, PRINTED))
+
+
+def _outermost(text: str, classes: set[str]) -> list[slice]:
+    blocks: list[slice] = []
+    for div in divs(text):
+        if div.classes & classes and not (blocks and div.start < blocks[-1].stop):
+            blocks.append(slice(div.start, div.end))
+    return blocks
 
 
 def _without_results(draft: Draft, name: str) -> str | None:
     """A template's blocks, filled by themselves, or None if they rest on the rest of it."""
     bare = Templates(draft.edition.project.files)
-    macros = (source for file, source in bare.sources.items() if file.endswith(MACROS))
+    macros = "\n".join(source for file, source in bare.sources.items() if file.endswith(MACROS))
     try:
         tree = bare.jinja.parse(bare.sources[name])
         statements = [node for node in tree.body if not isinstance(node, nodes.Output)]
         inner = (text.data for node in statements for text in node.find_all(nodes.TemplateData))
-        if tree.find(nodes.Include) or any(map(OPENING.search, [*inner, *macros])):
+        is_computed = any(map(OPENING.search, [*inner, macros])) or OPENS_ANSWER.search(macros)
+        if is_computed or tree.find(nodes.Include):
             return None
         bare.sources[name] = blocks = _taken(bare.sources[name], name)
-        return blocks and Prose(draft.edition, bare).fill(name, name.partition("/")[0])
+        filled = blocks and Prose(draft.edition, bare).fill(name, name.partition("/")[0])
+        return _taken(filled, name)
     except (Problem, TemplateSyntaxError):
         return None  # A true fault is reported when the whole template is filled.
 

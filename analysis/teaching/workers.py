@@ -79,5 +79,5 @@ def _write_in_worker(order: Order, student: Student | None, place: int) -> None:
     if (secret := order.record.secret) not in _own:
         project = Project(order.root)
         found = given_files(unsolved(project, order.request), sources_of(project, order.request))
-        _own[secret] = Dealer(*found, secret, order.record.has_roster)
+        _own[secret] = Dealer(*found, secret, order.record.has_roster, order.record.format)
     _write(_own[secret], order, student, place)

@@ -4,7 +4,7 @@ from analysis.core.outcome import Outcome
 from analysis.core.part import part
 
 
-@part
+@part(cache=True)
 def boosting(seed: int) -> Outcome:
     """A real run of AdaBoost, against which the four proofs are checked."""
     from analysis.parts.boosting.exhibits import outcome

@@ -30,6 +30,7 @@ def _deal(data: Any, rng: Any) -> Sampler:
     marks=_marks,
     hidden=[TEST_LABELS],
     deal=_deal,
+    cache=True,
 )
 def competition(
     data: Any,

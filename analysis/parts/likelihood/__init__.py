@@ -4,7 +4,7 @@ from analysis.core.outcome import Outcome
 from analysis.core.part import part
 
 
-@part
+@part(cache=True)
 def likelihood(seed: int) -> Outcome:
     """A worked example of the constrained optimum, and an experiment on the weights."""
     from analysis.parts.likelihood.exhibits import outcome

@@ -72,6 +72,7 @@ def _deal(data: Any, rng: np.random.Generator, sets: Sets) -> Sampler:
     hand_in=_program_files,
     marks=_marks,
     deal=_deal,
+    cache=True,
 )
 def ridge(
     data: Any,

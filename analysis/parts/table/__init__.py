@@ -12,7 +12,7 @@ from analysis.parts.ridge.options import Convention, Folds, Grid, Repeats
 OR_AUTO = BeforeValidator(lambda raw: None if raw == "auto" else raw)
 
 
-@part(stands_in_for=["ridge"])
+@part(stands_in_for=["ridge"], cache=True)
 def table(
     data: Any,
     target: str,

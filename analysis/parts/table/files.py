@@ -130,16 +130,17 @@ def id_cells(new: NewRows, identifiers: Sequence[str]) -> dict[str, list[str]]:
 def _other_files(data: Data, train: Sheet, label: str) -> tuple[Sheet | None, Sheet | None]:
     """The test rows and the rows to predict. A test file without labels is the latter."""
     names = list(train.columns)
-    test, new = (
-        read_sheet(data.files[role], names, alone=names) if role in data.files else None
-        for role in ("test", "predict")
-    )
+
+    def read(role: str, every_row: bool) -> Sheet | None:
+        return read_sheet(data.files[role], names, names, every_row) if role in data.files else None
+
+    test, new = read("test", every_row=False), read("predict", every_row=True)
     if not test or _has_labels(train, test, label):
         return test, new
     if new:
         files = some([test.source.name, new.source.name])
         raise Problem(f"{test.source.name} has no values of {label!r}. Of {files}, give only one.")
-    return None, test
+    return None, read("test", every_row=True)
 
 
 def _has_labels(train: Sheet, test: Sheet, label: str) -> bool:

@@ -1,8 +1,10 @@
 """`workings preview`: the report in a browser, made again after every edit."""
 
 import signal
+import tempfile
 import webbrowser
 from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 from threading import Thread
 
 from analysis.core.project import Project
@@ -31,9 +33,17 @@ def serve(project: Project, request: Request, port: int | None, open_browser: bo
         log.info("The report at that address follows your edits. Press Ctrl-C to stop.")
         if not project.root:
             log.info("This is no project, so only data is followed. `workings new DIR` makes one.")
-        if open_browser:  # A browser that runs in the terminal would not return.
-            Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+        if open_browser:
+            _open(server.address, Path(running.enter_context(tempfile.TemporaryDirectory())))
         follower.run()
+
+
+def _open(address: str, private_folder: Path) -> None:
+    """Other users can read a browser's command line, so it gets a file that holds the address."""
+    redirect = private_folder / "preview.html"
+    redirect.write_text(f'<meta http-equiv="refresh" content="0; {address}">')
+    # A browser that runs in the terminal would not return.
+    Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()
 
 
 def _ignore_interrupts() -> None:

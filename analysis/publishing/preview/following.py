@@ -1,24 +1,26 @@
 """The preview's loop: make the report, wait for an edit, and make it again."""
 
+import os
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from analysis.core.project import BUILD, TEMPLATES, Project
+from analysis.core.project import ASSETS, TEMPLATES, Project
 from analysis.core.request import Request
-from analysis.errors import Problem, explained
+from analysis.errors import Problem, explained, some
 from analysis.progress import log
-from analysis.publishing.chunks import PASTED
-from analysis.publishing.preview.page import Page
+from analysis.publishing.preview.page import UPDATING, Page
 from analysis.publishing.preview.watching import Watcher
 from analysis.publishing.preview.worker import Build, Worker
 from analysis.publishing.quarto import PAUSE, Typesetter
 
 QUIET = 0.02  # Some editors save in steps, so the files must be left alone for so many seconds.
 PATIENCE = 2.0  # Templates that take longer to fill may be in an endless loop.
+ROUNDS = 3  # A file that changes during so many builds in a row may be one that they write.
 T = TypeVar("T")
 
 
@@ -40,25 +42,32 @@ class Follower:
         self._watcher = Watcher(project, request.data or (project.root or Path()) / "data")
         self._typesetter, self._page = Typesetter(["html"]), Page.at_start()
         self._worker: Worker | None = None
-        self._opened = set[Path]()  # The parts read these files for themselves.
         self._changed = set[Path]()  # These have changed since the latest report was begun.
-        self._runs_chunks = False
 
     def run(self) -> None:
         """Follow the project until interrupted."""
-        echoes = set[Path]()
+        rounds = Counter[Path]()
         while True:
             try:
                 self._page = self._made()
             except _Overtaken:
-                echoes = set()
+                rounds.clear()
             else:
-                # A file that changes during two makings in a row is one that a chunk writes.
-                self._changed -= {file for file in echoes if not self._feeds_parts(file)}
-                echoes = set(self._changed) if self._runs_chunks else set()
-                self._show(replace(self._page, is_current=not self._changed))
+                self._changed |= self._watcher.changes(at_once=True)
+                rounds = Counter({file: rounds[file] + 1 for file in self._changed})
+                self._pass_over([file for file, count in rounds.items() if count >= ROUNDS])
+                self._show(replace(self._page, banner=UPDATING) if self._changed else self._page)
                 self._typesetter.stand_by(self._project)  # Any sooner would slow this page down.
             self._await_edit()
+
+    def _pass_over(self, restless: list[Path]) -> None:
+        """Building again for these might never end. Nobody can tell who wrote them, so say so."""
+        if restless := [file for file in restless if not self._is_typed(file)]:
+            self._changed -= set(restless)
+            self._drop_worker()
+            names = some([os.path.relpath(file, self._project.root) for file in restless], 3)
+            banner = f"This page may be out of date: {names} changed while it was being made."
+            self._page = replace(self._page, banner=banner)
 
     def close(self) -> None:
         self._typesetter.close()
@@ -68,7 +77,7 @@ class Follower:
         while not self._changed:
             time.sleep(PAUSE)
             self._changed = self._watcher.changes()
-        self._show(replace(self._page, is_current=False))
+        self._show(replace(self._page, banner=UPDATING))
         while True:
             time.sleep(QUIET)
             if not (more := self._watcher.changes(at_once=True)):
@@ -79,9 +88,7 @@ class Follower:
         """The report as it now is, or else its fault."""
         start = time.time()
         try:
-            build = self._built(self._computed(start))
-            self._watcher.follow(build.named, read_since=time.time())
-            self._runs_chunks = f"{BUILD}/{PASTED}" not in build.files
+            build = self._built(self._computed())
             made = self._typesetter.render(build.project, build.files, self._give_way)
         except Exception as error:
             log.debug("Traceback:", exc_info=error)
@@ -90,7 +97,7 @@ class Follower:
         log.info(f"Made the page in {time.time() - start:.1f} s.")
         return Page(next(iter(made.values())))
 
-    def _computed(self, start: float) -> Worker:
+    def _computed(self) -> Worker:
         """A worker whose results are current. A change of wording keeps the one that there is."""
         if not all(map(self._is_wording, self._changed)):
             self._drop_worker()
@@ -99,11 +106,10 @@ class Follower:
         self._typesetter.stand_by(self._project)
         try:
             # No wording has been read yet, so an edit to it does not end a long training.
-            self._opened = self._answer(worker.computed, lambda file: not self._is_wording(file))
+            self._answer(worker.computed, lambda file: not self._is_wording(file))
         except Problem:
             self._drop_worker()
             raise
-        self._watcher.follow(self._opened, read_since=start)
         self._changed = {file for file in self._changed if not self._is_wording(file)}
         return worker
 
@@ -125,18 +131,16 @@ class Follower:
     def _give_way(self, overtakes: Callable[[Path], bool] = lambda _: True) -> None:
         """Only what is typed ends the work in hand. Any other change may be that work's own."""
         self._changed |= self._watcher.changes()
-        for file in filter(overtakes, self._changed):
-            is_code = file.suffix == ".py" or file.name.startswith("_quarto")
-            if is_code or self._is_wording(file):
-                raise _Overtaken
+        if any(map(self._is_typed, filter(overtakes, self._changed))):
+            raise _Overtaken
+
+    def _is_typed(self, file: Path) -> bool:
+        return file.suffix == ".py" or file.name.startswith("_quarto") or self._is_wording(file)
 
     def _is_wording(self, file: Path) -> bool:
         templates = (self._project.root or Path()) / TEMPLATES
-        is_text = file.suffix == ".qmd" or file.is_relative_to(templates)
-        return is_text and file.suffix != ".py" and file not in self._opened
-
-    def _feeds_parts(self, file: Path) -> bool:
-        return file in self._opened or file.is_relative_to(self._watcher.data)
+        is_template = file.is_relative_to(templates) and ASSETS.search(file.name)
+        return file.suffix == ".qmd" or bool(is_template)
 
     def _drop_worker(self) -> None:
         if self._worker:

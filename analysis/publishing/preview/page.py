@@ -13,12 +13,13 @@ NOTICE = """<!DOCTYPE html>
 <title>{title}</title><link rel="icon" href="data:,">
 <body id="workings-notice"><h1>{title}</h1><pre role="alert">{text}</pre><p>{advice}</p>
 """
+UPDATING = "This page is out of date. The report is being made."
 
 
 @dataclass(frozen=True)
 class Page:
     html: bytes
-    is_current: bool = True  # It is false from an edit until the page that replaces this one.
+    banner: str = ""  # It says why the page is not current.
 
     @classmethod
     def of_fault(cls, message: str) -> "Page":
@@ -29,7 +30,7 @@ class Page:
     @classmethod
     def at_start(cls) -> "Page":
         words = {"title": "Making the report", "advice": "The terminal shows how far it is."}
-        return cls(NOTICE.format(text="", **words).encode(), is_current=False)
+        return cls(NOTICE.format(text="", **words).encode(), UPDATING)
 
     @cached_property
     def id(self) -> str:
@@ -38,5 +39,6 @@ class Page:
     @property
     def served(self) -> bytes:
         """The page itself, followed by the banner and the script that keep it current."""
-        frame = FRAME.substitute(id=self.id, hidden="hidden" if self.is_current else "")
-        return self.html + frame.encode()
+        hidden = "" if self.banner else "hidden"
+        frame = FRAME.substitute(id=self.id, banner=escape(self.banner), hidden=hidden)
+        return self.html + frame.encode(errors="replace")

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import logging
+import secrets
 from threading import Thread
 from typing import Any
 
@@ -33,7 +34,8 @@ class Server:
             cause = "is in use" if error.errno == errno.EADDRINUSE else "cannot be opened"
             advice = "Give another with --port, or leave that out for a free one."
             raise Problem(f"Port {port} {cause}. {advice}") from error
-        self.address = f"http://{LOOPBACK}:{self._sockets[0].getsockname()[1]}/"
+        self.token = secrets.token_urlsafe()
+        self.address = f"http://{LOOPBACK}:{self._sockets[0].getsockname()[1]}/?token={self.token}"
         self.page, self.listeners = Page.at_start(), set[_Changes]()
         logging.getLogger("tornado.access").disabled = True
         self._loop, self._closing = asyncio.new_event_loop(), asyncio.Event()
@@ -63,15 +65,22 @@ class Server:
         await server.close_all_connections()
 
 
-class _Local(RequestHandler):
-    """Another site could point its own name at this machine, and so read the report."""
+class _Private(RequestHandler):
+    """Any user of this machine can reach the port, and so can a site that points its name here.
+
+    The token is never put in a cookie, which a browser would send to every other port too.
+    """
 
     def prepare(self) -> None:
-        if self.request.host_name not in (LOOPBACK, "localhost"):
-            self.send_error(403)
+        self.set_header("Referrer-Policy", "no-referrer")
+        given = self.request.query_arguments.get("token", [b""])[0]
+        has_token = secrets.compare_digest(given, self.settings["server"].token.encode())
+        if not has_token or self.request.host_name not in (LOOPBACK, "localhost"):
+            self.set_status(403)
+            self.finish("Open the whole address that `workings preview` printed, with its token.")
 
 
-class _Report(_Local):
+class _Report(_Private):
     def get(self) -> None:
         self.set_header("Cache-Control", "no-store")
         self.write(self.settings["server"].page.served)
@@ -82,7 +91,7 @@ class _Report(_Local):
         return None
 
 
-class _Changes(_Local, WebSocketHandler):
+class _Changes(_Private, WebSocketHandler):
     """Tornado itself refuses a socket to any page of another origin."""
 
     def open(self, *_: str, **__: str) -> None:
@@ -98,7 +107,7 @@ class _Changes(_Local, WebSocketHandler):
     def tell(self) -> None:
         page = self.settings["server"].page
         try:
-            sent = self.write_message({"id": page.id, "current": page.is_current})
+            sent = self.write_message({"id": page.id, "banner": page.banner})
             sent.add_done_callback(lambda done: done.cancelled() or done.exception())
         except WebSocketClosedError:
             self.on_close()

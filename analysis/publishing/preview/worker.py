@@ -11,10 +11,9 @@ import subprocess
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import IO, Any
 
-from analysis.core import reads
+from analysis.core import cache
 from analysis.core.edition import Edition
 from analysis.core.project import Project
 from analysis.core.request import Request, compute
@@ -24,7 +23,6 @@ from analysis.progress import log
 from analysis.publishing.ahead import drawing_ahead
 from analysis.publishing.build import build_files
 from analysis.publishing.derivations import with_maths_checked
-from analysis.publishing.draft import Draft
 from analysis.publishing.processes import start_module, stop
 
 
@@ -32,21 +30,20 @@ from analysis.publishing.processes import start_module, stop
 class Build:
     project: Project  # It holds the files as they were read.
     files: dict[str, bytes]  # These are the files of the build folder.
-    named: set[Path]  # The report's own chunks name these files, and so may read them.
 
 
 class Worker:
     """The preview's end of the pipes. An answer may be a Problem, in place of what was asked for.
 
     Attributes:
-        computed: The files that the parts opened for themselves, once they have all run.
+        computed: It is done once the parts have all run.
         has_died: Whether the process ended with a question unanswered.
     """
 
     def __init__(self, project: Project, request: Request) -> None:
         self._process, self._post = start_module(__name__), ThreadPoolExecutor(1)
         self.has_died = False
-        self.computed: Future[set[Path] | Problem] = self._ask((project.root, request, log.level))
+        self.computed: Future[Problem | None] = self._ask((project.root, request, log.level))
 
     def build(self) -> Future[Build | Problem]:
         """Build the report from the wording as it now is."""
@@ -77,14 +74,12 @@ def _send(message: object, pipe: IO[bytes]) -> None:
 def _build(edition: Edition) -> Build:
     project, solved = Project(edition.project.root), edition.solved
     edition = replace(edition, project=project, solved={n: _copy(s) for n, s in solved.items()})
-    code = [chunk.encode() for chunk in Draft(edition).own_chunks]
-    named = reads.named_in(code, project.root or Path())
-    return Build(project, build_files(with_maths_checked(edition)), named)
+    return Build(project, build_files(with_maths_checked(edition)))
 
 
 def _copy(solved: Solved) -> Solved:
     """A template can change a result, as by `pop`, and the next build must not see that."""
-    with suppress(pickle.PicklingError, AttributeError, TypeError):
+    with suppress(*cache.UNPICKLABLE):
         return replace(solved, outcome=pickle.loads(pickle.dumps(solved.outcome)))
     return solved
 
@@ -108,7 +103,7 @@ def _main() -> None:
     except Exception as error:
         _send(_fault(error), answers)
         return
-    _send({file for solved in edition.solved.values() for file in solved.opened}, answers)
+    _send(None, answers)
     while questions.peek() and pickle.load(questions):
         try:
             _send(_build(edition), answers)
