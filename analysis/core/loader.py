@@ -1,6 +1,7 @@
 """Finding parts: the package's, and then the project's, which win when the names are equal."""
 
 import importlib
+import os
 import pkgutil
 import re
 import sys
@@ -81,7 +82,9 @@ def _location(module: str) -> Path | None:
     """The file of a loaded module, or the folder of a namespace package."""
     known = getattr(sys.modules.get(module), "__dict__", {})
     place = known.get("__file__") or next(iter(known.get("__path__") or ()), None)
-    return Path(place).absolute() if isinstance(place, str) else None
+    # A module that a library makes up, such as torch.ops, may claim a relative path.
+    is_real = isinstance(place, str) and Path(place).is_absolute()
+    return Path(os.path.normpath(str(place))) if is_real else None
 
 
 def _refuse_misdeclared(part: Part, parts: dict[str, Part], file: str) -> None:

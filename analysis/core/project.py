@@ -13,6 +13,7 @@ PACKAGE = Path(__file__).parent.parent
 # A wheel carries the starter inside the package. In a checkout, the starter is the checkout.
 STARTER = PACKAGE / "starter" if (PACKAGE / "starter").is_dir() else PACKAGE.parent
 INSTALLED = (PACKAGE, *map(Path, (sys.prefix, sys.base_prefix, site.getusersitepackages())))
+LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 CONFIG, DOCUMENT, HOOK, LICENCE = "_quarto.yml", "report.qmd", "_hook.lua", "LICENSE"
 TEMPLATES, PARTS = "templates", "parts"
@@ -69,7 +70,8 @@ class Project:
         if not (self.root and file and Path(file).is_relative_to(self.root)):
             return False
         inside = (folder for folder in INSTALLED if folder.is_relative_to(self.root))
-        return not any(map(Path(file).is_relative_to, inside))
+        is_library = LIBRARY_FOLDERS & {*Path(file).relative_to(self.root).parts}
+        return not (is_library or any(map(Path(file).is_relative_to, inside)))
 
     def relative(self, file: Path) -> str:
         return file.relative_to(
@@ -79,8 +81,7 @@ class Project:
 
 def is_installed(file: Path) -> bool:
     """Whether the file belongs to Python, to Workings or to a library in site-packages."""
-    in_a_library = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
-    return in_a_library or any(map(file.is_relative_to, INSTALLED))
+    return bool(LIBRARY_FOLDERS & {*file.parts}) or any(map(file.is_relative_to, INSTALLED))
 
 
 def starter_files() -> dict[str, bytes]:
