@@ -185,6 +185,8 @@ def read_sheet(
     kept = filled_rows(cells.columns)
     if not kept.any():
         raise Problem(f"{source.name} has a header and no rows.")
+    if every_row and (blank := int((~kept).sum())):
+        notes.append(f"Kept empty rows: {blank:,}.")
     kept |= every_row
     header = cells.header or [""] * len(cells.columns)
     named = [
