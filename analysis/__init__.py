@@ -1,62 +1,53 @@
 """Workings: a report whose every figure, table and sentence is computed from the data.
 
-`show` and `answers` are for the chunks of report.qmd and for notebooks. `part` turns a function
-into a part of the report, which reads `Data`, may return a `table`, a `check`, a `caution` or
-`symbols`, and may raise `Problem`. `mark` and `contest` say what of it a program can mark. The
-remaining names are the models.
+These are the public names. `show` and `answers` are for chunks and notebooks, and the models can be
+used by themselves. The rest are for writing a part, and the built-in parts use no others.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from analysis import snapshot as snapshot
+from analysis import snapshot  # It must be taken before any other module is loaded.
 
 if TYPE_CHECKING:
-    from analysis.core.checks import caution, check, symbols
-    from analysis.core.data import Data
-    from analysis.core.marks import contest, mark
-    from analysis.core.part import part
-    from analysis.core.tables import table
+    from analysis import formats, limits, plots, progress
+    from analysis.engine.data import Data
+    from analysis.engine.outcome import Outcome
+    from analysis.engine.part import part
+    from analysis.engine.settings import Names, Text
     from analysis.errors import Problem
+    from analysis.exhibits.checks import Caution, Check, caution, check, symbols
+    from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
+    from analysis.exhibits.marks import Contest, Mark, contest, mark
+    from analysis.exhibits.tables import Table, Uncertain, table, to_csv
+    from analysis.inputs.sheet import Sheet
     from analysis.methods.estimator import TableRegressor
     from analysis.methods.ridge import Recipe, cross_validate, fit, learning_curve, leave_one_out
     from analysis.publishing.chunks import answers, show
 
-__all__ = [
-    "Data",
-    "Problem",
-    "Recipe",
-    "TableRegressor",
-    "answers",
-    "caution",
-    "check",
-    "contest",
-    "cross_validate",
-    "fit",
-    "learning_curve",
-    "leave_one_out",
-    "mark",
-    "part",
-    "show",
-    "symbols",
-    "table",
-]
-_MODULES = {
-    "core.checks": ("caution", "check", "symbols"),
-    "core.data": ("Data",),
-    "core.marks": ("contest", "mark"),
-    "core.part": ("part",),
-    "core.tables": ("table",),
+_SUBMODULES = ("formats", "limits", "plots", "progress")
+_NAMES = {
+    "engine.data": ("Data",),
+    "engine.outcome": ("Outcome",),
+    "engine.part": ("part",),
+    "engine.settings": ("Names", "Text"),
     "errors": ("Problem",),
+    "exhibits.checks": ("Caution", "Check", "caution", "check", "symbols"),
+    "exhibits.figures": ("Axis", "Figure", "Panel", "Series", "source_of"),
+    "exhibits.marks": ("Contest", "Mark", "contest", "mark"),
+    "exhibits.tables": ("Table", "Uncertain", "table", "to_csv"),
+    "inputs.sheet": ("Sheet",),
     "methods.estimator": ("TableRegressor",),
     "methods.ridge": ("Recipe", "cross_validate", "fit", "learning_curve", "leave_one_out"),
     "publishing.chunks": ("answers", "show"),
-}
-MODULE_OF = {name: f"analysis.{module}" for module, names in _MODULES.items() for name in names}
+} | {module: (module,) for module in _SUBMODULES}
+MODULE_OF = {name: f"analysis.{module}" for module, names in _NAMES.items() for name in names}
+__all__ = sorted(MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
     # Each is imported on first use, since `--help` and the chunks need neither numpy nor scipy.
     if name not in MODULE_OF:
         raise AttributeError(f"module 'analysis' has no attribute {name!r}")
-    return getattr(import_module(MODULE_OF[name]), name)
+    module = import_module(MODULE_OF[name])
+    return module if name in _SUBMODULES else getattr(module, name)

@@ -8,15 +8,16 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from analysis.core.copies import complete
-from analysis.core.edition import Edition, in_order
-from analysis.core.loader import running_code_of
-from analysis.core.project import Project, write_all
-from analysis.core.request import Request, compute, open_project
-from analysis.core.sample import KEY, marked, sample_files
-from analysis.core.settings import Seed, checked
-from analysis.errors import Problem, some
+from analysis.engine.loader import running_code_of
+from analysis.engine.request import Request, compute, open_project
+from analysis.engine.results import Results, in_order
+from analysis.engine.sample import KEY, marked, sample_files
+from analysis.engine.settings import Seed, checked
+from analysis.errors import Problem
+from analysis.formats import quoted
 from analysis.progress import log
+from analysis.project.layout import Project, write_all
+from analysis.project.upgrade import complete
 from analysis.publishing import exports, terminal
 from analysis.publishing.derivations import with_maths_checked
 from analysis.publishing.outputs import OutputFolder
@@ -121,11 +122,11 @@ def sample(arguments: Namespace) -> None:
     folder = shlex.quote(str(arguments.folder))
     print(f"Wrote an edition with seed {seed}. For its answer key: workings render {folder}")
     if hidden := [name for name in files if name.startswith(f"{KEY}/")]:
-        print(f"Keep {some(hidden)} from students. For a class, `workings handout` is safer.")
+        print(f"Keep {quoted(hidden)} from students. For a class, `workings handout` is safer.")
 
 
 def new(arguments: Namespace) -> None:
-    from analysis.core.starting import new_project
+    from analysis.project.scaffold import new_project
     from analysis.publishing.hooks import point_quarto_here
 
     _write_new(arguments.folder, new_project(arguments.empty))
@@ -161,13 +162,13 @@ def _request(arguments: Namespace) -> Request:
     return Request(*given, predict=arguments.predict)
 
 
-def _edition(project: Project, arguments: Namespace) -> Edition:
+def _edition(project: Project, arguments: Namespace) -> Results:
     return with_maths_checked(compute(project, _request(arguments)))
 
 
 def _write_new(folder: Path, files: Mapping[str, bytes]) -> None:
     if taken := [name for name in files if os.path.lexists(folder / name)]:
-        raise Problem(f"{folder} already has {some(taken, 3)}. Choose another folder.")
+        raise Problem(f"{folder} already has {quoted(taken, 3)}. Choose another folder.")
     write_all(folder, files)
 
 

@@ -1,18 +1,12 @@
 """The one kind of error that users are meant to see."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from difflib import get_close_matches
 from traceback import extract_tb
 
 
 class Problem(Exception):
     """Its message says what is wrong, where, and how to mend it."""
-
-
-def some(names: Sequence[str], most: int = 5) -> str:
-    """The first few names, quoted, and how many more there are."""
-    shown = ", ".join(repr(name) for name in names[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
@@ -24,11 +18,6 @@ def sentence(text: str) -> str:
     """Another program's message, closed so that ours can follow it."""
     text = text.strip().rstrip(":")
     return text if text.endswith((".", "?")) else text + "."
-
-
-def joined(words: Sequence[str], joint: str = "and") -> str:
-    """The words as a list in a sentence: a, b and c."""
-    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def described(error: BaseException) -> str:

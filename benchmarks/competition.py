@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.core.data import Data
+from analysis.engine.data import Data
 from analysis.inputs.sources import find_sources, pick
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, Kind
@@ -26,11 +26,11 @@ from analysis.methods.regressor.parallel import side_by_side, workers_for
 from analysis.methods.regressor.settings import settings_for
 from analysis.methods.screening.ties import copies
 from analysis.methods.splitting import Splitter
-from analysis.parts.competition import rivals
-from analysis.parts.competition.experiments import fit_and_tune, solve
-from analysis.parts.competition.files import read_contest
-from analysis.parts.competition.names import COMPETITION_FILES
-from analysis.parts.competition.split import split_rows
+from analysis.parts.tabular.competition import rivals
+from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
+from analysis.parts.tabular.competition.files import read_contest
+from analysis.parts.tabular.competition.names import COMPETITION_FILES
+from analysis.parts.tabular.competition.split import split_rows
 from tests.regressor_tables import TABLES, journeys
 
 DATA = Path("../shared/data/2018")

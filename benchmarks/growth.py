@@ -18,9 +18,9 @@ from analysis import cross_validate
 from analysis.methods.boosting import boost
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.likelihood import maximise
-from analysis.parts.table.files import Labelled, OwnTable
-from analysis.parts.table.plan import Plan
-from analysis.parts.table.study import solve
+from analysis.parts.tabular.table.files import Labelled, OwnTable
+from analysis.parts.tabular.table.plan import Plan
+from analysis.parts.tabular.table.study import solve
 from benchmarks.categories import PENALTIES, SHAPES, TALL, Shape
 from benchmarks.commands import WORKINGS, first_release, write_table
 from benchmarks.numerics import FOLDS, LAMBDAS, generated

@@ -14,6 +14,7 @@ from sklearn.linear_model import ridge_regression
 from threadpoolctl import threadpool_limits
 
 import analysis
+from analysis import Data
 from analysis.inputs.sources import Source, find_sources
 from analysis.methods import threads
 from analysis.methods.arrays import Floats
@@ -41,7 +42,8 @@ def generated(n: int, d: int) -> tuple[Floats, Floats]:
 def course() -> list[Dataset]:
     files = sample_files(np.random.default_rng(0), COURSE_SETS, USUAL_SAMPLE)
     sample = [Source.of_bytes(*file) for file in files.items()]
-    sets = read_course(find_sources(REAL) if REAL.is_dir() else sample).datasets.values()
+    sources = find_sources(REAL) if REAL.is_dir() else sample
+    sets = read_course(Data({source.filename: source for source in sources})).datasets.values()
     return [Dataset(s.name, _with_ones(s.X), s.y, _with_ones(s.X_test), s.y_test) for s in sets]
 
 

@@ -19,9 +19,9 @@ from hypothesis import HealthCheck, settings
 from pypdf import PdfReader
 
 from analysis.cli import main
-from analysis.core.project import Project, write_all
-from analysis.core.request import open_project
-from analysis.core.sample import sample_files
+from analysis.engine.request import open_project
+from analysis.engine.sample import sample_files
+from analysis.project.layout import Project, write_all
 from analysis.publishing.install import find_quarto
 
 settings.register_profile(

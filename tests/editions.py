@@ -5,18 +5,19 @@ from functools import cache
 
 import numpy as np
 
-from analysis.core.checks import Caution
-from analysis.core.doubts import later_rows
-from analysis.core.edition import Edition, solved_on_files, solved_on_table
-from analysis.core.loader import find_parts
-from analysis.core.project import Project
-from analysis.core.settings import check_settings
-from analysis.core.tables import to_csv
+from analysis.engine.loader import find_parts
+from analysis.engine.results import Results, run_on_files, run_on_table
+from analysis.engine.settings import check_settings
+from analysis.engine.templates import MISSING, Templates
+from analysis.exhibits.checks import Caution
+from analysis.exhibits.tables import to_csv
 from analysis.inputs.sources import Source
 from analysis.methods.regressor.settings import settings_for
-from analysis.parts.competition.names import COMPETITION_FILES
 from analysis.parts.ridge.plan import Plan
-from analysis.publishing.prose import MISSING, Prose, Templates
+from analysis.parts.tabular.cautions import later_rows
+from analysis.parts.tabular.competition.names import COMPETITION_FILES
+from analysis.project.layout import Project
+from analysis.publishing.prose import Prose
 
 QUICK = {"parts": ["ridge"], "repeats": 12, "lambdas": list(range(0, 151, 5))}
 
@@ -25,7 +26,7 @@ def unsolved(**given):
     known = find_parts(Project(None))
     settings = check_settings(given, known)
     known = {name: part.set_by(settings.by_part[name]) for name, part in known.items()}
-    return Edition(Project(None), known, settings, {}, settings.parts)
+    return Results(Project(None), known, settings, {}, settings.parts)
 
 
 def each_section(found, templates=None):
@@ -55,14 +56,14 @@ def ridge(make=usual, test_rows=300, **settings):
             X, y = make(X, X @ weights, rng.normal(size=n), role == "test")
             columns = {f"x{j + 1}": x for j, x in enumerate(X.T)} | {"y": y}
             sources.append(as_source(f"{role}-{pair}.csv", columns))
-    return solved_on_files(found, sources)
+    return run_on_files(found, sources)
 
 
 def other_sets(*sets, seed=0, **settings):
     """The sample of another year's assignment."""
     own = {key: value for key, value in QUICK.items() if key != "parts"} | {"sets": list(sets)}
     own |= settings | {"sample": {"test_rows": 150} | settings.get("sample", {})}
-    return solved_on_files(unsolved(parts="ridge", seed=seed, ridge=own), [])
+    return run_on_files(unsolved(parts="ridge", seed=seed, ridge=own), [])
 
 
 def own_table(make, rows=300, test=None, new=None, only="ridge", **settings):
@@ -72,7 +73,7 @@ def own_table(make, rows=300, test=None, new=None, only="ridge", **settings):
         for name, build in (("own.csv", make), ("test.csv", test), ("new.csv", new))
     )
     found = unsolved(parts="table", table={"repeats": 5} | settings)
-    return solved_on_table(found, list(filter(None, sources)), "y", to_predict, [only])
+    return run_on_table(found, list(filter(None, sources)), "y", to_predict, [only])
 
 
 def contest(make, rows=300):
@@ -81,7 +82,7 @@ def contest(make, rows=300):
     ids, labels = {"id": range(rows)}, {"y": columns.pop("y")}
     tables = (ids | columns, ids | labels, ids | columns)
     sources = [as_source(*pair) for pair in zip(COMPETITION_FILES, tables, strict=True)]
-    return solved_on_files(unsolved(parts="competition"), sources)
+    return run_on_files(unsolved(parts="competition"), sources)
 
 
 def altered(edition, part, change, **more):
@@ -177,7 +178,7 @@ def trips(x, e, rng):
 
 
 def theory(part):
-    return solved_on_files(unsolved(parts=part), [])
+    return run_on_files(unsolved(parts=part), [])
 
 
 def as_if_large(found):
@@ -269,8 +270,8 @@ RECIPES = {
     "exact sets": lambda: other_sets(
         "12-10", "4-12", seed=66, subsets=[], folds=2, lambdas=[0, 0.1, 1], sample={"noise": 0}
     ),
-    "no files": lambda: solved_on_files(unsolved(**QUICK), [Source.of_bytes("a.csv", b"")]),
-    "sample": lambda: solved_on_files(unsolved(**QUICK | {"parts": "ridge,competition"}), []),
+    "no files": lambda: run_on_files(unsolved(**QUICK), [Source.of_bytes("a.csv", b"")]),
+    "sample": lambda: run_on_files(unsolved(**QUICK | {"parts": "ridge,competition"}), []),
     "generated": lambda: replace(edition("sample"), sample=False, generated=True),
     "table": lambda: own_table(plain),
     "mixed table": lambda: own_table(mixed, rows=60),

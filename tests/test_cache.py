@@ -136,7 +136,7 @@ def first(data, scale: float = 1):
 
 def test_a_slow_part_is_told_how_to_be_cached(workings, tmp_path, monkeypatch):
     for slow, declared, lines in [(1e9, module, 0), (-1, module, 1), (-1, cached, 0)]:
-        monkeypatch.setattr("analysis.core.running.SLOW", slow)
+        monkeypatch.setattr("analysis.engine.running.SLOW", slow)
         write(tmp_path, CONFIG | {"parts/mine.py": declared("return {}")})
         assert workings("answers").err.count("@analysis.part(cache=True)") == lines
 

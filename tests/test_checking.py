@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from analysis.core.project import starter_files
 from analysis.maths import check
+from analysis.project.layout import starter_files
 from analysis.publishing.derivations import source_line
 from tests.conftest import FRONT, ROOT, chunk, configure, html_text, write
 from tests.proofs import PROOF_PARTS, proof

@@ -9,6 +9,7 @@ from importlib import import_module
 
 import pytest
 
+import analysis
 from analysis import methods
 from analysis.methods import boosting, conjunctions, likelihood, ridge
 
@@ -65,9 +66,7 @@ def test_what_the_manual_shows_has_an_example(member):
 
 
 def test_the_examples_give_what_they_say():
-    for_parts = [
-        import_module(f"analysis.core.{name}") for name in ("part", "checks", "tables", "marks")
-    ]
+    for_parts = [import_module(name) for name in set(analysis.MODULE_OF.values())]
     results = {module.__name__: doctest.testmod(module) for module in MODULES + for_parts}
     assert sum(result.attempted for result in results.values()) > len(IN_THE_MANUAL)
     assert [name for name, result in results.items() if result.failed] == []

@@ -12,12 +12,12 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-from analysis.core import drawing
-from analysis.core.figures import Axis, Figure, Panel, Series, source_of
-from analysis.core.project import BUILD
-from analysis.core.settings import Course
-from analysis.core.tables import table
+from analysis.engine.settings import Course
+from analysis.exhibits import drawing
+from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
+from analysis.exhibits.tables import table
 from analysis.methods.ridge import fit
+from analysis.project.layout import BUILD
 from analysis.publishing import embeds
 from analysis.publishing.build import build_files
 from tests.conftest import configure

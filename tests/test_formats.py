@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.core import formats
-from analysis.core.tables import Table, to_csv
-from analysis.publishing.filters import text
+from analysis import formats
+from analysis.engine.filters import text
+from analysis.exhibits.tables import Table, to_csv
 
 
 @given(st.floats(1e-12, 1e12), st.floats(1e-15, 1))

@@ -17,10 +17,10 @@ from matplotlib.figure import Figure
 from nbclient import NotebookClient
 
 import analysis
-from analysis.core.capture import capture
-from analysis.core.loader import find_parts
-from analysis.core.project import Project
-from analysis.core.style import house_style
+from analysis.engine.loader import find_parts
+from analysis.exhibits.capture import capture
+from analysis.exhibits.style import house_style
+from analysis.project.layout import Project
 from tests.conftest import FRONT, ROOT, chunk, command, html_text, pdf_pages, write
 
 HEAD = "import analysis\nimport numpy as np\n"
@@ -137,7 +137,7 @@ def test_nothing_outside_its_folder_names_a_part_or_a_course():
         *(ROOT / "analysis").glob("c*.py"),
         *(
             f
-            for layer in ("core", "inputs", "publishing", "teaching")
+            for layer in ("engine", "exhibits", "project", "inputs", "publishing", "teaching")
             for f in ROOT.glob(f"analysis/{layer}/*.py")
         ),
         *(

@@ -15,7 +15,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from analysis.core.project import Project
+from analysis.project.layout import Project
 from analysis.publishing.preview.watching import Watcher
 from tests.conftest import chunk, command, configure, eventually, has_ended, write
 from tests.test_quarto import project, replace_in  # noqa: F401

@@ -13,7 +13,7 @@ from urllib.request import urlopen
 import psutil
 import pytest
 
-from analysis.core.project import read_assets, starter_files, write_all
+from analysis.project.layout import read_assets, starter_files, write_all
 from analysis.publishing.install import find_quarto
 from tests.conftest import ROOT, command, eventually, html_text, pdf_pages, unpack_release, write
 
@@ -190,7 +190,7 @@ def test_any_template_can_stay_at_the_first_release(old_project):
 def test_a_new_project_follows_a_later_release(project, workings, monkeypatch):
     replace_in("templates/report/missing.md", "Not answered", "No answer")
     later = {"templates/report/missing.md": b"Later.", "templates/report/inputs.md": b"Later."}
-    monkeypatch.setattr("analysis.core.copies.starter_files", lambda: starter_files() | later)
+    monkeypatch.setattr("analysis.project.upgrade.starter_files", lambda: starter_files() | later)
     assert "Updated the files" in workings("answers").err
     assert Path("templates/report/inputs.md").read_text() == "Later."
     assert "No answer" in Path("templates/report/missing.md").read_text()
@@ -207,7 +207,7 @@ def test_both_sides_of_a_merge_conflict_in_the_record_count(project, workings, m
     assert json.loads(record.read_text())
 
     later = {f"templates/report/{name}.md": b"Later." for name in names}
-    monkeypatch.setattr("analysis.core.copies.starter_files", lambda: starter_files() | later)
+    monkeypatch.setattr("analysis.project.upgrade.starter_files", lambda: starter_files() | later)
     assert workings("answers").code == 0
     assert {Path(name).read_bytes() for name in later} == {b"Later."}
 

@@ -9,13 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from analysis import limits
+from analysis import Data, limits
+from analysis.engine.results import files_by_part
 from analysis.errors import Problem
 from analysis.inputs.kinds import read_column
 from analysis.inputs.sheet import read_sheet
 from analysis.inputs.sources import Source, find_sources
 from analysis.methods.columns import Kind
 from analysis.parts.ridge.files import read_course
+from tests.editions import unsolved
 
 CLEAN = "x1,x2,y\n0.5,-2,10.25\n1.5,3,1e-05\n2.25,4,1234.5\n"
 VALUES = [[0.5, -2, 10.25], [1.5, 3, 1e-5], [2.25, 4, 1234.5]]
@@ -239,8 +241,13 @@ def same_course(first, second):
             assert_array_equal(getattr(second.datasets[name], field), getattr(data, field))
 
 
+def course_in(place):
+    data = Data(files_by_part(unsolved(parts=["ridge"]), find_sources(place))["ridge"])
+    return read_course(data), data.records()
+
+
 def test_a_folder_as_people_keep_it(data, tmp_path):
-    clean = read_course(find_sources(data))
+    clean = course_in(data)[0]
     test = data / "test-100-10.csv"
     test.write_text(
         "\n".join(",".join(line.split(",")[::-1]) for line in test.read_text().upper().split())
@@ -254,9 +261,9 @@ def test_a_folder_as_people_keep_it(data, tmp_path):
             archive.write(file, f"HW1/{file.name}")
             archive.writestr(f"__MACOSX/HW1/._{file.name}", "junk")
     for place in (data, tmp_path / "hw 1.zip"):
-        found = read_course(find_sources(place))
+        found, records = course_in(place)
         same_course(clean, found)
-        assert any("Did not read" in note for file in found.records for note in file.notes)
+        assert any("Did not read" in note for file in records for note in file.notes)
 
 
 @pytest.mark.parametrize(
@@ -270,13 +277,13 @@ def test_a_folder_as_people_keep_it(data, tmp_path):
 def test_a_course_file_must_be_what_its_name_says(data, name, change, message):
     (data / name).write_text(change((data / name).read_text()))
     with pytest.raises(Problem, match=message):
-        read_course(find_sources(data))
+        course_in(data)
 
 
 def test_two_different_copies_are_ambiguous(data):
     (data / "test-100-10.txt").write_text("x,y\n1,2")
     with pytest.raises(Problem, match=r"test-100-10.csv and test-100-10.txt differ"):
-        read_course(find_sources(data))
+        course_in(data)
 
 
 def test_limits_are_enforced_before_reading():

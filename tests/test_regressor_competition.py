@@ -15,11 +15,11 @@ from analysis.methods.paired import Side, difference
 from analysis.methods.regressor.roles import Role
 from analysis.methods.regressor.settings import Step, settings_for
 from analysis.methods.splitting import Splitter
-from analysis.parts.competition import experiments, rivals
-from analysis.parts.competition.experiments import fit_and_tune, solve
-from analysis.parts.competition.files import MINIMUM_ROWS
-from analysis.parts.competition.result import Effect, Model
-from analysis.parts.competition.split import split_rows
+from analysis.parts.tabular.competition import experiments, rivals
+from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
+from analysis.parts.tabular.competition.files import MINIMUM_ROWS
+from analysis.parts.tabular.competition.result import Effect, Model
+from analysis.parts.tabular.competition.split import split_rows
 from tests.regressor_tables import TABLES, categories, journeys, linear, number, text
 
 

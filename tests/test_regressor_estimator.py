@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from analysis import TableRegressor, progress
-from analysis.core.imports import code_behind
+from analysis.engine.imports import code_behind
 from analysis.methods.blend import kernel
 from analysis.methods.blend.weights import weigh
 

@@ -17,8 +17,8 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 
-from analysis.core.project import write_all
-from analysis.core.tables import to_csv
+from analysis.exhibits.tables import to_csv
+from analysis.project.layout import write_all
 from tests.conftest import (
     FRONT,
     ROOT,
@@ -186,7 +186,7 @@ def test_it_reads_with_scripts_off(browser, report):
     assert page.locator("#ridge-1 .folded[open] tbody tr").count() == 151
     page.locator("#ridge-1 .behind summary").first.click()
     code = page.locator("#ridge-1 .behind").first.inner_text()
-    assert re.search(r"# analysis/parts/ridge/study.py, line \d+\s+def study\(", code)
+    assert re.search(r"# analysis/methods/ridge/study.py, line \d+\s+def study\(", code)
 
 
 @on_the_full_report

@@ -14,8 +14,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from analysis.core.project import write_all
-from analysis.core.running import data_of
+from analysis.engine.running import data_of
+from analysis.engine.templates import Templates
 from analysis.errors import Problem
 from analysis.parts.ridge import sizes
 from analysis.parts.ridge.advice import advice
@@ -24,8 +24,9 @@ from analysis.parts.ridge.names import Shape
 from analysis.parts.ridge.plan import COURSE, Plan
 from analysis.parts.ridge.sample import sample_files
 from analysis.parts.ridge.set_options import Sample
+from analysis.project.layout import write_all
 from analysis.publishing import exports
-from analysis.publishing.prose import Prose, Templates
+from analysis.publishing.prose import Prose
 from tests.conftest import ROOT, configure
 from tests.editions import other_sets, unsolved
 

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from analysis.core.project import starter_files
+from analysis.engine.templates import Templates
 from analysis.errors import Problem
+from analysis.project.layout import starter_files
 from analysis.publishing import exports, terminal
-from analysis.publishing.prose import Templates
 from tests.editions import RECIPES, each_section, edition
 
 pytestmark = pytest.mark.xdist_group("editions")  # they are computed once for each process

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from analysis.core.project import Project
-from analysis.core.request import open_project
+from analysis.engine.request import open_project
 from analysis.errors import Problem
+from analysis.project.layout import Project
 from tests.conftest import ROOT
 
 

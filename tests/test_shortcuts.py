@@ -4,15 +4,15 @@ from pathlib import Path
 
 import pytest
 
-from analysis.core import cache, imports
-from analysis.core.project import PACKAGE, Project
-from analysis.core.request import Request, compute
-from analysis.core.tables import Table
+from analysis.engine import cache, imports
+from analysis.engine.request import Request, compute
+from analysis.engine.templates import Templates
+from analysis.exhibits.tables import Table
 from analysis.maths import check, judging
+from analysis.project.layout import PACKAGE, Project
 from analysis.publishing import embeds
 from analysis.publishing.ahead import drawing_ahead
 from analysis.publishing.draft import Draft
-from analysis.publishing.prose import Templates
 from tests.conftest import configure, html_text, write
 from tests.test_quarto import project, replace_in  # noqa: F401
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.core.project import write_all
 from analysis.errors import Problem
 from analysis.inputs.sources import Source
+from analysis.project.layout import write_all
 from analysis.teaching.archives import TooLarge, opened
 from analysis.teaching.downloads import sort_download
 from analysis.teaching.key import Item

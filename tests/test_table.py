@@ -10,7 +10,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from analysis.core.tables import to_csv
+from analysis.exhibits.tables import to_csv
 from tests.conftest import configure
 
 

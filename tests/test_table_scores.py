@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from analysis.parts.competition.names import COMPETITION_FILES
+from analysis.parts.tabular.competition.names import COMPETITION_FILES
 from tests.conftest import SHARED, configure, needs_real_data
 from tests.editions import days, edition
 from tests.test_table import save

@@ -18,9 +18,9 @@ from analysis.methods.importance import importances
 from analysis.methods.linear import Linear
 from analysis.methods.screening import association
 from analysis.methods.screening.screen import screen
-from analysis.parts.table import drivers, study
-from analysis.parts.table.files import Labelled, OwnTable
-from analysis.parts.table.plan import Plan
+from analysis.parts.tabular.table import drivers, study
+from analysis.parts.tabular.table.files import Labelled, OwnTable
+from analysis.parts.tabular.table.plan import Plan
 from tests.test_reader import matrix, sheet
 from tests.test_table import save
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from analysis.core import cache
-from analysis.core.checks import Check, exceptions
+from analysis.engine import cache
+from analysis.exhibits.checks import Check, exceptions
 from analysis.methods import boosting, conjunctions, likelihood
 from analysis.methods.boosting import Stump, boost, error_rate, listed, stumps
 from analysis.methods.conjunctions import Conjunction, Oracle, learn_by_queries

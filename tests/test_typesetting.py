@@ -13,14 +13,14 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from jinja2 import nodes
 
-from analysis.core.project import BUILD, Project, starter_files, write_all
+from analysis.engine.templates import Templates
+from analysis.project.layout import BUILD, Project, starter_files, write_all
 from analysis.publishing import quarto
 from analysis.publishing.build import build_files
 from analysis.publishing.chunks import PASTED
 from analysis.publishing.derivations import with_maths_checked
 from analysis.publishing.embeds import pictures, with_embeds
 from analysis.publishing.extras import set_aside
-from analysis.publishing.prose import Templates
 from tests.conftest import FRONT, chunk, html_text, pdf_pages, write
 from tests.editions import RECIPES, each_section, edition
 

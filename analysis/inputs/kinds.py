@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.errors import Problem, some
+from analysis.errors import Problem
+from analysis.formats import quoted
 from analysis.inputs import timestamps
 from analysis.inputs.arrow import is_filled, mask, texts, to_numpy
 from analysis.inputs.numbers import GLANCE, is_gap
@@ -45,7 +46,7 @@ def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Colu
     words = np.concatenate([part.words for part in parsed])
     if not words.any():
         if len(units := {part.unit for part in parsed} - {""}) > 1:
-            raise Problem(f"The files give {name!r} in different units: {some(sorted(units))}.")
+            raise Problem(f"The files give {name!r} in different units: {quoted(sorted(units))}.")
         # The values rule out most columns faster than a pattern does.
         if (values[:GLANCE] >= LEAST_COMPACT).any() and _are_compact_dates(cells):
             sheet.notes.append(f"Read {name} as dates, written like 20240131.")
@@ -131,7 +132,7 @@ def _text(sheet: Sheet, name: str, cells: pa.ChunkedArray) -> Column:
     usual: dict[str, str] = {}
     meant = [usual.setdefault(v if len(v) <= 2 else spelling(v).rstrip("."), v) for v in variants]
     if merged := [f"{v} as {m}" for v, m in zip(variants, meant, strict=True) if v != m]:
-        sheet.notes.append(f"In {name}, read {some(merged, 3)}.")
+        sheet.notes.append(f"In {name}, read {quoted(merged, 3)}.")
     code = {level: position for position, level in enumerate(sorted(usual.values()))}
     codes = np.array([*(code[level] for level in meant), np.nan])
     values = codes[to_numpy(pc.index_in(cells, texts([*variants, ""])))]

@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis import limits
-from analysis.errors import Problem, some
+from analysis.errors import Problem
+from analysis.formats import quoted
 from analysis.inputs import numbers
 from analysis.inputs.arrow import text
 from analysis.inputs.cells import Cells, filled_rows, keep_rows
@@ -153,6 +154,34 @@ class Sheet:
         cause = "could hold a decimal mark or thousands. Save the file without thousands marks."
         raise self.problem(row, name, cause)
 
+    def match_columns(self, test: "Sheet", names: Sequence[str]) -> list[str]:
+        """Return what `test` calls each of this file's `names`.
+
+        Columns are matched by name, or by position if either file has no header.
+
+        Raises:
+            Problem: The test file lacks one of the columns, or has others.
+        """
+        if not (self.has_header and test.has_header):
+            if len(test.columns) == len(names):
+                return list(test.columns)
+            raise Problem(
+                f"{self.source.name} has {len(names)} columns and {test.source.name} has "
+                f"{len(test.columns)}. Give both the same columns."
+            )
+        found = [test.find(name) for name in names]
+        lacking = [name for name, match in zip(names, found, strict=True) if match is None]
+        extra = sorted(test.columns.keys() - set(found))
+        if lacking or extra:
+            differences = [
+                f"{v} {quoted(n)}" for v, n in (("lacks", lacking), ("adds", extra)) if n
+            ]
+            raise Problem(
+                f"The columns of {test.source.name} differ from those of {self.source.name}: it "
+                f"{' and '.join(differences)}. Give both the same columns."
+            )
+        return [match for match in found if match]
+
     def counts_rows(self, name: str) -> bool:
         """Return whether the column counts up in ones from 0 or 1."""
         parsed = self._plain[name]
@@ -206,7 +235,7 @@ def read_sheet(
     given = [name for name, _ in named]
     names = [f"column {j}" if UNNAMED.fullmatch(n) else n for j, n in enumerate(given, 1)]
     if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise Problem(f"{source.name}: two columns are called {some(twice)}. Rename one.")
+        raise Problem(f"{source.name}: two columns are called {quoted(twice)}. Rename one.")
     columns = {name: column for name, (_, column) in zip(names, named, strict=True)}
     rows, has_header = cells.row_numbers[kept], bool(cells.header)
     sheet = Sheet(source, columns, rows, has_header, cells.delimiter, notes, cells.categorical)
@@ -247,33 +276,6 @@ def _refuse_total(sheet: Sheet) -> None:
             raise sheet.problem(len(sheet) - 1, name, "starts a row of totals. Remove the row.")
 
 
-def match_columns(train: Sheet, test: Sheet, names: Sequence[str]) -> list[str]:
-    """Return what `test` calls each of the training file's `names`.
-
-    Columns are matched by name, or by position if either file has no header.
-
-    Raises:
-        Problem: The test file lacks one of the columns, or has others.
-    """
-    if not (train.has_header and test.has_header):
-        if len(test.columns) == len(names):
-            return list(test.columns)
-        raise Problem(
-            f"{train.source.name} has {len(names)} columns and {test.source.name} has "
-            f"{len(test.columns)}. Give both the same columns."
-        )
-    found = [test.find(name) for name in names]
-    lacking = [name for name, match in zip(names, found, strict=True) if match is None]
-    extra = sorted(test.columns.keys() - set(found))
-    if lacking or extra:
-        differences = [f"{v} {some(n)}" for v, n in (("lacks", lacking), ("adds", extra)) if n]
-        raise Problem(
-            f"The columns of {test.source.name} differ from those of {train.source.name}: it "
-            f"{' and '.join(differences)}. Give both the same columns."
-        )
-    return [match for match in found if match]
-
-
 def aligned(train: Sheet, new: Sheet, names: Sequence[str]) -> list[tuple[Sheet, str]]:
     """Return the place of each of the training file's `names` among some rows to predict.
 
@@ -283,12 +285,12 @@ def aligned(train: Sheet, new: Sheet, names: Sequence[str]) -> list[tuple[Sheet,
         Problem: They have none of the columns, or a file has no header and their widths differ.
     """
     if not (train.has_header and new.has_header):
-        return [(new, name) for name in match_columns(train, new, names)]
+        return [(new, name) for name in train.match_columns(new, names)]
     found = [new.find(name) for name in names]
     if not any(found):
-        raise Problem(f"{new.source.name} has none of the columns {some(names)}. Add them.")
+        raise Problem(f"{new.source.name} has none of the columns {quoted(names)}. Add them.")
     if extra := [name for name in new.columns if not train.find(name)]:
-        new.notes.append(f"Did not use {some(extra)}, which {train.source.name} lacks.")
+        new.notes.append(f"Did not use {quoted(extra)}, which {train.source.name} lacks.")
     blank = pa.chunked_array([pa.repeat(text(""), len(new))])
     empty = replace(new, columns=dict.fromkeys(names, blank))
     return [(new, own) if own else (empty, name) for name, own in zip(names, found, strict=True)]

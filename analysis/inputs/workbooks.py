@@ -20,7 +20,8 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from analysis.errors import Problem, some
+from analysis.errors import Problem
+from analysis.formats import quoted
 from analysis.inputs.cells import Cells, Rows
 from analysis.inputs.layout import find_table
 from analysis.inputs.sources import Source, refuse_bytes, refuse_cells
@@ -63,7 +64,7 @@ def read_workbook(source: Source, expected: Collection[str], every_row: bool) ->
     if len(tables) != 1:
         raise Problem(
             f"{source.name} must hold one table, and has {len(tables)}: "
-            f"{some(tables) or 'its visible sheets hold none'}. "
+            f"{quoted(tables) or 'its visible sheets hold none'}. "
             "Save the sheet you mean as its own file."
         )
     rows = sheets[tables[0]].to_python(skip_empty_area=False, preserve_errors=True)
@@ -72,7 +73,7 @@ def read_workbook(source: Source, expected: Collection[str], every_row: bool) ->
         for column in zip(*rows, strict=True)
     ]
     cells = find_table(source.name, Rows(columns, np.arange(1, len(rows) + 1)), expected, every_row)
-    notes = [f"Skipped hidden sheets: {some(hidden)}."] if hidden else []
+    notes = [f"Skipped hidden sheets: {quoted(hidden)}."] if hidden else []
     return replace(cells, notes=[*notes, *cells.notes])
 
 

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
-from analysis.core import cache, running
-from analysis.core.figures import Panel
+from analysis.engine import cache, running
+from analysis.exhibits.figures import Panel
 from analysis.progress import waiting
 from analysis.publishing.embeds import Exhibits
 from analysis.publishing.processes import start_module, stop

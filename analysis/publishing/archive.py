@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 
 import yaml
 
-from analysis.core.config import merged, read_config
-from analysis.core.edition import Edition
-from analysis.core.imports import code_behind
-from analysis.core.project import CONFIG, LICENCE, PACKAGE, TEMPLATES, Project, walk
-from analysis.core.running import data_of
-from analysis.core.settings import Course
+from analysis.engine.imports import code_behind
+from analysis.engine.results import Results
+from analysis.engine.running import data_of
+from analysis.engine.settings import Course
 from analysis.errors import Problem
+from analysis.project.config import merged, read_config
+from analysis.project.layout import CONFIG, LICENCE, PACKAGE, TEMPLATES, Project, walk
 
 PDF, CHUNKS = "report.pdf", "report_chunks.py"
 # `python -m analysis answers` needs these, besides whatever the parts themselves import.
@@ -60,7 +60,7 @@ Add `--out results` to save the graphs too.
 """
 
 
-def members_of(edition: Edition, course: Course, chunks: Sequence[str]) -> dict[str, bytes]:
+def members_of(edition: Results, course: Course, chunks: Sequence[str]) -> dict[str, bytes]:
     """A single part that can stand alone is handed in as its own small program."""
     project, (first, *others) = edition.project, edition.behind.values()
     included = _included(project, [*edition.settings.include, *course.include])
@@ -117,13 +117,13 @@ def _included(project: Project, patterns: Sequence[str]) -> dict[Path, bytes]:
     return {file: file.read_bytes() for file in files}
 
 
-def _contents(members: Iterable[str], edition: Edition) -> Iterator[str]:
+def _contents(members: Iterable[str], edition: Results) -> Iterator[str]:
     programs = {solved.part.program: "The implementation" for solved in edition.behind.values()}
     for name in dict.fromkeys(member.partition("/")[0] for member in members):
         yield f"| {name} | {(PURPOSES | programs).get(name, 'A file that the code uses')} |"
 
 
-def _program(edition: Edition) -> Mapping[str, bytes]:
+def _program(edition: Results) -> Mapping[str, bytes]:
     ((name, solved),) = edition.behind.items()
     assert solved.part.hand_in
     return solved.part.hand_in(
@@ -131,10 +131,10 @@ def _program(edition: Edition) -> Mapping[str, bytes]:
     )
 
 
-def _package(edition: Edition, imported: Iterable[Path]) -> dict[str, bytes]:
+def _package(edition: Results, imported: Iterable[Path]) -> dict[str, bytes]:
     """The modules of Workings that these parts and its commands rest on, with the parts' data."""
     members = {CONFIG: _settings(edition)}
-    modules = set(code_behind([PACKAGE / "__main__.py", PACKAGE / "__init__.py"]).files)
+    modules = {PACKAGE / "__init__.py", *code_behind([PACKAGE / "__main__.py"]).files}
     modules |= {file for file in imported if file.is_relative_to(PACKAGE)}
     for solved in edition.behind.values():
         modules |= {file for file in solved.code.files if file.is_relative_to(PACKAGE)}
@@ -159,7 +159,7 @@ def _requirements(libraries: Iterable[str]) -> list[str]:
     return [stated.get(name) or f"{name}>={metadata.version(name)}" for name in names]
 
 
-def _settings(edition: Edition) -> bytes:
+def _settings(edition: Results) -> bytes:
     """The settings that these parts ran with, as they were typed."""
     layers = read_config(edition.project.config).values()
     given = merged(*(layer.get("workings") or {} for layer in layers))

@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 from datetime import date
 
-from analysis.core.edition import Edition
-from analysis.core.project import BUILD, DOCUMENT, STARTER, TEMPLATES
+from analysis.engine.results import Results
 from analysis.errors import Problem
 from analysis.progress import log
+from analysis.project.layout import BUILD, DOCUMENT, STARTER, TEMPLATES
 from analysis.publishing.chunks import PASTED, PLAN
 from analysis.publishing.draft import Draft
 from analysis.publishing.embeds import pictures, with_embeds
@@ -18,7 +18,7 @@ from analysis.publishing.extras import set_aside
 BIBLIOGRAPHY = f"{TEMPLATES}/references.bib"
 
 
-def build_files(edition: Edition, title: str = "", paged: bool = False) -> dict[str, bytes]:
+def build_files(edition: Results, title: str = "", paged: bool = False) -> dict[str, bytes]:
     """The files of the build folder. A fault in a template that the document shows is raised here.
 
     `title` is used unless the settings give one. When `paged`, each question starts a page.
@@ -87,14 +87,14 @@ def _entries_lacking(bibliography: bytes) -> bytes:
     return b"".join(entry[0] for entry in entries if b"{%s," % entry[1] not in bibliography)
 
 
-def _courses(edition: Edition) -> list[str]:
+def _courses(edition: Results) -> list[str]:
     """The titles of the courses that set the parts which are shown. None set a user's own table."""
     assigned = {name for name in edition.shown if "target" not in edition.known[name].needs}
     courses = edition.settings.courses.values()
     return [course.title for course in courses if course.title and assigned & {*course.parts}]
 
 
-def _default_title(edition: Edition) -> str:
+def _default_title(edition: Results) -> str:
     for outcome in edition.outcomes:
         if outcome.title:
             return outcome.title

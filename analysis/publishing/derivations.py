@@ -9,15 +9,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from analysis.core import cache
-from analysis.core.checks import Derivation
-from analysis.core.edition import Edition
-from analysis.core.loader import running_code_of
-from analysis.core.project import DOCUMENT, PACKAGE, TEMPLATES
-from analysis.errors import Problem, joined
+from analysis.engine import cache
+from analysis.engine.loader import running_code_of
+from analysis.engine.results import Results
+from analysis.engine.templates import SYMBOLS
+from analysis.errors import Problem
+from analysis.exhibits.checks import Derivation
+from analysis.formats import joined
 from analysis.progress import tracked
+from analysis.project.layout import DOCUMENT, PACKAGE, TEMPLATES
 from analysis.publishing.draft import Draft
-from analysis.publishing.prose import SYMBOLS
 
 if TYPE_CHECKING:
     from analysis.maths import Formula
@@ -34,7 +35,7 @@ MOST_VERDICTS = 2000
 DELIMITERS = re.compile(r"^(\$\$|\\\[)|(\$\$|\\\])(\{#.*)?$")
 
 
-def with_maths_checked(edition: Edition) -> Edition:
+def with_maths_checked(edition: Results) -> Results:
     """The edition with a record of its checked steps. Raises Problem at any that are false."""
     draft = Draft(edition)
     derivations, faults = check_maths(draft, [name for name, _ in draft.shown()])
@@ -75,7 +76,7 @@ def _texts(draft: Draft, templates: Sequence[str]) -> Iterator[tuple[str, dict[s
         yield DOCUMENT, {DOCUMENT: draft.own_text}
 
 
-def _recalled(edition: Edition, part: str, texts: Mapping[str, str]) -> Findings:
+def _recalled(edition: Results, part: str, texts: Mapping[str, str]) -> Findings:
     solved, seed = edition.solved.get(part), edition.settings.seed
     # A symbol may be a function, and only a cached part promises what its functions return.
     values = (solved.key, solved.run_id) if solved and solved.outcome.symbols else ()

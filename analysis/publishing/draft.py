@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 
-from analysis.core.edition import Edition
-from analysis.core.project import DOCUMENT
+from analysis.engine.results import Results
+from analysis.engine.templates import MISSING, Templates
 from analysis.errors import Problem
+from analysis.project.layout import DOCUMENT
 from analysis.publishing.outline import Chunk, Ownership, Section, read_outline
-from analysis.publishing.prose import MISSING, Prose, Templates
+from analysis.publishing.prose import Prose
 
 # An included file may hold chunks, and options may change what a chunk gives.
 RUNS_CODE = re.compile(
@@ -23,7 +24,7 @@ OTHER_OUTPUT = re.compile(
 class Draft:
     """report.qmd and the templates, as they stand for one edition."""
 
-    def __init__(self, edition: Edition) -> None:
+    def __init__(self, edition: Results) -> None:
         self.edition, self.templates = edition, Templates(edition.project.files)
         self.prose = Prose(edition, self.templates)
         source = edition.project.files.get(DOCUMENT, b"").decode("utf-8-sig", "replace")

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
-from analysis.core import cache
-from analysis.core.edition import Edition
-from analysis.core.figures import Axis, Drawing, Figure, Panel
-from analysis.core.formats import exact, number
-from analysis.core.project import BUILD
-from analysis.core.running import Solved
-from analysis.core.tables import Table, rows_of, to_csv
+from analysis.engine import cache
+from analysis.engine.filters import text
+from analysis.engine.results import Results
+from analysis.engine.running import Solved
 from analysis.errors import Problem
+from analysis.exhibits.figures import Axis, Drawing, Figure, Panel
+from analysis.exhibits.tables import Table, rows_of, to_csv
+from analysis.formats import exact, number
 from analysis.progress import tracked
-from analysis.publishing.filters import text
+from analysis.project.layout import BUILD
 
 EMBED = re.compile(r'^::: \{\.embed name="(.*)"\}\n:::$', re.MULTILINE)
 WIDE = 5.0  # A drawing of more inches than this gets the whole width of the page.
@@ -27,7 +27,7 @@ MOST_READOUTS = 2000
 _recalled: dict[str, dict[str, str]] = {}
 
 
-def with_embeds(markdown: str, edition: Edition) -> str:
+def with_embeds(markdown: str, edition: Results) -> str:
     def piece(embed: re.Match[str]) -> str:
         for solved in edition.solved.values():
             if embed[1] in _pieces(solved):
@@ -74,7 +74,7 @@ def _pieces(solved: Solved) -> dict[str, str]:
 
 
 def _figure(figure: Figure) -> Iterator[tuple[str, str]]:
-    from analysis.core.drawing import draw_all  # Stored pictures need no matplotlib.
+    from analysis.exhibits.drawing import draw_all  # Stored pictures need no matplotlib.
 
     drawings = draw_all(figure.panels)
     blocks, are_narrow = [], all(drawing.width <= NARROW for drawing in drawings)

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from analysis.core import cache
-from analysis.core.edition import Edition
-from analysis.core.outcome import plain
-from analysis.core.running import Solved
-from analysis.core.tables import to_csv
+from analysis.engine import cache
+from analysis.engine.results import Results
+from analysis.engine.running import Solved
+from analysis.exhibits.serialise import plain
+from analysis.exhibits.tables import to_csv
 from analysis.publishing.manifest import Stamp
 
 FORMAT = 1  # This is the version of the layout of answers.json.
 
 
-def answers_of(edition: Edition, parts: Mapping[str, Solved]) -> dict[str, Any]:
+def answers_of(edition: Results, parts: Mapping[str, Solved]) -> dict[str, Any]:
     """The contents of answers.json, for these parts of the edition."""
     outcomes = [solved.outcome for solved in parts.values()]
     answers = {"format": FORMAT, "sample": edition.sample, "seed": edition.settings.seed}
@@ -32,11 +32,11 @@ def answers_of(edition: Edition, parts: Mapping[str, Solved]) -> dict[str, Any]:
     )
 
 
-def answers_json(edition: Edition) -> str:
+def answers_json(edition: Results) -> str:
     return json.dumps(answers_of(edition, edition.behind), indent=1)
 
 
-def stamp(edition: Edition, with_wording: bool = False) -> Stamp:
+def stamp(edition: Results, with_wording: bool = False) -> Stamp:
     """What files made from this edition depend on. A document depends on the wording too."""
     keys = {name: solved.key for name, solved in edition.parts.items()}
     whole = keys, edition.settings, edition.missing, edition.sample, edition.name, edition.changed
@@ -44,7 +44,7 @@ def stamp(edition: Edition, with_wording: bool = False) -> Stamp:
     return Stamp(cache.fingerprint(whole), keys, wording)
 
 
-def side_files(edition: Edition) -> dict[str, bytes]:
+def side_files(edition: Results) -> dict[str, bytes]:
     files = {"answers.json": (answers_json(edition) + "\n").encode()}
     for outcome in edition.outcomes:
         files |= outcome.files

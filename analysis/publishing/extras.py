@@ -7,8 +7,8 @@ So it gets a mark in place of each, and they join the page when it has finished.
 import re
 from collections.abc import Callable, Mapping
 
-from analysis.core import cache
-from analysis.core.project import BUILD
+from analysis.engine import cache
+from analysis.project.layout import BUILD
 
 EXTRA = re.compile(r'(?m)(?<=```\{=html}\n)<(?:div class="behind"|details class="folded").*$')
 READOUT = re.compile(r"(?m)(?<= )data-readout='[^'\n]*'(?=\}$)")

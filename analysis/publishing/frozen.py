@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from analysis.core.project import BUILD, DOCUMENT, Project, write_all
+from analysis.project.layout import BUILD, DOCUMENT, Project, write_all
 from analysis.publishing.chunks import PASTED
 
 SWITCH = f"{BUILD}/freeze.yml"

@@ -6,10 +6,10 @@ import unicodedata
 import zipfile
 from collections.abc import Iterator, Mapping
 
-from analysis.core.edition import Edition
-from analysis.core.project import PACKAGE
-from analysis.core.settings import Course
+from analysis.engine.results import Results
+from analysis.engine.settings import Course
 from analysis.errors import Problem
+from analysis.project.layout import PACKAGE
 from analysis.publishing.archive import PDF, members_of
 from analysis.publishing.build import build_files
 from analysis.publishing.derivations import with_maths_checked
@@ -28,7 +28,7 @@ def file_stem(name: str) -> str:
     return stem
 
 
-def hand_ins(edition: Edition, stem: str) -> Iterator[tuple[str, Edition, dict[str, bytes]]]:
+def hand_ins(edition: Results, stem: str) -> Iterator[tuple[str, Results, dict[str, bytes]]]:
     """Each course's name, its share of the edition, and its files."""
     if not edition.parts:
         raise Problem("No part has its data, so there is nothing to hand in.")
@@ -40,7 +40,7 @@ def hand_ins(edition: Edition, stem: str) -> Iterator[tuple[str, Edition, dict[s
             yield name, share, _files(with_maths_checked(share), name, course, stem)
 
 
-def _files(edition: Edition, name: str, course: Course, stem: str) -> dict[str, bytes]:
+def _files(edition: Results, name: str, course: Course, stem: str) -> dict[str, bytes]:
     file = course.file.replace("{name}", stem)
     if file.endswith(".zip"):
         members = members_of(edition, course, Draft(edition).own_chunks)
@@ -52,7 +52,7 @@ def _files(edition: Edition, name: str, course: Course, stem: str) -> dict[str, 
     return {file: pdf, f"{file.removesuffix('.pdf')}_pages.txt": page_list(pdf).encode(), **made}
 
 
-def _pdf(edition: Edition, course: Course, paged: bool) -> bytes:
+def _pdf(edition: Results, course: Course, paged: bool) -> bytes:
     (pdf,) = render(edition.project, build_files(edition, course.title, paged), ["pdf"]).values()
     return pdf
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import psutil
 
-from analysis.core.copies import complete
-from analysis.core.project import BUILD, DOCUMENT, Project, write_all
-from analysis.core.request import Request, compute
+from analysis.engine.request import Request, compute
 from analysis.errors import Problem
+from analysis.project.layout import BUILD, DOCUMENT, Project, write_all
+from analysis.project.upgrade import complete
 from analysis.publishing import frozen, nudging
 from analysis.publishing.ahead import drawing_ahead
 from analysis.publishing.build import build_files

@@ -14,8 +14,8 @@ import psutil
 from ipykernel.ipkernel import IPythonKernel
 from ipykernel.kernelapp import IPKernelApp
 
-from analysis.core.project import BUILD, DOCUMENT, PACKAGE, Project
 from analysis.errors import described, places, sentence
+from analysis.project.layout import BUILD, DOCUMENT, PACKAGE, Project
 from analysis.publishing.chunks import BUILD_FOLDER, OWNER, prepared
 
 FORGIVEN = "try:\n    exec(get_ipython().transform_cell({!r}))\nexcept Exception:\n    pass"

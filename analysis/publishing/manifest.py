@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from analysis.core.project import MANIFEST
+from analysis.project.layout import MANIFEST
 
 REPORT = "report"
 

@@ -7,12 +7,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from analysis.core.project import BUILD, Project, write_all
-from analysis.core.request import Request, compute, open_project
+from analysis.engine.request import Request, compute, open_project
+from analysis.engine.templates import MISSING, Templates
+from analysis.project.layout import BUILD, Project, write_all
 from analysis.publishing.derivations import with_maths_checked
 from analysis.publishing.embeds import data_uri, pictures, with_embeds
 from analysis.publishing.exports import answers_of
-from analysis.publishing.prose import MISSING, Prose, Templates
+from analysis.publishing.prose import Prose
 
 KINDS = {
     "fig": "Figure",

@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 import psutil
 
-from analysis.core.project import PARTS, TEMPLATES
+from analysis.project.layout import PARTS, TEMPLATES
 from analysis.publishing.manifest import read_manifest
 
 FILTER = Path(TEMPLATES, "style", "report.lua")

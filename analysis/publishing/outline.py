@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
-from analysis.core.project import DOCUMENT
 from analysis.errors import Problem, suggestion
+from analysis.project.layout import DOCUMENT
 
 FRAME = ("summary", "appendix", "references")  # These sections belong to every report.
 EVERYWHERE = "all"

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from analysis.errors import Problem, some
+from analysis.errors import Problem
+from analysis.formats import quoted
 from analysis.progress import log
 from analysis.publishing.manifest import REPORT, Manifest, Stamp, read_manifest, save_manifest
 
@@ -87,12 +88,14 @@ class OutputFolder:
                 self._remove(stale)
                 save_manifest(kept, self.path, drafts)
             elif old := [name for name in stale if (self.path / name).exists()]:
-                warning.write_text(f"These files are from an earlier run: {some(old, len(old))}.\n")
+                warning.write_text(
+                    f"These files are from an earlier run: {quoted(old, len(old))}.\n"
+                )
                 still_old = True
             if not still_old:
                 warning.unlink(missing_ok=True)
         if behind:  # A hand-in is a record, so it is never removed unasked.
-            log.warning(f"Now out of date: {some(behind)}. Run `workings submit` again.")
+            log.warning(f"Now out of date: {quoted(behind)}. Run `workings submit` again.")
 
     def _outdated(
         self, manifest: Manifest, files: Mapping[str, bytes], stamp: Stamp
@@ -117,7 +120,7 @@ class OutputFolder:
                 file.unlink()
                 removed.append(name)
         if removed:
-            log.info(f"Removed what no longer matches: {some(removed, 3)}")
+            log.info(f"Removed what no longer matches: {quoted(removed, 3)}")
 
     def _refuse_foreign(self, files: Mapping[str, bytes], manifest: Manifest) -> None:
         for name, content in files.items():

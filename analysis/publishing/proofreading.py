@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from analysis.core.edition import Edition
-from analysis.core.project import DOCUMENT, TEMPLATES, starter_files
+from analysis.engine.results import Results
 from analysis.errors import Problem, suggestion
+from analysis.project.layout import DOCUMENT, TEMPLATES, starter_files
 from analysis.publishing.derivations import check_maths, source_line
 from analysis.publishing.draft import Draft
 from analysis.publishing.outline import read_outline
@@ -17,7 +17,7 @@ REFERENCES = re.compile(r"(?<![\w\\/.])@(\w(?:[\w:.-]*\w)?)|\]\(#([^)\s]+)|\\(?:
 LABELS = re.compile(r"\{[^{}\n]*?#([\w:.-]+)|^#\| *label: *(\S+)|\\label\{(.*?)\}", re.MULTILINE)
 
 
-def proofread(edition: Edition) -> tuple[str, list[str]]:
+def proofread(edition: Results) -> tuple[str, list[str]]:
     """A sentence on what was looked at, and a message for each fault."""
     draft, filled, faults = Draft(edition), {}, []
     shown = [name for name, _ in draft.shown()]
@@ -40,7 +40,7 @@ def proofread(edition: Edition) -> tuple[str, list[str]]:
     ), faults
 
 
-def _dangling(edition: Edition, texts: Mapping[str, str], unfilled: list[str]) -> Iterator[str]:
+def _dangling(edition: Results, texts: Mapping[str, str], unfilled: list[str]) -> Iterator[str]:
     files, whole = edition.project.files, "\n".join([*texts.values(), *unfilled])
     bibliographies = (
         text

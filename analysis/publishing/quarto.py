@@ -8,9 +8,10 @@ from functools import cached_property
 
 import yaml
 
-from analysis.core.project import BUILD, DOCUMENT, Project
-from analysis.errors import Problem, joined, sentence
+from analysis.errors import Problem, sentence
+from analysis.formats import joined
 from analysis.progress import log, waiting
+from analysis.project.layout import BUILD, DOCUMENT, Project
 from analysis.publishing.chunks import PASTED
 from analysis.publishing.extras import put_back
 from analysis.publishing.install import find_quarto, seems_installed

@@ -18,7 +18,7 @@ from typing import Any
 
 import yaml
 
-from analysis.core.project import BUILD, CONFIG, DOCUMENT, Project, write_all
+from analysis.project.layout import BUILD, CONFIG, DOCUMENT, Project, write_all
 from analysis.publishing.chunks import BUILD_FOLDER
 from analysis.publishing.processes import stop
 

@@ -1,11 +1,11 @@
 """The tables, as `workings answers` prints them."""
 
-from analysis.core.edition import Edition
-from analysis.core.formats import printable
-from analysis.core.tables import Table
+from analysis.engine.results import Results
+from analysis.exhibits.tables import Table
+from analysis.formats import printable
 
 
-def tables(edition: Edition) -> str:
+def tables(edition: Results) -> str:
     blocks = ["These numbers are from a generated sample."] if edition.sample else []
     for outcome in edition.outcomes:
         blocks += [_table(table) for table in outcome.tables if table.rows and not table.long]

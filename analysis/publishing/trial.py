@@ -9,16 +9,17 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from analysis.core.edition import Edition
-from analysis.core.outcome import plain
-from analysis.core.project import INSTALLED, Project, write_all
-from analysis.errors import Problem, sentence, some
+from analysis.engine.results import Results
+from analysis.errors import Problem, sentence
+from analysis.exhibits.serialise import plain
+from analysis.formats import quoted
 from analysis.progress import log, waiting
+from analysis.project.layout import INSTALLED, Project, write_all
 
 LAUNCHER = Path(__file__).with_name("trial_main.py")
 
 
-def try_out(name: str, members: Mapping[str, bytes], edition: Edition, setting: str) -> None:
+def try_out(name: str, members: Mapping[str, bytes], edition: Results, setting: str) -> None:
     """Raise Problem if the program in the zip called `name` fails. `setting` adds files to it."""
     project = edition.project
     has_package = "analysis/__main__.py" in members
@@ -48,8 +49,8 @@ def try_out(name: str, members: Mapping[str, bytes], edition: Edition, setting: 
         changed = _changed(edition, results / "answers.json") if has_package else []
     if changed:
         log.warning(
-            f"Run by itself, {name} gives other values for {some(changed)}. If the code looks for "
-            f"files that the zip lacks, list them under {setting} in _quarto.yml."
+            f"Run by itself, {name} gives other values for {quoted(changed)}. If the code looks "
+            f"for files that the zip lacks, list them under {setting} in _quarto.yml."
         )
 
 
@@ -60,7 +61,7 @@ def _failure(name: str, cause: str, lacking: list[str], setting: str) -> str:
             f"needs a file, keep that in the project and list it under {setting} in _quarto.yml."
         )
     return (
-        f"{name} was not written, because it lacks {some(lacking)}: {cause} List the file under "
+        f"{name} was not written, because it lacks {quoted(lacking)}: {cause} List the file under "
         f"{setting} in _quarto.yml, and open it by a path that is relative to the project."
     )
 
@@ -79,7 +80,7 @@ def _lacking(project: Project, members: Mapping[str, bytes], cause: str) -> list
     return [name for name in dict.fromkeys(found) if name not in members]
 
 
-def _changed(edition: Edition, answers: Path) -> list[str]:
+def _changed(edition: Results, answers: Path) -> list[str]:
     """A part that looks for files, and finds none, may still run to its end."""
     theirs = json.loads(answers.read_bytes())
     return [

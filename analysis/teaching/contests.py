@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from analysis.core.marks import Contest
-from analysis.errors import Problem, some
+from analysis.errors import Problem
+from analysis.exhibits.marks import Contest
+from analysis.formats import quoted
 from analysis.inputs.sheet import Sheet, read_sheet
 from analysis.inputs.sources import Source
 from analysis.methods import paired
@@ -64,14 +65,14 @@ class Labels:
         if not id_name or not (name := others[0] if len(others) == 1 else sheet.find(self.name)):
             raise Problem(
                 f"{file.name} must have the columns {self.id_name} and {self.name}, and has "
-                f"{some(list(sheet.columns))}."
+                f"{quoted(list(sheet.columns))}."
             )
         rows = {id: row for row, id in enumerate(_ids(sheet, id_name))}
         if lacking := [id for id in self.ids if id not in rows]:
             cause = (
                 "has none of the ids of the test rows that this student was issued"
                 if len(lacking) == len(self.ids)
-                else f"lacks the ids {some(lacking, 3)}"
+                else f"lacks the ids {quoted(lacking, 3)}"
             )
             raise Problem(f"{file.name} {cause}.")
         if len(rows) < len(sheet):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from analysis.errors import joined
+from analysis.formats import joined
 from analysis.teaching.contests import Entry
 from analysis.teaching.grading import Result
 from analysis.teaching.scoring import Scorer

@@ -11,13 +11,14 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from analysis.core import cache, sample
-from analysis.core.edition import Edition, files_by_part, in_order, solved_on_files
-from analysis.core.loader import running_code_of
-from analysis.core.marks import Contest, Mark
-from analysis.core.part import Part, Sampler
-from analysis.core.running import data_of
-from analysis.errors import Problem, joined
+from analysis.engine import cache, sample
+from analysis.engine.loader import running_code_of
+from analysis.engine.part import Part, Sampler
+from analysis.engine.results import Results, files_by_part, in_order, run_on_files
+from analysis.engine.running import data_of
+from analysis.errors import Problem
+from analysis.exhibits.marks import Contest, Mark
+from analysis.formats import joined
 from analysis.inputs.sources import Source
 from analysis.progress import log
 from analysis.teaching.key import ClassKey
@@ -25,7 +26,7 @@ from analysis.teaching.key import ClassKey
 Given = Mapping[str, Mapping[str, Source]]  # Each part has its files, by their declared names.
 
 
-def given_files(edition: Edition, sources: Sequence[Source]) -> tuple[Edition, Given]:
+def given_files(edition: Results, sources: Sequence[Source]) -> tuple[Results, Given]:
     """The parts that can be issued, and the instructor's files for them.
 
     With no data at all, a part that has a sample gets no files here, and generates its own.
@@ -61,7 +62,7 @@ def given_files(edition: Edition, sources: Sequence[Source]) -> tuple[Edition, G
 class Dealer:
     """Makes the editions of one class. The same secret always gives the same files."""
 
-    edition: Edition
+    edition: Results
     given: Given
     secret: str
     has_roster: bool
@@ -97,11 +98,11 @@ class Dealer:
         }
         return made, hidden
 
-    def solved(self, files: Mapping[str, bytes], names: Sequence[str]) -> Edition:
+    def solved(self, files: Mapping[str, bytes], names: Sequence[str]) -> Results:
         """These parts, run on one student's files."""
         # A class's results would push all of the instructor's own out of the store.
         with cache.disabled(), _quietly():
-            return solved_on_files(replace(self.edition, shown=tuple(names)), _as_sources(files))
+            return run_on_files(replace(self.edition, shown=tuple(names)), _as_sources(files))
 
     def marks(self, files: Mapping[str, bytes]) -> list[Mark | Contest]:
         """All that the parts say can be marked, on one student's files."""

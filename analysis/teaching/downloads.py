@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 
 import yaml
 
-from analysis.core.formats import printable
 from analysis.errors import Problem
+from analysis.formats import printable
 from analysis.inputs.sources import Source
 from analysis.teaching.archives import files_under, is_archive, members
 from analysis.teaching.names import Directory, id_in

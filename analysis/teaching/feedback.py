@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from analysis.core.formats import printable
+from analysis.formats import printable
 from analysis.teaching.contests import MEASURES, Standing
 from analysis.teaching.grading import Result, Status
 from analysis.teaching.scoring import Score, Verdict

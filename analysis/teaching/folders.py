@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.core.cache import fingerprint
-from analysis.core.issued import RECORD, Issued, setting_digests
-from analysis.core.marks import Contest, Mark
-from analysis.core.project import write_all
-from analysis.core.sample import KEY
+from analysis.engine.cache import fingerprint
+from analysis.engine.issued import RECORD, Issued, setting_digests
+from analysis.engine.sample import KEY
 from analysis.errors import Problem
+from analysis.exhibits.marks import Contest, Mark
+from analysis.project.layout import write_all
 from analysis.teaching import key
 from analysis.teaching.dealing import Dealer
 from analysis.teaching.key import ISSUE, MARKING, SHEET, EditionKey

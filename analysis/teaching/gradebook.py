@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from analysis.core.cache import fingerprint
-from analysis.core.formats import printable
-from analysis.core.sample import KEY
-from analysis.core.settings import Marking
-from analysis.core.tables import to_csv
-from analysis.errors import Problem, joined, some, suggestion
+from analysis.engine.cache import fingerprint
+from analysis.engine.sample import KEY
+from analysis.engine.settings import Marking
+from analysis.errors import Problem, suggestion
+from analysis.exhibits.tables import to_csv
+from analysis.formats import joined, printable, quoted
 from analysis.inputs.sources import Source
 from analysis.progress import log, tracked
 from analysis.publishing.manifest import Stamp, read_manifest
@@ -71,8 +71,8 @@ def grade_class(
         files[UNMATCHED] = "".join(f"{printable(name)}\n" for name in download.unmatched).encode()
         log.warning(
             f"These files belong to no one student, and were not marked: "
-            f"{some(download.unmatched, 3)}. They are listed in {UNMATCHED}. Put the student's id "
-            "in their names, or give --roster with the names that the course site uses."
+            f"{quoted(download.unmatched, 3)}. They are listed in {UNMATCHED}. Put the student's "
+            "id in their names, or give --roster with the names that the course site uses."
         )
     OutputFolder(out).publish(files, Stamp(fingerprint(files), group=GRADES))
     counts = Counter(result.status for result in results.values())
@@ -113,7 +113,7 @@ def _students(issued: Sequence[Student], roster: Sequence[Student] | None) -> Se
     known = {student.id.casefold() for student in issued}
     if issued and (new := [s.id for s in roster or [] if s.id.casefold() not in known]):
         raise Problem(
-            f"The key has no edition for {some(new)}. Run `workings handout` with this roster."
+            f"The key has no edition for {quoted(new)}. Run `workings handout` with this roster."
         )
     return roster or issued
 
@@ -137,8 +137,8 @@ def _refuse_unknown_conventions(rules: Marking, key: EditionKey) -> None:
     )
     if known and (unknown := [name for name in rules.accept if name not in known]):
         raise Problem(
-            f"workings.marking.accept names {some(unknown)}, and the key's conventions are "
-            f"{some(known, 10)}.{suggestion(unknown[0], known)}"
+            f"workings.marking.accept names {quoted(unknown)}, and the key's conventions are "
+            f"{quoted(known, 10)}.{suggestion(unknown[0], known)}"
         )
 
 
@@ -159,7 +159,7 @@ def _refuse_unsafe(out: Path, submissions: Path, key_folder: Path) -> None:
     ]
     if edited:
         raise Problem(
-            f"You have edited {some(edited, 3)} in {out}, so it is left alone. Choose another "
+            f"You have edited {quoted(edited, 3)} in {out}, so it is left alone. Choose another "
             "folder with --out."
         )
 

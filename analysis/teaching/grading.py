@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 from typing import Any, Generic, TypeVar
 
 from analysis import limits
-from analysis.errors import Problem, described, some
+from analysis.errors import Problem, described
+from analysis.formats import quoted
 from analysis.inputs.sources import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, Source
 from analysis.teaching.archives import TooLarge, opened
 from analysis.teaching.contests import Entry, Labels
@@ -107,7 +108,7 @@ def result_of(files: Sequence[Source], scorer: Scorer) -> Result:
     notes = [*inside.faults, *(note for _, note in outcomes if note)]
     # What seems absent may be in a zip that did not open, or in a form that is not recognised.
     if Status.INCOMPLETE in statuses and (inside.faults or {*statuses} == {Status.INCOMPLETE}):
-        held = [f"It holds {some([file.filename for file in files], 4)}."] if files else []
+        held = [f"It holds {quoted([file.filename for file in files], 4)}."] if files else []
         return Result(Status.UNREADABLE, [*notes, *held])
 
     marked = [search for search, s in zip(searches, statuses, strict=True) if s is Status.MARKED]
@@ -122,7 +123,7 @@ def result_of(files: Sequence[Source], scorer: Scorer) -> Result:
     shares = {question: 0.0 for search in absent for question in search.questions}
     shares |= {question: each.share for question, each in {**scores, **entries}.items()}
     if words := _not_numbers(sheet, scorer):
-        notes.append(f"These answers are not one number, and earn nothing: {some(words, 3)}.")
+        notes.append(f"These answers are not one number, and earn nothing: {quoted(words, 3)}.")
     status = min(statuses, key=list(Status).index, default=Status.RECEIVED)
     return Result(status, notes, [s.file for s in marked], sheet, scores, entries, shares)
 

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from analysis.core.issued import setting_digests
-from analysis.core.project import Project
-from analysis.core.request import Request, sources_of, unsolved
-from analysis.core.sample import KEY
-from analysis.errors import Problem, joined, some, suggestion
+from analysis.engine.issued import setting_digests
+from analysis.engine.request import Request, sources_of, unsolved
+from analysis.engine.sample import KEY
+from analysis.errors import Problem, suggestion
+from analysis.formats import joined, quoted
 from analysis.inputs.sources import Source
 from analysis.progress import log
+from analysis.project.layout import Project
 from analysis.teaching import key
 from analysis.teaching.contests import Labels
 from analysis.teaching.dealing import Dealer, given_files
@@ -79,8 +80,8 @@ def _resumed(out: Path, wanted: ClassKey) -> ClassKey:
         present = [*(out / ISSUE).glob("[!.]*"), *(out / KEY).glob("[!.]*")]
         if names := [path.relative_to(out).as_posix() for path in present]:
             raise Problem(
-                f"{out} already has {some(names, 3)}, but no {KEY}/{CLASS}. Put back the key that "
-                "was written with them, or choose another folder."
+                f"{out} already has {quoted(names, 3)}, but no {KEY}/{CLASS}. Put back the key "
+                "that was written with them, or choose another folder."
             )
         return wanted
     earlier = key.load(ClassKey, out / KEY / CLASS)

@@ -18,9 +18,10 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from analysis.core.marks import Contest, Mark, Value
-from analysis.core.tables import to_csv
-from analysis.errors import Problem, some
+from analysis.errors import Problem
+from analysis.exhibits.marks import Contest, Mark, Value
+from analysis.exhibits.tables import to_csv
+from analysis.formats import quoted
 from analysis.teaching.roster import Student
 
 ISSUE = "issue"  # This folder beside the key holds what the students get.
@@ -43,7 +44,7 @@ class ClassKey:
         """Raise Problem if the settings give other `points` than the key in this folder."""
         if changed := [id for id, now in points.items() if self.points.get(id, now) != now]:
             raise Problem(
-                f"The handout gave other points for {some(changed)} than workings.marking.points "
+                f"The handout gave other points for {quoted(changed)} than workings.marking.points "
                 f"does. Restore them there, or change them in {folder / CLASS} too."
             )
 

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from analysis.core.edition import Edition
-from analysis.core.project import BUILD, DOCUMENT, Project
-from analysis.errors import Problem, some, suggestion
+from analysis.engine.results import Results
+from analysis.engine.templates import COMMON, HANDOUT, Templates
+from analysis.errors import Problem, suggestion
+from analysis.formats import quoted
+from analysis.project.layout import BUILD, DOCUMENT, Project
 from analysis.publishing import quarto
 from analysis.publishing.build import build_files
 from analysis.publishing.outline import read_outline
-from analysis.publishing.prose import FRAME, HANDOUT, Prose, Templates
+from analysis.publishing.prose import Prose
 from analysis.teaching.key import EditionKey
 from analysis.teaching.questions import Passage
 
@@ -52,24 +54,24 @@ class _WithDocument(Project):
         return Project(self.root).files | {DOCUMENT: self.document.encode()}
 
 
-def points_of(passages: Sequence[Passage], edition: Edition) -> dict[str, float]:
+def points_of(passages: Sequence[Passage], edition: Results) -> dict[str, float]:
     """What each question is worth. Raises Problem if the settings name one that is nowhere."""
     given = edition.settings.marking.points
     document = edition.project.files[DOCUMENT].decode("utf-8-sig", "replace")
     ids = [section.id for section in read_outline(document).walk()]
     if unknown := [id for id in given if id not in ids]:
         raise Problem(
-            f"workings.marking.points names {some(unknown)}, which no heading of {DOCUMENT} has as "
-            f"its id.{suggestion(unknown[0], ids)}"
+            f"workings.marking.points names {quoted(unknown)}, which no heading of {DOCUMENT} "
+            f"has as its id.{suggestion(unknown[0], ids)}"
         )
     return {p.id: given.get(p.id, USUAL_POINTS) for p in passages if p.is_question}
 
 
-def typeset(paper: Paper, edition: Edition) -> bytes:
+def typeset(paper: Paper, edition: Results) -> bytes:
     """The PDF. `edition` names the parts, and must hold none of their results."""
     prose = Prose(edition, Templates(edition.project.files))
     prose.values["handout"] = paper
-    project = _WithDocument(edition.project.root, FRONT + prose.fill(f"{FRAME}/{HANDOUT}", FRAME))
+    project = _WithDocument(edition.project.root, FRONT + prose.fill(f"{COMMON}/{HANDOUT}", COMMON))
     settings = replace(edition.settings, title=edition.settings.title or edition.topics)
     built = build_files(replace(edition, project=project, settings=settings))
     (pdf,) = quarto.render(project, built | {FILTER: NO_ANSWERS}, ["pdf"]).values()

@@ -11,20 +11,20 @@ from itertools import accumulate
 from textwrap import dedent
 
 from jinja2 import TemplateSyntaxError, nodes
-from jinja2.meta import find_undeclared_variables
 from markupsafe import Markup
 
-from analysis.core.edition import Edition
-from analysis.core.project import DOCUMENT, TEMPLATES
+from analysis.engine.results import Results
+from analysis.engine.templates import HANDOUT, MACROS, Templates
 from analysis.errors import Problem
+from analysis.project.layout import DOCUMENT, TEMPLATES
 from analysis.publishing.draft import Draft
 from analysis.publishing.outline import Section, divs
-from analysis.publishing.prose import HANDOUT, MACROS, Prose, Templates
+from analysis.publishing.prose import Prose
 
 OPENING = re.compile(r"(?m)^:{3,} *(?:\{.*\.)?(?P<kind>asked|given)(?![\w-])")
 PRINTED = {"asked", "given"}
 OPENS_ANSWER = re.compile(r"(:::|<div).*\banswer\b")
-Solver = Callable[[Sequence[str]], Sequence[Edition]]
+Solver = Callable[[Sequence[str]], Sequence[Results]]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Passage:
     is_question: bool
 
 
-def passages(edition: Edition, solve: Solver) -> list[Passage]:
+def passages(edition: Results, solve: Solver) -> list[Passage]:
     """The handout's passages, in the order of the report.
 
     Args:
@@ -116,7 +116,8 @@ def _without_results(draft: Draft, name: str) -> str | None:
 
 
 def _with_results(draft: Draft, names: Sequence[str], solve: Solver) -> dict[str, str]:
-    read = {part for name in names for part in _read_by(name, draft.templates)}
+    read = {name.partition("/")[0] for name in names}
+    read |= {variable for name in names for variable in draft.templates.variables(name)}
     first, *others = (
         {name: _taken(prose.fill(name, name.partition("/")[0]), name) for name in names}
         for solved in solve([part for part in draft.edition.shown if part in read])
@@ -128,14 +129,6 @@ def _with_results(draft: Draft, names: Sequence[str], solve: Solver) -> dict[str
             "one PDF. Word it without the part's results."
         )
     return first
-
-
-def _read_by(name: str, templates: Templates) -> set[str]:
-    try:
-        variables = find_undeclared_variables(templates.jinja.parse(templates.sources[name]))
-    except TemplateSyntaxError:
-        variables = set()
-    return {name.partition("/")[0], *variables}
 
 
 def _passages(

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from analysis.errors import Problem, some
+from analysis.errors import Problem
+from analysis.formats import quoted
 from analysis.inputs.sheet import Sheet, read_sheet
 from analysis.inputs.sources import Source
 
@@ -40,7 +41,7 @@ def read_roster(path: Path) -> list[Student]:
     if not (column := sheet.find("id")):
         raise Problem(
             f"{path.name} has no column called id. Give that name to the one with the students' "
-            f"ids. It has {some(list(sheet.columns), 12)}."
+            f"ids. It has {quoted(list(sheet.columns), 12)}."
         )
     others = [name for name in sheet.columns if name != column and OTHER_IDS.search(name.lower())]
     students: dict[str, Student] = {}

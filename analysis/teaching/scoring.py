@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from analysis.core.issued import RECORD, Issued
-from analysis.core.marks import Value
-from analysis.core.settings import Marking
+from analysis.engine.issued import RECORD, Issued
+from analysis.engine.settings import Marking
 from analysis.errors import Problem
+from analysis.exhibits.marks import Value
 from analysis.inputs.sources import Source
 from analysis.teaching.archives import files_under
 from analysis.teaching.contests import Labels

@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from analysis.core.project import Project
-from analysis.core.request import Request, sources_of, unsolved
+from analysis.engine.request import Request, sources_of, unsolved
 from analysis.methods.threads import cores
 from analysis.progress import log, tracked
+from analysis.project.layout import Project
 from analysis.teaching.dealing import Dealer, given_files
 from analysis.teaching.folders import make_folders, write_folders
 from analysis.teaching.key import ClassKey

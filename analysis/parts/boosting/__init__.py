@@ -1,7 +1,7 @@
 """Boosting's bound on the training error."""
 
-from analysis.core.outcome import Outcome
-from analysis.core.part import part
+from analysis.engine.outcome import Outcome
+from analysis.engine.part import part
 
 
 @part(cache=True)

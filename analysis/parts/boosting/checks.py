@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from analysis.core.checks import Check
+from analysis.exhibits.checks import Check
 from analysis.parts.boosting.run import Run
 
 SEARCHED_ROUNDS = 10

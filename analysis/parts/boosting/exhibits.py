@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from analysis.core.figures import Axis, Figure, Panel, Series, source_of
-from analysis.core.outcome import Outcome
-from analysis.core.tables import Table, rows_of
+from analysis.engine.outcome import Outcome
+from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
+from analysis.exhibits.tables import Table, rows_of
 from analysis.methods.boosting import boost
 from analysis.parts.boosting.checks import check_boosting
 from analysis.parts.boosting.run import Run, run_boosting

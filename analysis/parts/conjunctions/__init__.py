@@ -1,7 +1,7 @@
 """Learning conjunctions: from queries, from random examples, and from bad ones."""
 
-from analysis.core.outcome import Outcome
-from analysis.core.part import part
+from analysis.engine.outcome import Outcome
+from analysis.engine.part import part
 
 
 @part(cache=True)

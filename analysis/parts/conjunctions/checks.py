@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cache
 from itertools import product
 
-from analysis.core.checks import Check, exceptions
+from analysis.exhibits.checks import Check, exceptions
 from analysis.methods import conjunctions
 from analysis.methods.conjunctions import Conjunction, Oracle
 

@@ -2,9 +2,9 @@
 
 from dataclasses import asdict, astuple
 
-from analysis.core.figures import Axis, Figure, Panel, Series, source_of
-from analysis.core.outcome import Outcome
-from analysis.core.tables import Table
+from analysis.engine.outcome import Outcome
+from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
+from analysis.exhibits.tables import Table
 from analysis.methods.conjunctions import Conjunction
 from analysis.parts.conjunctions.checks import check_conjunctions
 from analysis.parts.conjunctions.experiments import (

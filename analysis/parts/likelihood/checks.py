@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.stats import norm
 
-from analysis.core.checks import Check
+from analysis.exhibits.checks import Check
 from analysis.methods.arrays import Floats
 from analysis.methods.likelihood import linear_system, maximise
 from analysis.parts.likelihood.experiments import Example, draw

@@ -4,9 +4,9 @@ from dataclasses import asdict
 
 import numpy as np
 
-from analysis.core.figures import Axis, Figure, Panel, Series, source_of
-from analysis.core.outcome import Outcome
-from analysis.core.tables import Table
+from analysis.engine.outcome import Outcome
+from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
+from analysis.exhibits.tables import Table
 from analysis.methods.arrays import one_blas_thread
 from analysis.methods.likelihood import maximise, onto_ball
 from analysis.parts.likelihood.checks import check_likelihood

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from analysis.core.marks import Mark
-from analysis.core.outcome import Outcome
-from analysis.core.part import Sampler, part
+from analysis.engine.outcome import Outcome
+from analysis.engine.part import Sampler, part
+from analysis.exhibits.marks import Mark
+from analysis.methods.ridge_options import Convention, CurveLambdas, Folds, Grid, Repeats
 from analysis.parts.ridge.advice import advice
 from analysis.parts.ridge.names import COURSE_SETS, IMPLEMENTATION
-from analysis.parts.ridge.options import Convention, CurveLambdas, Folds, Grid, Repeats
 from analysis.parts.ridge.plan import AUTO, plan_of
 from analysis.parts.ridge.sample import sample_files
 from analysis.parts.ridge.set_options import (
@@ -49,8 +49,8 @@ def _marks(
     data: Any, sets: Sets, subsets: Subsets, lambdas: Grid, folds: Folds, intercept: Convention
 ) -> Iterable[Mark]:
     from analysis.methods.ridge import Recipe
+    from analysis.methods.ridge.study import Method
     from analysis.parts.ridge.for_class import marks
-    from analysis.parts.ridge.study import Method
 
     return marks(data, plan_of(sets, subsets), Method(np.array(lambdas), folds, Recipe(intercept)))
 
@@ -91,15 +91,15 @@ def ridge(
 ) -> Outcome:
     """Fit every λ on each data set, choose among them, and draw learning curves."""
     from analysis.methods.ridge import Recipe
+    from analysis.methods.ridge.study import Method
     from analysis.parts.ridge.exhibits import outcome
     from analysis.parts.ridge.experiments import solve
     from analysis.parts.ridge.files import read_course
     from analysis.parts.ridge.listing import check_listing, listing_of
-    from analysis.parts.ridge.study import Method
 
     listing = listing_of(program, intercept)
     plan = plan_of(sets, subsets, scarce_sets, curve_set)
-    course = read_course(list(data.files.values()), plan)
+    course = read_course(data, plan)
     method = Method(np.array(lambdas), folds, Recipe(intercept))
     found = solve(course.datasets, plan, method, curve_lambdas, repeats, seed, listing)
     checks = check_listing(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from analysis.errors import joined
+from analysis.formats import joined
 from analysis.inputs.sources import Source
 from analysis.parts.ridge.names import Shape
 from analysis.parts.ridge.plan import Plan

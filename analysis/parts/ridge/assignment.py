@@ -6,15 +6,16 @@ from itertools import permutations
 
 import numpy as np
 
-from analysis.core.formats import word
-from analysis.parts.ridge import study, unpenalised
+from analysis.formats import word
+from analysis.methods.ridge import study
+from analysis.methods.ridge.learning_study import BAND, Learning
+from analysis.methods.ridge.study import Method, Study
+from analysis.parts.ridge import unpenalised
 from analysis.parts.ridge.certainty import Certainty
 from analysis.parts.ridge.forecast import Forecast
-from analysis.parts.ridge.learning import BAND, Learning
 from analysis.parts.ridge.listing import Listing
 from analysis.parts.ridge.plan import Plan
 from analysis.parts.ridge.stability import FOLD_COUNTS, MATERIAL, RESHUFFLES, Stability
-from analysis.parts.ridge.study import Method, Study
 from analysis.parts.ridge.unpenalised import Diagnosis, Peak
 
 REQUIRED_REPEATS = 10  # The assignment asks for at least this many.

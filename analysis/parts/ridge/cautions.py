@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from analysis.core.checks import Caution
-from analysis.core.formats import percent, rough
-from analysis.errors import joined
+from analysis.exhibits.checks import Caution
+from analysis.formats import joined, percent, rough
+from analysis.methods.ridge.study import Study, ratio
 from analysis.methods.shift import Shift
 from analysis.parts.ridge.assignment import Ridge
-from analysis.parts.ridge.study import Study, ratio
 
 FEW_ROWS = 50
 BY_CHANCE = ("no_gain", "test_low", "test_high")  # Sound data of fewer rows can show these.

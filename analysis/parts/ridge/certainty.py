@@ -15,8 +15,8 @@ from analysis.methods.ridge.risk import (
     split_error,
     with_ones,
 )
+from analysis.methods.ridge.study import Study, ratio, without_rounding
 from analysis.methods.shift import Shift
-from analysis.parts.ridge.study import Study, ratio, without_rounding
 
 
 @dataclass(frozen=True)

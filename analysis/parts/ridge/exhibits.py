@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from analysis.core.checks import Check
-from analysis.core.outcome import Outcome
-from analysis.core.tables import to_csv
-from analysis.parts.ridge.answers import choice_answers, learning_answers, study_answers
+from analysis.engine.outcome import Outcome
+from analysis.exhibits.checks import Check
+from analysis.exhibits.tables import to_csv
+from analysis.methods.ridge.answers import choice_answers, learning_answers, study_answers
 from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.cautions import cautions
 from analysis.parts.ridge.certainty import Certainty
@@ -27,7 +27,6 @@ def outcome(course: Course, ridge: Ridge, checks: list[Check]) -> Outcome:
         checks=checks,
         symbols=symbols(ridge.seed),
         cautions=list(cautions(ridge)),
-        inputs=course.records,
         files={cut.train_file: _as_file(course, cut) for cut in ridge.plan.subsets},
     )
 

@@ -7,17 +7,17 @@ from typing import get_args
 from analysis.errors import Problem
 from analysis.methods.arrays import one_blas_thread
 from analysis.methods.dataset import Dataset
-from analysis.methods.ridge import Intercept, Recipe
+from analysis.methods.ridge import Intercept, Recipe, study
+from analysis.methods.ridge.learning_study import learn
+from analysis.methods.ridge.study import Method, Study
 from analysis.methods.shift import find_shift
-from analysis.parts.ridge import stability, study, unpenalised
+from analysis.parts.ridge import stability, unpenalised
 from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.certainty import assess
 from analysis.parts.ridge.forecast import forecast
-from analysis.parts.ridge.learning import learn
 from analysis.parts.ridge.listing import Listing
 from analysis.parts.ridge.plan import Plan
 from analysis.parts.ridge.sizes import curve_sizes
-from analysis.parts.ridge.study import Method, Study
 
 
 @one_blas_thread()

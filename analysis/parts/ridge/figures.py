@@ -4,15 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.core.figures import Axis, Figure, Panel, Series, source_of
+from analysis import plots as curves
+from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.ridge import cross_validate, fit, learning_curve
+from analysis.methods.ridge import cross_validate, fit, learning_curve, study
+from analysis.methods.ridge import learning_study as learning
 from analysis.methods.ridge.risk import predict_error, split_error
-from analysis.parts.ridge import curves, learning, stability, study, unpenalised
+from analysis.parts.ridge import stability, unpenalised
 from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.certainty import Certainty
-from analysis.parts.ridge.curves import TEST, TRAINING, VALIDATION, lambda_panel
 from analysis.parts.ridge.sizes import near_square
+from analysis.plots import TEST, TRAINING, VALIDATION, lambda_panel
 
 
 def figures(ridge: Ridge) -> list[Figure]:

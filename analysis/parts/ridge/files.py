@@ -1,14 +1,10 @@
 """The ridge data sets, from the course's files."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.errors import Problem
-from analysis.inputs.record import InputRecord
-from analysis.inputs.sheet import Sheet, match_columns, read_sheet
-from analysis.inputs.sources import Source, pick
+from analysis import Data, Problem, Sheet
 from analysis.methods.dataset import Dataset
 from analysis.parts.ridge.plan import COURSE, Plan
 
@@ -17,23 +13,17 @@ from analysis.parts.ridge.plan import COURSE, Plan
 class Course:
     datasets: dict[str, Dataset]
     headers: dict[str, list[str]]  # These are the training files', with the label last.
-    records: tuple[InputRecord, ...]
 
 
-def read_course(sources: Sequence[Source], plan: Plan = COURSE) -> Course:
-    """Read the plan's sets from among `sources`, and cut its subsets from them.
-
-    Raises:
-        Problem: A file is missing or unreadable, or does not have the shape that its name says.
-    """
-    files = iter(pick(sources, plan.files))
-    datasets, headers, records = {}, {}, []
+def read_course(data: Data, plan: Plan = COURSE) -> Course:
+    """Read the plan's sets and cut its subsets. A file must have the shape that its name says."""
+    datasets, headers = {}, {}
     for shape in plan.sets:
         pair, rows, features = shape.name, shape.rows, shape.features
-        train, test = _read(next(files), features), _read(next(files), features)
+        train, test = (_read(data, file, features) for file in (shape.train_file, shape.test_file))
         names = _label_last(train)
         by_name = train.has_header and test.has_header
-        test_names = match_columns(train, test, names) if by_name else _label_last(test)
+        test_names = train.match_columns(test, names) if by_name else _label_last(test)
         A = np.column_stack([train.numbers(name) for name in names])
         B = np.column_stack([test.numbers(name) for name in test_names])
         if len(train) != rows:
@@ -45,19 +35,18 @@ def read_course(sources: Sequence[Source], plan: Plan = COURSE) -> Course:
         usual = [*(f"x{j + 1}" for j in range(features)), "y"]
         headers[pair] = names if train.has_header else usual
         train.notes += [
-            f"Did not read {source.name}: it is made afresh from this file."
-            for source in sources
-            if any(source.is_called(cut.train_file) for cut in plan.families.get(shape, ()))
+            f"Did not read {data.files[cut.train_file].name}: it is made afresh from this file."
+            for cut in plan.families.get(shape, ())
+            if cut.train_file in data.files
         ]
-        records += [train.record, test.record]
     for cut in plan.subsets:
         whole, first = datasets[cut.origin.name], slice(cut.rows)
         datasets[cut.name] = replace(whole, name=cut.name, X=whole.X[first], y=whole.y[first])
-    return Course(datasets, headers, tuple(records))
+    return Course(datasets, headers)
 
 
-def _read(source: Source, features: int) -> Sheet:
-    sheet = read_sheet(source, expected=["y"])
+def _read(data: Data, file: str, features: int) -> Sheet:
+    sheet = data.sheet(file, expected=["y"])
     first = next(iter(sheet.columns))
     if len(sheet.columns) == features + 2 and sheet.counts_rows(first):
         sheet.skip(first, f"{first}, which numbers the rows")
@@ -65,7 +54,7 @@ def _read(source: Source, features: int) -> Sheet:
         usual = {*(f"x{j + 1}" for j in range(features)), "y"}
         odd = sorted(usual ^ {name.lower() for name in sheet.columns})
         raise Problem(
-            f"{source.name} has {len(sheet.columns)} columns, and its name says {features} "
+            f"{sheet.source.name} has {len(sheet.columns)} columns, and its name says {features} "
             f"features and a label. Give it the columns x1 to x{features} and y"
             + (f"; it differs in {', '.join(odd)}." if len(odd) <= 5 else ".")
         )

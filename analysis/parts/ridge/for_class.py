@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from analysis.core.marks import Mark, mark
-from analysis.core.part import Sampler
+from analysis.engine.part import Sampler
+from analysis.exhibits.marks import Mark, mark
 from analysis.methods.arrays import Floats, one_blas_thread
 from analysis.methods.dataset import Dataset
 from analysis.methods.intercept import Intercept
 from analysis.methods.ridge import Recipe, best_index, cross_validate, fit
+from analysis.methods.ridge.answers import whole
+from analysis.methods.ridge.study import Method, Study, without_rounding
 from analysis.parts.ridge import slips
-from analysis.parts.ridge.answers import whole
 from analysis.parts.ridge.experiments import study_each
 from analysis.parts.ridge.files import read_course
 from analysis.parts.ridge.plan import Plan
-from analysis.parts.ridge.study import Method, Study, without_rounding
 
 HINDSIGHT, VALIDATED = "ridge-1a", "ridge-2a"
 CONVENTIONS: dict[Intercept, str] = {
@@ -38,7 +38,7 @@ CHOICES, SET_BY_FOLDS = (0, 2), (2, 3)  # These are places among the `ROWS`.
 
 def deal(data: Any, plan: Plan) -> Sampler:
     """Each student's training rows are another random choice from both files of a set."""
-    course, pools = read_course(list(data.files.values()), plan), {}
+    course, pools = read_course(data, plan), {}
     for shape in plan.sets:
         rows = course.datasets[shape.name]
         pooled = np.block([[rows.X, rows.y[:, None]], [rows.X_test, rows.y_test[:, None]]])
@@ -59,7 +59,7 @@ def deal(data: Any, plan: Plan) -> Sampler:
 @one_blas_thread()
 def marks(data: Any, plan: Plan, method: Method) -> list[Mark]:
     """The rows of the sheet. Their right values come from the same study as the report's."""
-    datasets = read_course(list(data.files.values()), plan).datasets
+    datasets = read_course(data, plan).datasets
     studies = study_each(datasets, method).items()
     return [each for name, found in studies for each in _marks(datasets[name], found, method)]
 

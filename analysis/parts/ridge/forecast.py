@@ -8,9 +8,9 @@ import numpy as np
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.dataset import Dataset
 from analysis.methods.ridge import Recipe
+from analysis.methods.ridge.learning_study import Learning, learn
 from analysis.methods.ridge.risk import FEWEST_SPARE_ROWS, predict_error
-from analysis.parts.ridge.learning import Learning, learn
-from analysis.parts.ridge.study import without_rounding
+from analysis.methods.ridge.study import without_rounding
 
 AGREEMENT = 0.15  # A prediction whose median error is below this is said to agree.
 MANY_FEATURES, MANY_ROWS_EACH = 50, 5  # With fewer, a limit for large matrices is a loose guide.

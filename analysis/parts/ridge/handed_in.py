@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from analysis.core.tables import to_csv
-from analysis.parts.ridge.answers import whole
+from analysis.exhibits.tables import to_csv
+from analysis.methods.ridge.answers import whole
 from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.files import read_course
 from analysis.parts.ridge.names import IMPLEMENTATION
@@ -18,7 +18,7 @@ DRIVER = Path(__file__).parent / "program" / "driver.py"
 def files_of(ridge: Ridge, data: Any) -> dict[str, bytes]:
     """The data is written as plain CSV, whatever form it was given in."""
     files, pairs, plan = {}, {}, ridge.plan
-    datasets = read_course(list(data.files.values()), plan).datasets
+    datasets = read_course(data, plan).datasets
     for shape in plan.all:
         name, rows = shape.name, datasets[shape.name]
         pairs[name] = shape.train_file, shape.test_file

@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from analysis.core.checks import Check
-from analysis.core.formats import apart, exact
 from analysis.errors import Problem
+from analysis.exhibits.checks import Check
+from analysis.formats import apart, exact
 from analysis.methods.arrays import Floats, one_blas_thread
 from analysis.methods.dataset import Dataset
 from analysis.methods.intercept import Intercept
 from analysis.methods.ridge import Recipe, cross_validate, fit, learning_curve, singular_values
+from analysis.methods.ridge.study import Study
 from analysis.parts.ridge import slips
 from analysis.parts.ridge.names import IMPLEMENTATION
 from analysis.parts.ridge.program import conventions, implementation
-from analysis.parts.ridge.study import Study
 
 FUNCTIONS = {
     "fit": "X, y, lam",

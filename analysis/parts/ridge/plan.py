@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from analysis.errors import Problem, joined
+from analysis.errors import Problem
+from analysis.formats import joined
 from analysis.parts.ridge.names import COURSE_SETS, Shape
 
 AUTO = "auto"

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.errors import joined
+from analysis.formats import joined
 from analysis.methods.arrays import Floats
 from analysis.methods.dataset import Dataset
 from analysis.methods.intercept import Intercept

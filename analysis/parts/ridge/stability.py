@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.methods.dataset import Dataset
 from analysis.methods.ridge import leave_one_out
-from analysis.parts.ridge.study import (
+from analysis.methods.ridge.study import (
     Choice,
     Method,
     Study,

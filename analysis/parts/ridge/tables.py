@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from analysis.core.formats import exact, give_or_take
-from analysis.core.tables import Table, rows_of
+from analysis.exhibits.tables import Table, rows_of
+from analysis.formats import exact, give_or_take
 from analysis.methods.paired import Estimate
+from analysis.methods.ridge.learning_study import Learning
+from analysis.methods.ridge.study import Study
 from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.certainty import Certainty
-from analysis.parts.ridge.learning import Learning
 from analysis.parts.ridge.sizes import tabulated
 from analysis.parts.ridge.stability import FOLD_COUNTS
-from analysis.parts.ridge.study import Study
 
 
 def tables(ridge: Ridge) -> list[Table]:

@@ -9,11 +9,11 @@ from analysis.methods.arrays import Floats, Ints
 from analysis.methods.dataset import Dataset
 from analysis.methods.ridge import Recipe, fit, learning_curve, singular_values
 from analysis.methods.ridge.risk import prepared
+from analysis.methods.ridge.study import Study, ratio, without_rounding
 from analysis.parts.ridge.certainty import error_split
 from analysis.parts.ridge.forecast import predictions
 from analysis.parts.ridge.names import Shape
 from analysis.parts.ridge.sizes import sweep_sizes
-from analysis.parts.ridge.study import Study, ratio, without_rounding
 
 SEVERE = 3.0  # This is a multiple of the test MSE of the best positive λ.
 NOTICEABLE = 0.1  # This is a relative rise.

@@ -7,9 +7,9 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from threading import Thread
 
-from analysis.core.project import Project
-from analysis.core.request import Request
+from analysis.engine.request import Request
 from analysis.progress import log
+from analysis.project.layout import Project
 
 
 def serve(project: Project, request: Request, port: int | None, open_browser: bool) -> None:

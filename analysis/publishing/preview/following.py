@@ -9,10 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from analysis.core.project import ASSETS, TEMPLATES, Project
-from analysis.core.request import Request
-from analysis.errors import Problem, explained, some
+from analysis.engine.request import Request
+from analysis.engine.templates import CAUTIONS
+from analysis.errors import Problem, explained
+from analysis.formats import quoted
 from analysis.progress import log
+from analysis.project.layout import ASSETS, TEMPLATES, Project
 from analysis.publishing.preview.page import UPDATING, Page
 from analysis.publishing.preview.watching import Watcher
 from analysis.publishing.preview.worker import Build, Worker
@@ -65,7 +67,7 @@ class Follower:
         if restless := [file for file in restless if not self._is_typed(file)]:
             self._changed -= set(restless)
             self._drop_worker()
-            names = some([os.path.relpath(file, self._project.root) for file in restless], 3)
+            names = quoted([os.path.relpath(file, self._project.root) for file in restless], 3)
             banner = f"This page may be out of date: {names} changed while it was being made."
             self._page = replace(self._page, banner=banner)
 
@@ -139,8 +141,9 @@ class Follower:
 
     def _is_wording(self, file: Path) -> bool:
         templates = (self._project.root or Path()) / TEMPLATES
-        is_template = file.is_relative_to(templates) and ASSETS.search(file.name)
-        return file.suffix == ".qmd" or bool(is_template)
+        is_template = file.is_relative_to(templates) and bool(ASSETS.search(file.name))
+        # The cautions are worded as each part ends, so a change to them needs the parts again.
+        return file.suffix == ".qmd" or (is_template and file.stem != CAUTIONS)
 
     def _drop_worker(self) -> None:
         if self._worker:

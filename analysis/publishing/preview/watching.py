@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from analysis.core.project import Project, walk
+from analysis.project.layout import Project, walk
 from analysis.snapshot import signature
 
 # Logs, compiled code and editors' backups are nobody's input.

@@ -13,13 +13,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import IO, Any
 
-from analysis.core import cache
-from analysis.core.edition import Edition
-from analysis.core.project import Project
-from analysis.core.request import Request, compute
-from analysis.core.running import Solved
+from analysis.engine import cache
+from analysis.engine.request import Request, compute
+from analysis.engine.results import Results
+from analysis.engine.running import Solved
 from analysis.errors import Problem, explained
 from analysis.progress import log
+from analysis.project.layout import Project
 from analysis.publishing.ahead import drawing_ahead
 from analysis.publishing.build import build_files
 from analysis.publishing.derivations import with_maths_checked
@@ -71,7 +71,7 @@ def _send(message: object, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
-def _build(edition: Edition) -> Build:
+def _build(edition: Results) -> Build:
     project, solved = Project(edition.project.root), edition.solved
     edition = replace(edition, project=project, solved={n: _copy(s) for n, s in solved.items()})
     return Build(project, build_files(with_maths_checked(edition)))

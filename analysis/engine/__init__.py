@@ -1,0 +1,1 @@
+"""Finding parts, checking their settings, running them and caching their results."""

@@ -1,0 +1,1 @@
+"""What a part can return: tables, figures, checks, cautions and marks."""

@@ -1,0 +1,115 @@
+"""Figures as plain data. One description gives the picture, its alt text, CSV and read-out."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from analysis.project.layout import PACKAGE, PARTS
+
+MOST_LINES = 250  # What the code of a figure calls is shown until the listing is this long.
+Kind = Literal["line", "prediction", "level", "guide", "points", "mark", "bars", "histogram"]
+
+
+@dataclass(frozen=True)
+class Series:
+    """`ink` picks a colour together with a dash and a marker, so that greyscale loses nothing.
+
+    A "line" is measured, and a "prediction" is the theory drawn over the line of the same ink. A
+    "level" is a horizontal reference, such as a noise floor, given by its two ends.
+    """
+
+    label: str
+    x: Any
+    y: Any
+    kind: Kind = "line"
+    ink: int = 0
+    band: tuple[Any, Any] | None = None  # It is shaded around a line, or is whiskers on bars.
+    in_legend: bool = True  # It is named: beside its line if that is clear, or else in a legend.
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A log scale is announced in the label.
+
+    With `log_above`, the scale is linear up to that positive value, and a short, shaded log scale
+    holds whatever lies beyond it. That shows a spike without flattening the rest of a curve.
+    """
+
+    label: str
+    log: bool = False
+    limits: tuple[float, float] | None = None
+    log_above: float | None = None
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    note: str = ""  # It stands beside the title.
+    equal_scales: bool = False
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A finished picture, with a description of each pair of axes in it."""
+
+    svg: str
+    shows: Sequence[Panel]
+    width: float  # This is in inches.
+    span: tuple[float, float]  # The first axes lie between these two shares of the width.
+    x_limits: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A `Panel` is drawn only when a picture is wanted, which keeps `workings answers` quick."""
+
+    id: str
+    panels: Sequence[Panel | Drawing]
+    code: str  # This is the source that computed its numbers, for the reader to open.
+
+
+def source_of(*objects: Any) -> str:
+    """The source of these functions and classes, each under the path of its file.
+
+    What they call among the algorithms and the parts follows, nearest first, so that a wrapper is
+    not shown without the code that does the work.
+    """
+    listing, waiting = "", list(objects)
+    for position, each in enumerate(map(inspect.unwrap, waiting)):
+        lines, first = inspect.getsourcelines(each)
+        if position < len(objects) or listing.count("\n") + len(lines) <= MOST_LINES:
+            source = textwrap.dedent("".join(lines))
+            listing += f"# {short_path(Path(inspect.getfile(each)))}, line {first}\n{source}\n\n"
+            waiting += [c for c in dict.fromkeys(_called(each, source)) if c not in waiting]
+    return listing.rstrip()
+
+
+def _called(caller: Any, source: str) -> Iterator[Any]:
+    """The functions that it calls, directly or through a class or module that it names or gets."""
+    definition: Any = ast.parse(source).body[0]
+    nodes = [node for step in definition.body for node in ast.walk(step)]
+    known = vars(inspect.getmodule(caller))
+    named = [known.get(node.id) for node in nodes if isinstance(node, ast.Name)]
+    calls = [node.func for node in nodes if isinstance(node, ast.Call)]
+    attributes = [call.attr for call in calls if isinstance(call, ast.Attribute)]
+    returned = [each.__annotations__.get("return") for each in filter(inspect.isfunction, named)]
+    owners = [each for each in named + returned if inspect.isclass(each) or inspect.ismodule(each)]
+    members = [vars(owner).get(name) for owner in owners for name in attributes]
+    for found in filter(inspect.isfunction, members + named):
+        if found.__module__.startswith((f"{PACKAGE.name}.methods.", f"{PACKAGE.name}.{PARTS}.")):
+            yield found
+
+
+def short_path(file: Path) -> str:
+    """A module's path from the package or from its project, which is the same on any machine."""
+    if file.is_relative_to(PACKAGE):
+        return file.relative_to(PACKAGE.parent).as_posix()
+    folder = next((folder for folder in file.parents if folder.name == PARTS), file)
+    return file.relative_to(folder.parent).as_posix()

@@ -1,0 +1,118 @@
+"""What a part says can be marked by a program: single values, and files of predictions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from analysis.exhibits.serialise import plain
+
+Value = float | str
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One row of the answer sheet. `mark` explains the fields."""
+
+    question: str
+    asked: str
+    value: Value
+    exact: bool
+    within: float
+    slips: Mapping[str, Value]
+    conventions: Mapping[str, Value]
+    otherwise: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Contest:
+    """A question that is marked by the error of a student's predictions. See `contest`."""
+
+    question: str
+    file: str
+    labels: str
+    pass_mark: float
+    loss: Literal["absolute", "squared"]
+
+
+def mark(
+    question: str,
+    asked: str,
+    value: Any,
+    *,
+    exact: bool | None = None,
+    within: float = 1e-5,
+    slips: Mapping[str, Any] = {},
+    conventions: Mapping[str, Any] = {},
+    otherwise: Mapping[str, str] = {},
+) -> Mark:
+    """A value that students enter in answers.csv, for a part's `marks` function to return.
+
+    The values of one question share its points equally.
+
+    Args:
+        question: The id of the question's heading in report.qmd.
+        asked: What the sheet calls the value. Every student reads it, so it gives nothing away.
+        value: The right answer: a number, a word or a truth value.
+        exact: Whether a rounded number is wrong, as it is for a count or a choice from a list.
+            By default that holds for a value of an integer type.
+        within: The relative difference that a right program may show, before any rounding.
+        slips: The value that each known mistake gives. The key completes the sentence "The
+            likely cause is that …".
+        conventions: The value under each other sound convention, by the convention's name. Those
+            that the setting `marking.accept` names earn the marks.
+        otherwise: The likely cause of a wrong value that no slip explains, under the id of a
+            question that the student must have right for it to be likely.
+
+    Example:
+        >>> mark("heights-1", "The variance", 4.0, slips={"the root is taken": 2.0}).exact
+        False
+        >>> mark("heights-2", "Is the sample skewed?", True).value
+        'yes'
+    """
+    return Mark(
+        question,
+        asked,
+        right := _single(value),
+        isinstance(right, int) if exact is None else exact,
+        within,
+        {cause: _single(wrong) for cause, wrong in slips.items() if plain(wrong) is not None},
+        {name: _single(other) for name, other in conventions.items()},
+        dict(otherwise),
+    )
+
+
+def _single(value: Any) -> Value:
+    if isinstance(single := plain(value), bool):
+        return "yes" if single else "no"
+    if not isinstance(single, int | float | str):
+        raise TypeError(f"mark() takes one finite number, word or truth value, not {value!r}")
+    return single
+
+
+def contest(
+    question: str,
+    *,
+    labels: str,
+    pass_mark: float,
+    file: str = "submission.csv",
+    loss: Literal["absolute", "squared"] = "absolute",
+) -> Contest:
+    """A file of predictions that students hand in, for a part's `marks` function to return.
+
+    An error up to the pass mark earns all the question's points. Above it they fall in a straight
+    line, to none at the error of the best constant prediction.
+
+    Args:
+        question: The id of the question's heading in report.qmd.
+        labels: One of the part's `hidden` files, with two columns: the id and the label.
+        pass_mark: The greatest error that earns all the points.
+        file: The name of the student's file, which has the same two columns.
+        loss: "absolute" scores the mean absolute error, and "squared" the root mean squared error.
+
+    Example:
+        >>> contest("prices-1", labels="test_prices.csv", pass_mark=20_000).file
+        'submission.csv'
+    """
+    if loss not in ("absolute", "squared"):
+        raise ValueError(f'the loss of contest() is "absolute" or "squared", not {loss!r}')
+    return Contest(question, file, labels, pass_mark, loss)

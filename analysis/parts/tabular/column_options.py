@@ -1,0 +1,29 @@
+"""The settings that say how a table's columns are to be taken, matched to those columns."""
+
+from collections.abc import Sequence
+
+from analysis.engine.data import Data
+from analysis.errors import Problem
+from analysis.inputs.sheet import Sheet
+from analysis.methods.screening.screen import AUTO, Wishes
+
+NONE = "none"
+
+
+def wishes_for(
+    data: Data, sheet: Sheet, label: str, keep: Sequence[str], group: str, time: str
+) -> Wishes:
+    """The settings in the file's own spelling. A name that matches no column is refused."""
+    keeps_labels = label.casefold() in (name.casefold() for name in keep)
+    keep = [name for name in keep if name.casefold() != label.casefold()]
+    named = {"group": group, "time": "" if time in (AUTO, NONE) else time}
+    data.refuse_unmatched([sheet], keep=keep, **{key: [n] for key, n in named.items() if n})
+    found = {key: (name and sheet.find(name)) or "" for key, name in named.items()}
+    if label in found.values():
+        raise Problem(f"{label!r} is the target, so it cannot stand under `group` or `time`.")
+    return Wishes(
+        keep=tuple(filter(None, map(sheet.find, keep))),
+        group=found["group"],
+        time=found["time"] or (AUTO if time not in (NONE, "") else ""),
+        keeps_labels=keeps_labels or label in map(sheet.find, keep),
+    )

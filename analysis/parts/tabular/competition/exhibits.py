@@ -1,0 +1,138 @@
+"""The tables, figures, answers and submission of the competition."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from analysis.engine.outcome import Outcome
+from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
+from analysis.exhibits.tables import Table, Uncertain, to_csv
+from analysis.formats import rough
+from analysis.methods.importance import importances
+from analysis.methods.paired import Estimate
+from analysis.methods.regressor.settings import Step
+from analysis.parts.tabular.competition.experiments import solve
+from analysis.parts.tabular.competition.files import Contest
+from analysis.parts.tabular.competition.result import ColumnReport, Competition
+from analysis.parts.tabular.panels import histogram, predicted_against_actual, rises
+
+BULK = (0.05, 0.95)  # Labels far beyond these quantiles would squeeze the rest into a corner.
+MOST_POINTS = 1500
+TREATMENTS = {
+    Step.CALENDAR: "calendar features",
+    Step.CODES: "number and category",
+    Step.WORDS: "common words",
+    Step.GROUPS: "group encodings",
+    Step.COOCCURRENCE: "co-occurrence",
+}
+
+
+def outcome(contest: Contest, found: Competition) -> Outcome:
+    submission = zip(contest.test_ids, found.predictions.tolist(), strict=True)
+    return Outcome(
+        result=found,
+        answers={"competition": _answers(found) | {"label": contest.naming.label}},
+        tables=_tables(found),
+        figures=_figures(found, contest.naming.label),
+        inputs=contest.records,
+        cautions=[doubt.caution for doubt in found.doubts],
+        files={
+            "submission.csv": to_csv(
+                [(contest.id_name, contest.naming.label), *submission], verbatim=True
+            )
+        },
+    )
+
+
+def _answers(found: Competition) -> dict[str, Any]:
+    return {
+        "mae": found.mae.value,
+        "interval": [found.mae.low, found.mae.high],
+        "confidence": found.confidence,
+        "pass_mark": found.pass_mark,
+        "interval_against_pass_mark": found.verdict,
+        "split": {"later_by": found.later_by or None, "group": found.group or None},
+        "rows": asdict(found.rows),
+        "ladder": [asdict(rung) for rung in found.ladder],
+        "ablation": [asdict(trial) | {"effect": trial.effect} for trial in found.ablation],
+        "columns": [asdict(column) for column in found.columns],
+    }
+
+
+def _treatment(column: ColumnReport) -> str:
+    if not column.used:
+        return f"dropped: repeats {column.repeats}" if column.repeats else "dropped"
+    return ", ".join(TREATMENTS[step] for step in column.steps) or "used as it is"
+
+
+def _interval(heading: str, estimate: Callable[[Any], Estimate | None]) -> list[Any]:
+    """The columns for a value and the ends of its interval, each rounded to the margin."""
+
+    def cell(end: str, item: Any) -> float | None:
+        return (
+            Uncertain.of(getattr(found, end), found.margin) if (found := estimate(item)) else None
+        )
+
+    ends = {heading: "value", "Low": "low", "High": "high"}
+    return [(name, "rough", partial(cell, end)) for name, end in ends.items()]
+
+
+def _tables(found: Competition) -> list[Table]:
+    ours = found.ladder[-1]
+    return [
+        Table.of(
+            "competition-ladder",
+            "Mean absolute error on the held-out rows",
+            found.ladder,
+            ("Model", "text", lambda r: r.model.capitalize()),
+            ("MAE", "rough", lambda r: Uncertain.of(r.mae.value, r.mae.margin)),
+            *_interval("Gap to ours", lambda r: None if r is ours else r.gap),
+        ),
+        Table.of(
+            "competition-columns",
+            "What each column was taken to be",
+            found.columns,
+            ("Column", "text", lambda c: c.name),
+            ("Taken as", "text", lambda c: c.role),
+            ("Values", "exact", lambda c: c.distinct),
+            ("Empty", "exact", lambda c: c.empty),
+            ("Treatment", "text", _treatment),
+        ),
+        Table.of(
+            "competition-ablation",
+            "The change in MAE from each step",
+            found.ablation,
+            ("Step", "text", lambda t: t.step.capitalize()),
+            ("In the recipe", "text", lambda t: "yes" if t.adopted else "no"),
+            *_interval("Change", lambda t: t.change),
+            ("Verdict", "text", lambda t: t.effect),
+        ),
+    ]
+
+
+def _figures(found: Competition, label: str) -> list[Figure]:
+    low, high = np.quantile(found.actual, BULK, method="nearest")
+    bulk = np.abs(found.actual - np.clip(found.actual, low, high)) <= high - low
+    actual, predicted = found.actual[bulk], found.predicted[bulk]
+    left_out = f"{(~bulk).sum():,} extreme rows not shown" if not bulk.all() else ""
+    fit = [
+        histogram(actual, "Held-out labels", label, left_out),
+        predicted_against_actual(
+            actual[:MOST_POINTS], predicted[:MOST_POINTS], "Predictions for them", label
+        ),
+    ]
+    return [
+        Figure("competition-fit", fit, source_of(solve, Competition)),
+        Figure("competition-error", _errors(found, label), source_of(Competition, importances)),
+    ]
+
+
+def _errors(found: Competition, label: str) -> list[Panel]:
+    names = [f"{rough(band.low)} to {rough(band.high)}" for band in found.bands]
+    shares = Series("share", [100 * b.share for b in found.bands], names, "bars", in_legend=False)
+    panels = [Panel(f"Error by {label}", Axis("Share of all error, %"), Axis(""), [shares])]
+    ranked = {c.name: c.importance for c in found.ranked_columns if c.importance}
+    return [*panels, rises(ranked)] if ranked else panels

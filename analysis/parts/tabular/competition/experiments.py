@@ -1,0 +1,175 @@
+"""Fit, score on rows kept back, experiment, and refit on every row."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from analysis.errors import Problem
+from analysis.methods.arrays import Floats
+from analysis.methods.columns import Column, Examples
+from analysis.methods.importance import Bundle, importances
+from analysis.methods.paired import Estimate, mae
+from analysis.methods.regressor.ensemble import Regressor, fit_each, tune
+from analysis.methods.regressor.parallel import side_by_side, workers_for
+from analysis.methods.regressor.roles import Reading, Role
+from analysis.methods.regressor.settings import Hyperparameters, settings_for
+from analysis.methods.screening.association import bundles
+from analysis.methods.screening.findings import Cause
+from analysis.methods.screening.outliers import few_rows
+from analysis.methods.screening.screen import Screening, Wishes, screen
+from analysis.parts.tabular.cautions import Voice, later_rows
+from analysis.parts.tabular.competition import ablation
+from analysis.parts.tabular.competition.files import MINIMUM_ROWS, Naming
+from analysis.parts.tabular.competition.ladder import predict_by_rivals, rungs
+from analysis.parts.tabular.competition.result import ColumnReport, Competition, Rows
+from analysis.parts.tabular.competition.split import Split, split_rows
+from analysis.progress import log
+
+PREDICTIONS = 40_000  # The columns share this many predictions when they are shuffled.
+FEWEST_SHUFFLED = 200
+MOST_COMPARED = 25_000  # Columns that order the rows alike are found on this many rows.
+NO_WISHES, UNNAMED = Wishes(), Naming()
+
+
+def solve(
+    columns: Sequence[Column],
+    labels: Floats,
+    test: Sequence[Column],
+    seed: int,
+    wishes: Wishes = NO_WISHES,
+    naming: Naming = UNNAMED,
+) -> Competition:
+    """The predictions for the test rows, and the evidence for the write-up.
+
+    Args:
+        columns: One or more columns, each of n values, where n is at least 30.
+        labels: The labels, of shape (n,).
+        test: The same columns in the same order, with the same codes for text.
+        seed: It decides the split and every random start.
+        wishes: What the settings say about the columns.
+        naming: What a caution calls the label and the rows.
+    """
+    given = Examples(columns, labels)
+    screening = screen(given, wishes, test)
+    train, kept = screening.repairs.labelled(given)
+    if len(train) < MINIMUM_ROWS:
+        raise Problem(f"Only {len(train)} labels are not codes for gaps. Add more labelled rows.")
+    split = _split(given, test, screening, seed)
+    held_out = split.held_out
+    settings, workers = settings_for(split.fitting.labels), workers_for(len(split.fitting))
+
+    log.info(
+        f"Training one model on all {len(train):,} rows, and one with {len(held_out):,} held out"
+    )
+    tasks = [(train, settings.final()), (split.fitting, settings)]
+    final, untuned = fit_each(tasks, seed, workers, "Training")
+
+    log.info("Scoring it and simpler models on the held-out rows")
+    clock = screening.clock if screening.are_later else None
+    each = max(workers // 2, 1)
+    jobs: list[Callable[[], Any]] = [
+        partial(predict_by_rivals, split, clock, seed, each),
+        partial(_examine, untuned, split, each),
+    ]
+    by_rivals, (scored, predicted, rises, shuffled) = side_by_side(jobs, workers, "Scoring")
+    ladder = rungs(split, by_rivals, predicted)
+
+    log.info("Changing one step of the recipe at a time")
+    sample = split.fitting.take(slice(ablation.MOST_ROWS))
+    brief = settings_for(sample.labels, settings.network.soap).brief()
+    brief = replace(brief, steps=settings.steps, network_share=settings.network_share)
+    trials = ablation.ablate(scored, sample, split, brief, seed, workers)
+
+    names = {at: column.name for at, column in enumerate(columns)} | {None: ""}
+    otherwise = {
+        cause: _score(_split(given, test, other, seed), settings, seed, workers)
+        for cause, other in screening.other_readings([column.name for column in columns]).items()
+    }
+    wild = few_rows(
+        held_out.labels, predicted, "absolute", lambda at: naming.row(kept[split.positions[at]])
+    )
+    voice = Voice("competition", naming.label, ladder[-1].mae, otherwise, "the test rows")
+    later = [later_rows(names[screening.clock])] if screening.are_later else []
+
+    return Competition(
+        predictions=replace(final, tuning=scored.tuning).predict(screening.repairs(test), workers),
+        rows=Rows(
+            fitting=len(split.fitting),
+            validation=len(split.validation),
+            held_out=len(held_out),
+            test=len(test[0].values),
+            ablation=len(sample),
+            importance=shuffled,
+        ),
+        columns=_describe(columns, scored, screening, rises),
+        actual=held_out.labels,
+        predicted=predicted,
+        ladder=ladder,
+        ablation=trials,
+        learnt=scored.members is not None,
+        settings=settings,
+        tuning=scored.tuning,
+        log_unit=scored.target.log_unit,
+        later_by=names[clock],
+        group=names[screening.group],
+        doubts=(*later, *voice.doubts([*screening.findings, *filter(None, [wild])])),
+    )
+
+
+def _examine(
+    untuned: Regressor, split: Split, workers: int
+) -> tuple[Regressor, Floats, dict[Bundle, Estimate], int]:
+    """The tuned model, its held-out predictions, each column's importance, and on how many rows."""
+    model = tune(untuned, split.validation.columns, split.validation.labels)
+    used = [reading.position for reading in model.encoder.readings if reading.used]
+    gathered = bundles(split.fitting.take(slice(MOST_COMPARED)).columns, used)
+    few = slice(max(PREDICTIONS // max(len(gathered), 1), FEWEST_SHUFFLED))
+    predict, shuffled = partial(model.predict, workers=workers), split.held_out.take(few)
+    rises = importances(predict, shuffled, gathered, split.clusters[few])
+    return model, predict(split.held_out.columns), rises, len(shuffled)
+
+
+def _split(given: Examples, test: Sequence[Column], screening: Screening, seed: int) -> Split:
+    times = None if screening.clock is None else test[screening.clock].values
+    return split_rows(screening.repairs.labelled(given)[0], screening.splitter(given, seed), times)
+
+
+def _score(split: Split, settings: Hyperparameters, seed: int, workers: int) -> Estimate:
+    predicted = fit_and_tune(split, settings, seed, workers).predict(
+        split.held_out.columns, workers
+    )
+    return mae(split.held_out.labels, predicted, split.clusters)
+
+
+def fit_and_tune(split: Split, settings: Hyperparameters, seed: int, workers: int) -> Regressor:
+    """The model that is scored. The held-out rows play no part."""
+    (model,) = fit_each([(split.fitting, settings)], seed, workers, "Training")
+    return tune(model, split.validation.columns, split.validation.labels)
+
+
+def _describe(
+    columns: Sequence[Column], model: Regressor, screening: Screening, rises: dict[Bundle, Estimate]
+) -> tuple[ColumnReport, ...]:
+    bundle_of, reports = {bundle[0]: bundle for bundle in rises}, []
+    for reading in sorted(model.encoder.readings, key=lambda reading: reading.position):
+        column, bundle = columns[reading.position], bundle_of.get(reading.position, ())
+        if cause := screening.repairs.aside.get(reading.position):  # The model saw it emptied.
+            empty = np.isnan(column.values)
+            role = Role.IDENTIFIER if cause is Cause.COUNTER else Role.SET_ASIDE
+            reading = Reading(0, role, len(np.unique(column.values[~empty])), int(empty.sum()))
+        reports.append(
+            ColumnReport(
+                name=column.name,
+                role=reading.role,
+                steps=() if cause else model.encoder.steps_by_position[reading.position],
+                distinct=reading.distinct,
+                empty=reading.empty,
+                repeats=None if reading.repeats is None else columns[reading.repeats].name,
+                importance=rises.get(bundle),
+                twins=tuple(columns[at].name for at in bundle[1:]),
+            )
+        )
+    return tuple(reports)

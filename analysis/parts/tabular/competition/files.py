@@ -1,0 +1,129 @@
+"""The competition's three files, joined by id."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from analysis.engine.data import Data
+from analysis.errors import Problem
+from analysis.formats import quoted
+from analysis.inputs.kinds import read_column
+from analysis.inputs.numbers import to_numpy
+from analysis.inputs.record import InputRecord
+from analysis.inputs.sheet import Sheet, aligned
+from analysis.methods.arrays import Floats, Ints
+from analysis.methods.columns import Column
+from analysis.methods.screening.screen import AUTO, Wishes
+from analysis.parts.tabular.column_options import wishes_for
+from analysis.parts.tabular.competition.names import COMPETITION_FILES
+
+MINIMUM_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Naming:
+    """What a caution calls the label and the labelled rows."""
+
+    label: str = "the label"
+    row_numbers: Ints | None = None
+
+    def row(self, at: int) -> str:
+        number = at + 1 if self.row_numbers is None else self.row_numbers[at]
+        return f"row {number} of {COMPETITION_FILES[0]}"
+
+
+@dataclass(frozen=True)
+class Contest:
+    train: list[Column]
+    labels: Floats
+    test: list[Column]
+    id_name: str
+    naming: Naming
+    wishes: Wishes
+    test_ids: list[str]  # They are exactly as written.
+    records: tuple[InputRecord, ...]
+
+
+def read_contest(
+    data: Data, keep: Sequence[str] = (), group: str = "", time: str = AUTO
+) -> Contest:
+    """The labelled rows, in the order of the training file, and the rows to predict."""
+    train, labelled, test = (data.sheet(name, ["id"]) for name in COMPETITION_FILES)
+    data.refuse_unmatched([train])
+    names, test_ids = features_of(train), _ids(test)
+    label, labels = labels_for(train, labelled)
+    usable = np.flatnonzero(~np.isnan(labels))
+    if unlabelled := len(labels) - len(usable):
+        labelled.notes.append(f"Skipped rows with no label: {unlabelled:,}.")
+
+    if len(usable) < MINIMUM_ROWS:
+        raise Problem(
+            f"{train.source.name} has {len(usable)} labelled rows. "
+            f"At least {MINIMUM_ROWS} are needed, so that some can be held out for the score."
+        )
+
+    wishes = wishes_for(data, train, label, keep, group, time)
+    if train.find("id") in (wishes.group, wishes.time):
+        raise Problem("The id only names a row, so it cannot stand under `group` or `time`.")
+    columns = [
+        read_column([(train, name), place], data.categories)
+        for name, place in zip(names, aligned(train, test, names), strict=True)
+    ]
+    return Contest(
+        train=[column.take(usable) for column in columns],
+        labels=labels[usable],
+        test=[column.take(slice(len(train), None)) for column in columns],
+        id_name=test.find("id") or "id",
+        naming=Naming(label, train.row_numbers[usable]),
+        wishes=wishes,
+        test_ids=test_ids.to_pylist(),
+        records=(train.record, labelled.record, test.record),
+    )
+
+
+def features_of(examples: Sheet) -> list[str]:
+    """The names of the columns besides the id."""
+    if not (names := [name for name in examples.columns if name != examples.find("id")]):
+        raise Problem(f"{examples.source.name} has no column besides id. Add the features.")
+    return names
+
+
+def labels_for(examples: Sheet, labelled: Sheet) -> tuple[str, Floats]:
+    """The label's name, and its value in each of the `examples`, with NaN for a gap."""
+    ids, label_ids = (_ids(sheet, for_joining=True) for sheet in (examples, labelled))
+    others = [name for name in labelled.columns if name != labelled.find("id")]
+    if len(others) != 1:
+        raise Problem(
+            f"{labelled.source.name} must have the columns id and one label, "
+            f"and has {quoted(list(labelled.columns))}."
+        )
+    _refuse_unmatched(examples, ids, labelled, label_ids)
+    _refuse_unmatched(labelled, label_ids, examples, ids)
+    return others[0], labelled.numbers(others[0], gaps=True)[to_numpy(pc.index_in(ids, label_ids))]
+
+
+def _ids(sheet: Sheet, for_joining: bool = False) -> pa.ChunkedArray:
+    if not (name := sheet.find("id")):
+        raise Problem(f"{sheet.source.name} has no column called id. Give it a header with one.")
+    ids = sheet.columns[name]
+    if for_joining:  # pandas writes 7 as 7.0 once a column has held a gap
+        ids = pc.replace_substring_regex(ids, r"^(\d+)\.0$", r"\1")
+    if (row := pc.index(ids, "").as_py()) >= 0:
+        raise sheet.problem(row, name, "holds no id. Fill it in.")
+    counts = pc.value_counts(ids)
+    if repeated := counts.field("values").filter(pc.greater(counts.field("counts"), 1)).to_pylist():
+        raise Problem(f"{sheet.source.name} repeats the ids {quoted(repeated)}. Keep one row each.")
+    return ids
+
+
+def _refuse_unmatched(
+    sheet: Sheet, ids: pa.ChunkedArray, other: Sheet, other_ids: pa.ChunkedArray
+) -> None:
+    if unmatched := ids.filter(pc.invert(pc.is_in(ids, other_ids))).to_pylist():
+        raise Problem(
+            f"{sheet.source.name} has ids that {other.source.name} lacks: {quoted(unmatched)}. "
+            "Both files must list the same ids, written the same way."
+        )

@@ -1,0 +1,272 @@
+"""Everything the write-up says about the competition. Plain data, quick to load."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from analysis.methods.arrays import Bools, Floats
+from analysis.methods.paired import CONFIDENCE, Estimate, Side
+from analysis.methods.regressor.roles import UNUSED, Role
+from analysis.methods.regressor.settings import Hyperparameters, Step, Tuning
+from analysis.parts.tabular.cautions import Doubt, topics
+from analysis.parts.tabular.competition.names import PASS_MARK
+
+IN_DOUBT = "in doubt"
+FAR_OUT = 20  # A label is extreme at this many interquartile ranges beyond a quartile.
+WORST_SHARE = 0.01  # This share of the held-out rows counts as the worst.
+LABEL_BANDS = 10
+
+
+class Model(StrEnum):
+    MEDIAN = "the median"
+    LAST_VALUE = "the last known value"
+    RIDGE = "ridge regression"
+    SQUARED_BOOSTING = "squared-error boosting"
+    ABSOLUTE_BOOSTING = "absolute-error boosting"
+    OURS = "our ensemble"
+
+
+class Effect(StrEnum):
+    HELPED = "helped"
+    HURT = "hurt"
+    WITHIN_NOISE = "within noise"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The first three divide the training file. The submission's model is fitted to them all."""
+
+    fitting: int
+    validation: int
+    held_out: int
+    test: int
+    ablation: int  # Each experiment trains on this many of the fitting rows.
+    importance: int  # This many held-out rows are shuffled.
+
+    @property
+    def train(self) -> int:
+        return self.fitting + self.validation + self.held_out
+
+
+@dataclass(frozen=True)
+class ColumnReport:
+    """A column as the scored model read it, on the fitting rows."""
+
+    name: str
+    role: Role
+    steps: tuple[Step, ...]  # These steps of the recipe worked on it.
+    distinct: int
+    empty: int
+    repeats: str | None  # That column makes this one redundant.
+    importance: Estimate | None  # It is the rise in MAE on shuffling, or None if not measured.
+    twins: tuple[str, ...] = ()  # These order the rows almost alike, and are shuffled with it.
+
+    @property
+    def used(self) -> bool:
+        return self.role not in UNUSED
+
+    @property
+    def matters(self) -> bool:
+        return self.importance is not None and self.importance.side_of(0) is Side.ABOVE
+
+
+@dataclass(frozen=True)
+class Rung:
+    model: Model
+    mae: Estimate
+    gap: Estimate  # This is its MAE less ours, on the same rows.
+
+    @property
+    def behind(self) -> bool:
+        return self.gap.side_of(0) is Side.ABOVE
+
+    @property
+    def ahead(self) -> bool:
+        return self.gap.side_of(0) is Side.BELOW
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The recipe with one step and without it, all else equal."""
+
+    step: Step
+    adopted: bool
+    mae_with: float
+    mae_without: float
+    change: Estimate  # This is the MAE with it less that without, so a fall is a gain.
+
+    @property
+    def effect(self) -> Effect:
+        effects = {Side.BELOW: Effect.HELPED, Side.ABOVE: Effect.HURT}
+        return effects.get(self.change.side_of(0), Effect.WITHIN_NOISE)
+
+
+@dataclass(frozen=True)
+class Band:
+    """The held-out rows whose labels lie between two quantiles."""
+
+    low: float
+    high: float
+    rows: int
+    mae: float
+    share: float  # This is its share of the total absolute error.
+
+
+@dataclass(frozen=True)
+class Competition:
+    predictions: Floats  # There is one for each test row.
+    rows: Rows
+    columns: tuple[ColumnReport, ...]  # They are in the table's order.
+    actual: Floats  # These are the held-out labels.
+    predicted: Floats  # They come from a model that never saw those rows.
+    ladder: tuple[Rung, ...]  # The rungs are in the order of `Model`.
+    ablation: tuple[Trial, ...]  # It is empty when nothing was learnt.
+    learnt: bool  # With constant labels or no usable column, the median is given instead.
+    settings: Hyperparameters  # These are the scored model's. The submission's are `final()`.
+    tuning: Tuning
+    log_unit: float | None  # This is c in the log target ln(1 + y/c), if there is one.
+    later_by: str = ""  # By this column the test rows come later, so the latest rows are held out.
+    group: str = ""  # The levels of this column are held out whole.
+    doubts: tuple[Doubt, ...] = ()
+    task: str = ""
+    pass_mark: float = PASS_MARK
+    confidence: float = CONFIDENCE
+
+    def rung(self, model: Model) -> Rung:
+        return next(rung for rung in self.ladder if rung.model is model)
+
+    def trials(self, effect: str) -> tuple[Trial, ...]:
+        return tuple(trial for trial in self.ablation if trial.effect is Effect(effect))
+
+    @property
+    def helped(self) -> tuple[Trial, ...]:
+        return self.trials(Effect.HELPED)
+
+    @property
+    def hurt(self) -> tuple[Trial, ...]:
+        return self.trials(Effect.HURT)
+
+    @property
+    def within_noise(self) -> tuple[Trial, ...]:
+        return self.trials(Effect.WITHIN_NOISE)
+
+    @property
+    def most_helpful(self) -> Trial:
+        return min(self.helped, key=lambda trial: trial.change.value)
+
+    @property
+    def quick_mae(self) -> float:
+        """The MAE of the quicker model, from which each trial differs by one step."""
+        trial = self.ablation[0]
+        return trial.mae_with if trial.adopted else trial.mae_without
+
+    @property
+    def applies(self) -> dict[str, bool]:
+        """Whether each optional step did anything here, by the step's name in lower case."""
+        applied = {step for column in self.columns for step in column.steps}
+        applied |= self.settings.steps & {Step.LOG_TARGET}
+        return {step.name.lower(): step in applied for step in Step}
+
+    @property
+    def rivals_behind(self) -> list[Model]:
+        return [rung.model for rung in self.ladder if rung.behind]
+
+    @property
+    def rivals_ahead(self) -> list[Model]:
+        return [rung.model for rung in self.ladder if rung.ahead]
+
+    @property
+    def rivals_level(self) -> list[Model]:
+        return [rung.model for rung in self.ladder[:-1] if not (rung.behind or rung.ahead)]
+
+    @property
+    def telling_columns(self) -> list[ColumnReport]:
+        return [column for column in self.ranked_columns if column.matters]
+
+    @property
+    def mae(self) -> Estimate:
+        return self.rung(Model.OURS).mae
+
+    @property
+    def verdict(self) -> str:
+        """Where the MAE's interval lies against the pass mark. No pass survives a caution."""
+        side = self.mae.side_of(self.pass_mark)
+        return IN_DOUBT if self.doubts and side is Side.BELOW else side
+
+    @property
+    def topics(self) -> list[str]:
+        return topics(self.doubts)
+
+    @property
+    def with_twins(self) -> list[ColumnReport]:
+        return [column for column in self.telling_columns if column.twins]
+
+    @property
+    def loss_gap(self) -> float:
+        """The MAE that absolute loss saves the plain boosting, which has no log target."""
+        return self.rung(Model.SQUARED_BOOSTING).mae.value - self.baseline.mae.value
+
+    @property
+    def log_stands_in_for_loss(self) -> bool:
+        """Whether absolute loss saves the plain boosting far more than it saves our recipe."""
+        ours = (abs(t.change.value) for t in self.ablation if t.step is Step.ABSOLUTE_LOSS)
+        return self.applies["log_target"] and self.loss_gap > 2 * next(ours, np.inf)
+
+    @property
+    def extremes(self) -> Band | None:
+        """The held-out labels that lie far above all the usual ones, if there are several."""
+        low, high = np.quantile(self.actual, [0.25, 0.75])
+        far = self.actual > high + FAR_OUT * (high - low)
+        return self._band(far) if far.sum() > 1 and high > low else None
+
+    @property
+    def baseline(self) -> Rung:
+        return self.rung(Model.ABSOLUTE_BOOSTING)
+
+    @property
+    def ranked_columns(self) -> tuple[ColumnReport, ...]:
+        """The used columns, the most important first."""
+        scored = [(each.importance.value, each) for each in self.columns if each.importance]
+        return tuple(each for _, each in sorted(scored, key=lambda pair: -pair[0]))
+
+    @property
+    def errors(self) -> Floats:
+        return np.abs(self.predicted - self.actual)
+
+    @property
+    def median_error(self) -> float:
+        return float(np.median(self.errors))
+
+    @property
+    def worst_rows(self) -> int:
+        return max(1, round(WORST_SHARE * len(self.actual)))
+
+    @property
+    def worst_error_share(self) -> float:
+        """The share of all the error that comes from the `worst_rows` largest errors."""
+        return self._share(np.sort(self.errors)[-self.worst_rows :])
+
+    @property
+    def mae_without_worst(self) -> float:
+        return float(np.sort(self.errors)[: -self.worst_rows].mean())
+
+    @property
+    def bands(self) -> tuple[Band, ...]:
+        """From the smallest labels to the largest. Equal labels stay in one band."""
+        edges = np.quantile(self.actual, np.arange(1, LABEL_BANDS) / LABEL_BANDS)
+        band = np.searchsorted(edges, self.actual)
+        return tuple(self._band(band == at) for at in np.unique(band))
+
+    @property
+    def worst_band(self) -> Band:
+        return max(self.bands, key=lambda band: band.share)
+
+    def _band(self, rows: Bools) -> Band:
+        y, errors = self.actual[rows], self.errors[rows]
+        return Band(
+            float(y.min()), float(y.max()), len(y), float(errors.mean()), self._share(errors)
+        )
+
+    def _share(self, errors: Floats) -> float:
+        return float(errors.sum() / (self.errors.sum() or 1))

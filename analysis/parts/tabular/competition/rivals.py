@@ -1,0 +1,93 @@
+"""The simpler models on the ladder, each as a careful student would first try it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from analysis.methods import baselines
+from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats
+from analysis.methods.columns import Column, Examples, Kind
+from analysis.methods.linear import Linear
+from analysis.methods.regressor import calendar
+from analysis.methods.regressor.roles import content_order, infer_roles
+from analysis.methods.screening.clock import find_series
+from analysis.parts.tabular.competition.split import Split
+
+MOST_NATIVE_LEVELS = 255  # This is scikit-learn's limit for a categorical feature
+
+
+@dataclass(frozen=True)
+class PlainTable:
+    """The columns as they come, with each timestamp's hour, weekday and month added."""
+
+    train: Floats  # Its shape is (rows, features).
+    labels: Floats
+    new: Floats
+    is_text: list[bool]
+
+
+def plain_table(train: Examples, new: Examples) -> PlainTable:
+    readings = infer_roles(train.columns, drop_redundant=False)
+    used = [reading.position for reading in readings if reading.used]
+
+    def matrix(examples: Examples) -> Floats:
+        features = [each for at in used for each in _plain(examples.columns[at])]
+        return np.reshape(features, (len(features), len(examples))).T.clip(
+            -GREATEST_MAGNITUDE, GREATEST_MAGNITUDE
+        )
+
+    samples = [train.columns[at].take(slice(0)) for at in used]
+    is_text = [column.kind is Kind.TEXT for column in samples for _ in _plain(column)]
+    return PlainTable(matrix(train), train.labels, matrix(new), is_text)
+
+
+def median(table: PlainTable) -> Floats:
+    return np.full(len(table.new), np.median(table.labels))
+
+
+def last_value(split: Split, clock: int) -> Floats:
+    series = find_series(split.seen.columns, split.seen.columns[clock].values)
+    return baselines.last_value(clock, series, split.seen)(split.held_out.columns)
+
+
+def boosting(table: PlainTable, loss: str, seed: int) -> Floats:
+    """scikit-learn's defaults."""
+    if not table.is_text:
+        return median(table) if loss == "absolute_error" else _mean(table)
+    native = [
+        text and len(np.unique(feature)) <= MOST_NATIVE_LEVELS
+        for text, feature in zip(table.is_text, table.train.T, strict=True)
+    ]
+    model = HistGradientBoostingRegressor(
+        loss=loss, categorical_features=native, random_state=seed % 2**32
+    )
+    return model.fit(
+        table.train, table.labels.clip(-GREATEST_MAGNITUDE, GREATEST_MAGNITUDE)
+    ).predict(table.new)
+
+
+def ridge(train: Examples, new: Examples) -> Floats:
+    """The linear model, given the same hour, weekday and month as the boosting."""
+
+    order = content_order(train.columns)  # Even the rounding then ignores the columns' order.
+
+    def widened(examples: Examples) -> list[Column]:
+        columns = [examples.columns[at] for at in order]
+        times = (Column(c.name, Kind.NUMBER, part) for c in columns for part in _plain(c)[1:])
+        return [*columns, *times]
+
+    return Linear(Examples(widened(train), train.labels))(widened(new))
+
+
+def _plain(column: Column) -> Sequence[Floats]:
+    values = column.values
+    if column.kind not in (Kind.TIMESTAMP, Kind.YEARLESS):
+        return [values]
+    hour = np.floor(calendar.hour_of_day(values))
+    return [values, hour, calendar.weekday(values), calendar.month(values)]
+
+
+def _mean(table: PlainTable) -> Floats:
+    return np.full(len(table.new), table.labels.mean())

@@ -1,0 +1,45 @@
+"""A study of a user's own table: a score that can be trusted, the best model, and predictions."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from analysis.engine.outcome import Outcome
+from analysis.engine.part import part
+from analysis.engine.settings import Names, Text
+from analysis.methods.ridge_options import Convention, Folds, Grid, Repeats
+
+OR_AUTO = BeforeValidator(lambda raw: None if raw == "auto" else raw)
+
+
+@part(stands_in_for=["ridge"], cache=True)
+def table(
+    data: Any,
+    target: str,
+    seed: int,
+    asked_as: str,
+    lambdas: Annotated[Grid | None, OR_AUTO] = None,
+    folds: Folds = 10,
+    repeats: Annotated[Repeats | None, OR_AUTO] = None,
+    intercept: Convention = "free",
+    scale: bool = True,
+    shuffle: bool = True,
+    holdout: Annotated[float, Field(gt=0, lt=1)] = 0.2,
+    ignore: Names = (),
+    keep: Names = (),
+    loss: Literal["squared", "absolute"] = "squared",
+    group: Text = "",
+    time: Text = "auto",
+) -> Outcome:
+    """Predict the target from the other columns. A setting of None is chosen from the data."""
+    from analysis.inputs.arrow import release_memory
+    from analysis.parts.tabular.table.exhibits import outcome
+    from analysis.parts.tabular.table.files import read_table
+    from analysis.parts.tabular.table.plan import Plan
+    from analysis.parts.tabular.table.study import solve
+
+    own = read_table(data, target, ignore, keep, group, time)
+    release_memory()
+    is_quick = asked_as == "ridge"
+    plan = Plan(lambdas, folds, repeats, intercept, scale, shuffle, holdout, loss, is_quick)
+    return outcome(own, solve(own, plan, seed))

@@ -1,0 +1,220 @@
+"""The answers, tables and predictions of a study of a user's own table."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from analysis.engine.outcome import Outcome
+from analysis.exhibits.tables import Table, Uncertain, to_csv
+from analysis.methods.encoding import Use
+from analysis.methods.paired import Estimate
+from analysis.methods.ridge.answers import learning_answers, study_answers
+from analysis.parts.ridge.tables import learning_table, path_table
+from analysis.parts.tabular.panels import MOST_BARS
+from analysis.parts.tabular.table.figures import figures
+from analysis.parts.tabular.table.files import OwnTable, id_cells
+from analysis.parts.tabular.table.result import TableStudy
+from analysis.parts.tabular.table.scores import Comparison, Scored
+
+PREDICTED = ("prediction", "low", "high")
+
+
+def outcome(own: OwnTable, found: TableStudy) -> Outcome:
+    return Outcome(
+        result=found,
+        answers={"ridge": _ridge_answers(own.name, found), "table": _answers(found)},
+        tables=[*_tables(found), *_ridge_tables(found)],
+        figures=figures(found),
+        inputs=own.records,
+        cautions=[doubt.caution for doubt in found.doubts],
+        files=_predictions(own, found),
+        title=f"Predicting {own.target} from {own.name}",
+    )
+
+
+def _predictions(own: OwnTable, found: TableStudy) -> dict[str, bytes]:
+    if not (own.new and (forecast := found.forecast)):
+        return {}
+    ids = id_cells(own.new, [column.name for column in found.used_as(Use.IDENTIFIER)])
+    numbers = (each.tolist() for each in (forecast.predictions, forecast.low, forecast.high))
+    rows = zip(*ids.values(), *numbers, strict=True)
+    return {"predictions.csv": to_csv([(*ids, *PREDICTED), *rows], verbatim=True)}
+
+
+def _answers(found: TableStudy) -> dict[str, Any]:
+    def scores(each: Scored) -> dict[str, Any]:
+        errors = {"model": each.model, "rmse": each.rmse.value, "mae": each.mae.value}
+        return errors | ({"accuracy": each.accuracy, "auc": each.auc} if found.is_yes_or_no else {})
+
+    def headline(comparison: Comparison) -> dict[str, Any]:
+        score, baseline = comparison.score, scores(comparison.baseline)
+        intervals = {
+            f"{key}_interval": [e.low, e.high]
+            for key, e in (("rmse", score.rmse), ("mae", score.mae))
+        }
+        return scores(score) | {"gain": comparison.gain, "baseline": baseline} | intervals
+
+    comparison, division = found.comparison, found.division
+    return {
+        "target": found.target,
+        "loss": found.score.loss,
+        "score": headline(comparison),
+        "split": {
+            "held_out": division.order if found.held_out else "test file",
+            "time": division.clock or None,
+            "group": division.group or None,
+        },
+        "latest": headline(division.by_time) if division.by_time else None,
+        "models": [
+            scores(comparison.on_test[model])
+            | {
+                "on_folds": scores(each),
+                "behind": each.behind(comparison.on_folds[comparison.model]),
+            }
+            for model, each in comparison.on_folds.items()
+        ],
+        "weights": found.shares,
+        "drivers": [{"column": d.name, "twins": d.twins, "rise": d.rise} for d in found.drivers],
+        "coverage": found.coverage.share.value,
+        "collinear": [asdict(finding) for finding in found.collinear],
+        "suggested_group": found.likely_group.column if found.likely_group else None,
+    }
+
+
+def _ridge_answers(name: str, found: TableStudy) -> dict[str, Any]:
+    answers = study_answers(found.study) | {
+        "target": found.target,
+        "gain": found.gain,
+        "intercept": found.study.intercepts[found.choice.index],
+        "coefficients": [
+            {"feature": c.label, "per_unit": c.per_unit, "per_deviation": c.per_deviation}
+            for c in found.coefficients
+        ],
+        "columns": {column.name: column.use for column in found.columns},
+    }
+    return {"datasets": {name: answers}, "learning_curves": learning_answers(name, found.learning)}
+
+
+def _cell(estimate: Estimate) -> Uncertain:
+    return Uncertain.of(estimate.value, estimate.margin)
+
+
+def _tables(found: TableStudy) -> list[Table]:
+    comparison, score = found.comparison, found.score
+    chosen, error = (
+        comparison.on_folds[comparison.model],
+        "RMSE" if score.loss == "squared" else "MAE",
+    )
+
+    def name(each: Scored) -> str:
+        return each.model.phrase.capitalize() + " (recommended)" * (each.model is score.model)
+
+    measures: list[Any] = [("MAE", "estimate", lambda s: _cell(s.mae))]
+    if found.is_yes_or_no:
+        measures = [
+            ("Accuracy", "percent", lambda s: s.accuracy),
+            ("AUC", "rough", lambda s: s.auc),
+        ]
+    return [
+        Table.of(
+            "table-models",
+            f"Errors in predicting {found.target} on the test rows",
+            comparison.on_test.values(),
+            ("Model", "text", name),
+            *measures,
+            ("RMSE", "estimate", lambda s: _cell(s.rmse)),
+        ),
+        Table.of(
+            "table-folds",
+            "Errors on the folds, which chose the model",
+            comparison.on_folds.values(),
+            ("Model", "text", name),
+            (error, "rough", lambda s: _cell(s.error)),
+            ("Behind by", "estimate", lambda s: None if s is chosen else _cell(s.behind(chosen))),
+        ),
+        replace(
+            Table.of(
+                "table-drivers",
+                "The rise in MAE when a column is shuffled",
+                found.drivers,
+                ("Column", "text", lambda d: ", ".join([d.name, *d.twins])),
+                ("Rise in MAE", "estimate", lambda d: _cell(d.rise)),
+            ),
+            long=len(found.drivers) > MOST_BARS,
+        ),
+        Table.of(
+            "table-worst",
+            "The test rows with the largest errors",
+            found.worst,
+            ("Row", "text", lambda at: str(found.test_numbers[at])),
+            ("Actual", "exact", lambda at: score.actual[at]),
+            ("Predicted", "rough", lambda at: score.predicted[at]),
+            ("Actual less predicted", "rough", lambda at: score.actual[at] - score.predicted[at]),
+        ),
+    ]
+
+
+def _ridge_tables(found: TableStudy) -> list[Table]:
+    study = found.study
+    ridges = {"Ridge, λ by cross-validation": found.choice, "Ridge, least λ tried": study.at(0)}
+    return [
+        Table(
+            "table-scores",
+            f"Ridge regression's errors in predicting {found.target}",
+            {
+                "Model": "text",
+                "λ": "exact",
+                "Training MSE": "rough",
+                "CV MSE": "rough",
+                "Test MSE": "rough",
+                "Gain": "percent",
+            },
+            [
+                *(
+                    (name, c.penalty, c.train_mse, c.cv_mse, c.test_mse, study.gain(c))
+                    for name, c in ridges.items()
+                ),
+                ("The training mean", None, None, None, study.mean_mse, None),
+            ],
+        ),
+        Table.of(
+            "table-largest",
+            "The largest coefficients",
+            found.largest,
+            ("Feature", "text", lambda c: c.label),
+            (
+                "Per standard deviation",
+                "estimate",
+                lambda c: Uncertain.of(c.per_deviation, c.margin),
+            ),
+            ("Per unit", "estimate", lambda c: Uncertain.of(c.per_unit, c.margin_per_unit)),
+        ),
+        Table(
+            "table-coefficients",
+            "Coefficients",
+            {"Feature": "text", "Per standard deviation": "rough", "Per unit": "rough"},
+            [(c.label, c.per_deviation, c.per_unit) for c in found.coefficients],
+            long=True,
+        ),
+        Table(
+            "table-columns",
+            "How each column was used",
+            {"Column": "text", "Taken as": "text", "Features": "exact", "Empty cells": "exact"},
+            [(c.name, str(c.use), c.width, c.gaps) for c in found.columns],
+            long=True,
+        ),
+        Table.of(
+            "table-set-aside",
+            "Columns set aside",
+            [column for column in found.columns if not column.width],
+            ("Column", "text", lambda c: c.name),
+            ("Taken as", "text", lambda c: c.use),
+        ),
+        _rounded(learning_table("table-learning", found.learning, long=True)),
+        _rounded(path_table("table-mse", study)),
+    ]
+
+
+def _rounded(table: Table) -> Table:
+    """The course asks for three decimals, which are far too many for an MSE of a million."""
+    styles = {key: "rough" if style == "number" else style for key, style in table.columns.items()}
+    return replace(table, columns=styles)

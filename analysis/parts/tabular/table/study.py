@@ -1,0 +1,180 @@
+"""The study of a user's own table: look at the data, compare the models, explain and predict."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.methods import encoding
+from analysis.methods.arrays import one_blas_thread
+from analysis.methods.encoding import Encoded, Use
+from analysis.methods.intervals import Intervals
+from analysis.methods.losses import is_yes_or_no
+from analysis.methods.paired import mae, mean_of
+from analysis.methods.regressor.settings import suits_a_log
+from analysis.methods.screening import ties
+from analysis.methods.screening.collinear import find_collinear
+from analysis.methods.screening.findings import Cause
+from analysis.methods.screening.screen import Screening, screen
+from analysis.methods.splitting import Order
+from analysis.parts.tabular.table import cautions
+from analysis.parts.tabular.table.comparison import Contest, compare
+from analysis.parts.tabular.table.drivers import find_drivers
+from analysis.parts.tabular.table.files import OwnTable, nothing_to_use
+from analysis.parts.tabular.table.line import coefficients, fit_line, learning_curves
+from analysis.parts.tabular.table.partition import divide
+from analysis.parts.tabular.table.plan import Plan
+from analysis.parts.tabular.table.result import (
+    MOST_POINTS,
+    Coverage,
+    Division,
+    Forecast,
+    TableStudy,
+)
+from analysis.parts.tabular.table.scores import Comparison
+from analysis.progress import log
+
+FEWEST_LATEST = 30  # With fewer rows than this, the latest few cannot show a difference.
+NOTABLY = 1.15  # The latest rows lead only if their error is this many times that of random ones.
+LOST = 0.15  # They also lead if they lose this much of the gain over the mean.
+
+
+@one_blas_thread()
+def solve(own: OwnTable, plan: Plan, seed: int) -> TableStudy:
+    """Choose a model on folds of the training rows, and score it on rows that it has not seen."""
+    log.info(f"Fitting {len(own.train.examples):,} rows")
+    if is_yes_or_no(own.train.examples.labels[~np.isnan(own.train.examples.labels)]):
+        plan = replace(plan, loss="squared")  # Absolute loss would give no probabilities.
+    new, tested = own.new.columns if own.new else (), own.test.examples if own.test else None
+    screening = screen(own.train.examples, own.wishes, new, tested)
+    contest, by_time, at_random = _contest(own, screening, plan, seed), None, None
+    if not contest:
+        raise nothing_to_use(own.name, own.target)
+    reading = screening
+    if _could_look_ahead(own, screening, contest):
+        log.info("Scoring on the latest rows too")
+        latest = _contest(own, replace(screening, are_later=True), plan, seed)
+        if latest and _is_worse(latest.comparison, contest.comparison):
+            reading = replace(screening, are_later=True)
+            contest, at_random = latest, contest.comparison
+        elif latest:
+            by_time = latest.comparison
+
+    otherwise = {}
+    for cause, other in reading.other_readings(
+        [c.name for c in own.train.examples.columns]
+    ).items():
+        log.info(f"Scoring the other way too, because of a finding: {cause}")
+        rival = _contest(own, other, plan, seed)
+        otherwise[cause] = rival.comparison.score.mae if rival else contest.comparison.baseline.mae
+    found = _described(own, screening, contest, by_time, plan, seed)
+    return replace(
+        found, doubts=cautions.doubts(own, screening, contest, found, otherwise, at_random)
+    )
+
+
+def _contest(own: OwnTable, screening: Screening, plan: Plan, seed: int) -> Contest | None:
+    """The comparison under one reading of the table, or None if that leaves no column to use."""
+    rows = divide(own, screening, plan, seed)
+    encodings = encoding.plan(rows.train.examples.columns, own.wishes.keep)
+    if not any(each.width for each in encodings):
+        return None
+    return compare(rows, fit_line(own.name, rows, encodings, plan), screening.clock, plan)
+
+
+def _could_look_ahead(own: OwnTable, screening: Screening, contest: Contest) -> bool:
+    is_open = contest.rows.order is Order.RANDOM and not own.test and screening.group is None
+    return is_open and screening.clock is not None and len(contest.rows.train) >= FEWEST_LATEST
+
+
+def _is_worse(latest: Comparison, at_random: Comparison) -> bool:
+    """Whether the latest rows show a larger error, or less gain, beyond the noise of both."""
+    ahead = mae(latest.score.actual, latest.score.predicted)
+    usual = mean_of(np.hstack([at_random.score.sizes, at_random.on_folds[at_random.model].sizes]))
+    if ahead.value > max(NOTABLY * usual.value, usual.value + np.hypot(ahead.margin, usual.margin)):
+        return True
+    if at_random.gain < LOST or not at_random.gain_is_clear:
+        return False
+    constant = latest.on_test[at_random.baseline.model]
+    promised = (1 - at_random.gain + LOST) * constant.losses
+    is_matched = latest.baseline is not constant and latest.gain <= 0
+    return is_matched or mean_of(latest.score.losses - promised).low > 0
+
+
+def _described(
+    own: OwnTable,
+    screening: Screening,
+    contest: Contest,
+    by_time: Comparison | None,
+    plan: Plan,
+    seed: int,
+) -> TableStudy:
+    line, comparison, train, test = (
+        contest.line,
+        contest.comparison,
+        contest.rows.train,
+        contest.rows.test,
+    )
+    labels, actual = train.examples.labels, test.examples.labels
+    by_ridge = line(test.examples.columns)
+    saved = (actual - labels.mean()) ** 2 - (actual - by_ridge) ** 2
+    shown = np.random.default_rng(seed).permutation(len(actual))[:MOST_POINTS]
+    names = {at: column.name for at, column in enumerate(train.examples.columns)} | {None: ""}
+    coverage, forecast = _predicted(own, screening, contest)
+    is_binary = is_yes_or_no(contest.rows.everything.labels)
+    groups = (each for each in screening.findings if each.cause is Cause.GROUP)
+    return TableStudy(
+        target=own.target,
+        is_yes_or_no=is_binary,
+        is_skewed=suits_a_log(labels),
+        held_out=not own.test,
+        division=Division(
+            order=contest.rows.order,
+            clock=names[screening.clock],
+            series=contest.series,
+            group=names[screening.group],
+            copies=len(labels) - int(ties.copies(train.examples).max()) - 1,
+            by_time=by_time,
+        ),
+        comparison=comparison,
+        shares=contest.shares,
+        test_numbers=test.numbers,
+        drivers=find_drivers(contest),
+        coverage=coverage,
+        forecast=forecast,
+        doubts=[],
+        likely_group=next(groups, None),
+        collinear=find_collinear(train.examples.columns),
+        method=line.method,
+        columns=[_as_read(at, each, screening) for at, each in enumerate(line.encodings)],
+        study=replace(line.study, weights=line.study.weights / line.scales[:, None]),
+        coefficients=coefficients(line, train.splitter.clusters),
+        actual=actual[shown],
+        predicted=by_ridge[shown],
+        gain_is_clear=mean_of(saved, test.splitter.clusters).low > 0,
+        negative_share=float(np.mean(by_ridge < 0)) if labels.min() > 0 else 0.0,
+        learning=learning_curves(line, plan.repeats, seed),
+    )
+
+
+def _as_read(at: int, encoded: Encoded, screening: Screening) -> Encoded:
+    """A column that was set aside has been emptied, and would otherwise pass for a constant."""
+    if not (cause := screening.repairs.aside.get(at)):
+        return encoded
+    return Encoded(encoded.name, Use.IDENTIFIER if cause is Cause.COUNTER else Use.SET_ASIDE, 0)
+
+
+def _predicted(
+    own: OwnTable, screening: Screening, contest: Contest
+) -> tuple[Coverage, Forecast | None]:
+    unseen, score = contest.comparison.on_folds[contest.comparison.model], contest.comparison.score
+    intervals = Intervals.learn(unseen.actual, unseen.predicted)
+    share = mean_of(intervals.cover(score.actual, score.predicted).astype(float))
+    coverage = Coverage(share, float(np.median(np.diff(intervals(score.predicted), axis=0))))
+    if not own.new:
+        return coverage, None
+    if coverage.is_short:
+        intervals = intervals.widened(score.actual, score.predicted)
+    everything = contest.rows.everything
+    log.info(f"Refitting to all {len(everything):,} rows, to predict those of {own.new.name}")
+    predicted = contest.refit(everything)(screening.repairs(own.new.columns))
+    return coverage, Forecast(own.new.name, len(everything), predicted, *intervals(predicted))
