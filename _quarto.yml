@@ -62,43 +62,13 @@ workings:
 
 # The rest is for Quarto.
 project:
-  type: default
-  output-dir: _output
-  render: [report.qmd]
-  pre-render: _hook.lua
-  post-render: _hook.lua
-
-execute:
-  echo: false
-  output: asis
-  daemon: false
+  type: workings             # the hooks, filters and styles in _extensions/workings/
 metadata-files: [.workings/freeze.yml]  # The hook writes this when no chunk has to run.
 
 lang: en
-from: markdown+tex_math_single_backslash
 bibliography: templates/references.bib
-link-citations: true
-html-table-processing: none
-filters:
-  - {at: pre-ast, path: templates/style/pack.lua}
-  - templates/style/report.lua
-  - {at: post-finalize, path: templates/style/unpack.lua}
-
 format:
   html:
-    minimal: true
-    theme: none
-    template: templates/style/page.html
-    css: templates/style/report.css
-    section-divs: true
-    toc: true
     toc-depth: 2
-    html-math-method: mathml
-    embed-resources: true
   typst:
-    citeproc: true
     papersize: us-letter
-    template-partials:
-      - templates/style/typst-template.typ
-      - templates/style/typst-show.typ
-      - templates/style/page.typ

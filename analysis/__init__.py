@@ -7,7 +7,7 @@ used by themselves. The rest are for writing a part, and the built-in parts use 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from analysis import snapshot  # It must be taken before any other module is loaded.
+from analysis import files  # It takes a snapshot of the package before anything else is loaded.
 
 if TYPE_CHECKING:
     from analysis import formats, limits, plots, progress

@@ -14,10 +14,12 @@ from analysis.engine.results import Results, in_order
 from analysis.engine.sample import KEY, marked, sample_files
 from analysis.engine.settings import Seed, checked
 from analysis.errors import Problem
+from analysis.files import write_all
 from analysis.formats import quoted
 from analysis.progress import log
-from analysis.project.layout import Project, write_all
-from analysis.project.upgrade import complete
+from analysis.project.layout import Project
+from analysis.project.scaffold import complete
+from analysis.project.upgrade import upgrade
 from analysis.publishing import exports, terminal
 from analysis.publishing.derivations import with_maths_checked
 from analysis.publishing.outputs import OutputFolder
@@ -26,16 +28,16 @@ from analysis.publishing.outputs import OutputFolder
 def render(arguments: Namespace) -> None:
     from analysis.publishing.ahead import drawing_ahead
     from analysis.publishing.build import build_files
-    from analysis.publishing.quarto import Typesetter
+    from analysis.publishing.quarto import Renderer
 
     project = Project.around(Path.cwd())
     out = OutputFolder(arguments.out or project.output)
     formats = [arguments.to] if arguments.to else ["html", "pdf"]
-    with out.being_updated(), closing(Typesetter(formats)) as typesetter:
-        typesetter.stand_by(project)
+    with out.being_updated(), closing(Renderer(formats)) as renderer:
+        renderer.start_early(project)
         with drawing_ahead():
             edition = _edition(project, arguments)
-        files = typesetter.render(project, build_files(edition)) | exports.side_files(edition)
+        files = renderer.render(project, build_files(edition)) | exports.side_files(edition)
         out.publish(files, exports.stamp(edition, with_wording=True))
     _announce(out.path, files)
 
@@ -140,7 +142,8 @@ def setup(arguments: Namespace) -> None:
     from analysis.publishing.install import find_quarto
 
     if (project := Project.around(Path.cwd())).root:
-        complete(project)
+        upgrade(project.root)
+        complete(project.root)
         point_quarto_here(project.root)
     print(f"Quarto is ready: {find_quarto()}")
 

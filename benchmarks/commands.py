@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from analysis.project.layout import PACKAGE, write_all
+from analysis.files import PACKAGE, write_all
 from analysis.publishing.install import find_quarto
 from benchmarks.numerics import REAL, generated
 from benchmarks.previews import save_to_page

@@ -21,7 +21,8 @@ from pypdf import PdfReader
 from analysis.cli import main
 from analysis.engine.request import open_project
 from analysis.engine.sample import sample_files
-from analysis.project.layout import Project, write_all
+from analysis.files import write_all
+from analysis.project.layout import Project
 from analysis.publishing.install import find_quarto
 
 settings.register_profile(

@@ -15,7 +15,7 @@ import pytest
 from pypdf import PdfReader
 
 from analysis.cli import main
-from analysis.project.layout import write_all
+from analysis.files import write_all
 from tests import students
 from tests.conftest import command, configure, html_text, pdf_pages
 from tests.students import as_csv, filled, predictions, rows_of, solve, table_of, zipped

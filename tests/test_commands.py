@@ -13,8 +13,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from analysis.files import write_all
 from analysis.parts.tabular.competition.names import COMPETITION_FILES
-from analysis.project.layout import starter_files, write_all
+from analysis.project.layout import starter_files
 from analysis.publishing.manifest import Stamp
 from analysis.publishing.outputs import WARNING, OutputFolder
 from tests.conftest import ROOT, SHARED, configure, needs_real_data, write

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.project.layout import write_all
+from analysis.files import write_all
 from analysis.teaching.questions import _taken
 from tests.conftest import (
     FRONT,

@@ -16,7 +16,7 @@ TYPOGRAPHIC_FAMILY = 16
 
 @pytest.fixture(scope="module")
 def font():
-    return TTFont(ROOT / "templates/style/math.woff2")
+    return TTFont(ROOT / "_extensions/workings/math.woff2")
 
 
 def test_the_font_says_whose_it_is_and_that_it_is_a_subset(font):
@@ -51,5 +51,5 @@ def test_the_wheel_declares_and_carries_both_licences(tmp_path):
 
 def test_the_page_carries_the_notice_for_its_styles_and_scripts():
     assert (ROOT / "LICENSE").read_text().strip() in (
-        ROOT / "templates/style/page.html"
+        ROOT / "_extensions/workings/page.html"
     ).read_text()

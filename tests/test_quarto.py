@@ -13,7 +13,8 @@ from urllib.request import urlopen
 import psutil
 import pytest
 
-from analysis.project.layout import read_assets, starter_files, write_all
+from analysis.files import write_all
+from analysis.project.layout import read_assets, starter_files
 from analysis.publishing.install import find_quarto
 from tests.conftest import ROOT, command, eventually, html_text, pdf_pages, unpack_release, write
 

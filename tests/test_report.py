@@ -18,7 +18,7 @@ from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 
 from analysis.exhibits.tables import to_csv
-from analysis.project.layout import write_all
+from analysis.files import write_all
 from tests.conftest import (
     FRONT,
     ROOT,

@@ -17,6 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from analysis.engine.running import data_of
 from analysis.engine.templates import Templates
 from analysis.errors import Problem
+from analysis.files import write_all
 from analysis.parts.ridge import sizes
 from analysis.parts.ridge.advice import advice
 from analysis.parts.ridge.handed_in import files_of
@@ -24,7 +25,6 @@ from analysis.parts.ridge.names import Shape
 from analysis.parts.ridge.plan import COURSE, Plan
 from analysis.parts.ridge.sample import sample_files
 from analysis.parts.ridge.set_options import Sample
-from analysis.project.layout import write_all
 from analysis.publishing import exports
 from analysis.publishing.prose import Prose
 from tests.conftest import ROOT, configure

@@ -8,8 +8,9 @@ from analysis.engine import cache, imports
 from analysis.engine.request import Request, compute
 from analysis.engine.templates import Templates
 from analysis.exhibits.tables import Table
+from analysis.files import PACKAGE
 from analysis.maths import check, judging
-from analysis.project.layout import PACKAGE, Project
+from analysis.project.layout import Project
 from analysis.publishing import embeds
 from analysis.publishing.ahead import drawing_ahead
 from analysis.publishing.draft import Draft

@@ -11,7 +11,7 @@ from tests.conftest import ROOT
 
 # A module may import from its own layer and from those before it. The parts come last.
 LAYERS = [
-    ("errors", "formats", "limits", "progress", "snapshot"),
+    ("errors", "files", "formats", "limits", "markdown", "progress"),
     *((name,) for name in ("methods", "inputs", "maths", "project", "exhibits", "plots")),
     *((name,) for name in ("engine", "publishing", "teaching", "commands", "cli", "__main__")),
     ("parts",),

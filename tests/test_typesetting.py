@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from jinja2 import nodes
 
 from analysis.engine.templates import Templates
-from analysis.project.layout import BUILD, Project, starter_files, write_all
+from analysis.files import write_all
+from analysis.project.layout import BUILD, Project, starter_files
 from analysis.publishing import quarto
 from analysis.publishing.build import build_files
 from analysis.publishing.chunks import PASTED

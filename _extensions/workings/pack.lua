@@ -3,8 +3,8 @@
 
 -- A filter that the author has added or edited may look for single words or cells.
 local filters = _G.param and _G.param("quarto-filters", {}).entryPoints or {}
-local is_usual = #filters == 3 and filters[3].path:match("unpack%.lua$")
-if not (is_usual and require("./project").front.has_usual_filters) then return {} end
+local is_usual = #filters == 3 and filters[3].path:match("_extensions.workings.unpack%.lua$")
+if not is_usual then return {} end
 
 -- Braces belong to a label or to attributes, colons may be a broken fence, and "=" is tied later.
 local function is_ordinary(word) return not (word == "=" or word:find("[{}]") or word:find(":::", 1, true)) end

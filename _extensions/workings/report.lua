@@ -13,6 +13,7 @@ local steps = pandoc.List({
 })
 steps:extend(require("./references"))
 steps:insert(require("./typography"))
+steps:insert(require("./overrides"))
 steps:insert({ Pandoc = function(doc) return sections.assemble(doc, format) end })
 steps:extend(require("./" .. format))
 return steps

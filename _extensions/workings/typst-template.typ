@@ -1,3 +1,4 @@
+// To change the look, copy this file to templates/style/, and edit the copy.
 #let accent = rgb("#0b5c8f")
 #let faint = luma(80)
 #let measure-width = 6.4in

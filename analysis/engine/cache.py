@@ -15,7 +15,7 @@ from typing import Any, Literal, TypeVar
 from platformdirs import user_cache_path
 
 from analysis.engine.imports import code_behind
-from analysis.snapshot import PACKAGE_AT_START
+from analysis.files import PACKAGE_AT_START, is_unchanged
 
 # Every save adds to what is cached of the wording, which must not evict an hour's training.
 Section = Literal["results", "wording"]
@@ -83,7 +83,7 @@ def contains(key: str) -> bool:
 def put(key: str, value: object, section: Section = "results") -> None:
     """A cache that cannot be written, or a value that cannot be pickled, only costs time."""
     # Once the package has been edited, the code that runs may not be the code in the key.
-    if _is_disabled.get() or not PACKAGE_AT_START.is_current():
+    if _is_disabled.get() or not is_unchanged(PACKAGE_AT_START):
         return
     with suppress(OSError, *UNPICKLABLE):
         payload, folder = pickle.dumps(value), _folder(section)

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import analysis
-from analysis.project.layout import PACKAGE
+from analysis.files import PACKAGE
 
 # The package's own code is formatted, so its imports can be picked out. Parsing it all is slow.
 STATEMENT = re.compile(rb"\n *((?:from [\w.]+ )?import (?:\([^)]*\)|[\w., ]+(?=\r?\n|#)))")

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from analysis.engine.part import SUPPLIED, Part
 from analysis.errors import Problem, described, places, suggestion
+from analysis.files import PACKAGE, snapshot, walk
 from analysis.formats import quoted
-from analysis.project.layout import PACKAGE, PARTS, Project, is_installed, own_files, walk
-from analysis.snapshot import Snapshot
+from analysis.project.layout import PARTS, Project, is_installed, source_files
 
 # These already mean something in the settings, in answers.json or in a template.
 RESERVED = {
@@ -24,7 +24,6 @@ RESERVED = {
     *("figure", "tabulate", "folded", "checked", "summary", "appendix", "references"),
 }
 DECLARES_A_PART = re.compile(rb"^\s*@(\w+\.)?part\b", re.MULTILINE)
-MODULE = re.compile(r"\.py$")
 _imported: dict[str, Path] = {}  # These are the user's modules that the project's code has loaded.
 
 
@@ -34,8 +33,8 @@ def find_parts(project: Project) -> dict[str, Part]:
     if not project.root:
         return parts
     _unload(project)
-    files = list(filter(project.owns, own_files(project.root, MODULE)))
-    snapshot, declaring = Snapshot.of(files), _declaring(project.root)
+    files = [f for f in source_files(project.root) if f.suffix == ".py" and project.owns(f)]
+    as_loaded, declaring = snapshot(files), _declaring(project.root)
     own: dict[str, Part] = {}
     with running_code_of(project), chdir(project.root):
         for file in declaring:
@@ -46,7 +45,9 @@ def find_parts(project: Project) -> dict[str, Part]:
                         f"{quoted(both)} both have a part called {part.name}. Rename one."
                     )
     helpers = tuple(file for file in files if file not in declaring)
-    parts |= {name: replace(part, snapshot=snapshot, helpers=helpers) for name, part in own.items()}
+    parts |= {
+        name: replace(part, snapshot=as_loaded, helpers=helpers) for name, part in own.items()
+    }
     for part in own.values():
         _refuse_misdeclared(part, parts, project.relative(part.file))
     return parts

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, overload
 
-from analysis.snapshot import Snapshot
+from analysis.files import Snapshot
 
 SUPPLIED = ("data", "seed", "target", "program", "asked_as")
 # Every part that takes `data` has these two settings, which tell the reader about its tables.

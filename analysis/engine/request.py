@@ -14,7 +14,7 @@ from analysis.formats import quoted
 from analysis.inputs.sources import TABLE_SUFFIXES, Source, find_sources
 from analysis.progress import log
 from analysis.project.layout import Project
-from analysis.project.upgrade import follow_package
+from analysis.project.upgrade import upgrade
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class Request:
 
 def open_project(project: Project) -> tuple[dict[str, Part], Settings]:
     """The parts that the project can use, and its settings."""
-    follow_package(project)
+    if project.root:
+        upgrade(project.root)
     known = find_parts(project)
     settings = load_settings(project, known)
     return {name: part.set_by(settings.by_part[name]) for name, part in known.items()}, settings

@@ -19,6 +19,7 @@ from analysis.engine.part import OF_DATA, Part
 from analysis.engine.settings import Settings
 from analysis.engine.templates import Templates
 from analysis.errors import Problem
+from analysis.files import is_unchanged
 from analysis.inputs.sources import Source
 from analysis.progress import log
 from analysis.project.layout import Project
@@ -113,12 +114,12 @@ def _ran_as_keyed(part: Part) -> bool:
     """Whether the key covers all the code that has run, as that code was when it was loaded."""
     if not part.snapshot:
         return True  # The cache itself looks after the package's code.
-    if outside := sorted(imported_files() - part.snapshot.signatures.keys()):
+    if outside := sorted(imported_files() - part.snapshot.keys()):
         log.info(
             f"The {part.name} part is not cached, because {outside[0]} was imported, which is "
             "neither among the project's modules nor in site-packages."
         )
-    return not outside and part.snapshot.is_current()
+    return not outside and is_unchanged(part.snapshot)
 
 
 def _key_of_content(key: str, outcome: Outcome) -> str:

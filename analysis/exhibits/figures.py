@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from analysis.project.layout import PACKAGE, PARTS
+from analysis.files import PACKAGE
+from analysis.project.layout import PARTS
 
 MOST_LINES = 250  # What the code of a figure calls is shown until the listing is this long.
 Kind = Literal["line", "prediction", "level", "guide", "points", "mark", "bars", "histogram"]

@@ -1,22 +1,24 @@
-"""The user's project, laid over the starter that comes with the package."""
+"""Where a project's files lie. What it lacks comes from the starter project in the package."""
 
 import os
 import re
 import site
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-PACKAGE = Path(__file__).parent.parent
+from analysis.files import PACKAGE, walk
+
 # A wheel carries the starter inside the package. In a checkout, the starter is the checkout.
 STARTER = PACKAGE / "starter" if (PACKAGE / "starter").is_dir() else PACKAGE.parent
 INSTALLED = (PACKAGE, *map(Path, (sys.prefix, sys.base_prefix, site.getusersitepackages())))
 LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
-CONFIG, DOCUMENT, HOOK, LICENCE = "_quarto.yml", "report.qmd", "_hook.lua", "LICENSE"
-TEMPLATES, PARTS = "templates", "parts"
+CONFIG, DOCUMENT, LICENCE = "_quarto.yml", "report.qmd", "LICENSE"
+TEMPLATES, PARTS, EXTENSION = "templates", "parts", "_extensions/workings"
+BIBLIOGRAPHY, STYLE = f"{TEMPLATES}/references.bib", f"{TEMPLATES}/style"
 BUILD = ".workings"  # This folder beside the document holds what its chunks and filter read.
 MANIFEST = ".workings-files.json"  # This file marks an output folder, and lists our files in it.
 ASSETS = re.compile(
@@ -33,11 +35,9 @@ class Project:
     @classmethod
     def around(cls, folder: Path) -> "Project":
         """The nearest folder, from this one upwards, whose `_quarto.yml` mentions Workings."""
+        mentions_us = re.compile(rb"workings(:| hook|/)|type: *workings|_hook\.lua").search
         for root in (folder, *folder.parents):
-            config = root / CONFIG
-            if config.is_file() and re.search(
-                rb"workings(:| hook)|_hook\.lua", config.read_bytes()
-            ):
+            if (root / CONFIG).is_file() and mentions_us((root / CONFIG).read_bytes()):
                 return cls(root)
         return cls(None)
 
@@ -62,8 +62,8 @@ class Project:
 
     @cached_property
     def files(self) -> dict[str, bytes]:
-        """All that the document may refer to. What the project lacks comes from the starter."""
-        return starter_files() | (read_assets(self.root) if self.root else {})
+        """All that the document may refer to, by its path in the project."""
+        return starter_files() | (read_assets(self.root) if self.root else {}) | extension_files()
 
     def owns(self, file: str | Path | None) -> bool:
         """Whether this file is the user's own, and not part of anything installed."""
@@ -74,9 +74,9 @@ class Project:
         return not (is_library or any(map(Path(file).is_relative_to, inside)))
 
     def relative(self, file: Path) -> str:
-        return file.relative_to(
-            self.root if self.root and self.owns(file) else PACKAGE.parent
-        ).as_posix()
+        """The path of one of the project's files or of the package's, the same on any machine."""
+        root = self.root if self.root and self.owns(file) else PACKAGE.parent
+        return file.relative_to(root).as_posix()
 
 
 def is_installed(file: Path) -> bool:
@@ -84,45 +84,32 @@ def is_installed(file: Path) -> bool:
     return bool(LIBRARY_FOLDERS & {*file.parts}) or any(map(file.is_relative_to, INSTALLED))
 
 
+def is_foreign(folder: Path) -> bool:
+    """Whether a subfolder holds output, an environment or another project."""
+    return any(os.access(folder / mark, os.F_OK) for mark in (MANIFEST, "pyvenv.cfg", CONFIG))
+
+
 def starter_files() -> dict[str, bytes]:
-    """The package's own settings, document and templates, with the notice that goes with them."""
-    present = (name for name in (CONFIG, DOCUMENT, HOOK) if (STARTER / name).is_file())
-    files = {name: (STARTER / name).read_bytes() for name in present}  # A hand-in has only one.
-    files[f"{TEMPLATES}/{LICENCE}"] = (STARTER / LICENCE).read_bytes()
-    return files | {
-        f"{TEMPLATES}/{name}": file for name, file in read_assets(STARTER / TEMPLATES).items()
-    }
+    """The package's own settings, document and templates. A hand-in has only the first."""
+    present = (name for name in (CONFIG, DOCUMENT) if (STARTER / name).is_file())
+    return {name: (STARTER / name).read_bytes() for name in present} | _licensed(TEMPLATES)
+
+
+def extension_files() -> dict[str, bytes]:
+    """The Quarto extension: the filters, the hook and the styles."""
+    return _licensed(EXTENSION)
+
+
+def _licensed(folder: str) -> dict[str, bytes]:
+    files = read_assets(STARTER / folder) | {LICENCE: (STARTER / LICENCE).read_bytes()}
+    return {f"{folder}/{name}": content for name, content in files.items()}
 
 
 def read_assets(root: Path) -> dict[str, bytes]:
-    return {path.relative_to(root).as_posix(): path.read_bytes() for path in assets(root)}
-
-
-def assets(root: Path) -> Iterator[Path]:
     """The files that a document can use."""
-    return own_files(root, ASSETS)
+    assets = (file for file in source_files(root) if ASSETS.search(file.name))
+    return {file.relative_to(root).as_posix(): file.read_bytes() for file in assets}
 
 
-def own_files(root: Path, kind: re.Pattern[str]) -> Iterator[Path]:
-    """The files with such names, outside the data folder."""
-    return (file for file in walk(root, without=[root / "data"]) if kind.search(file.name))
-
-
-def walk(root: Path, without: Collection[Path] = (), follow_links: bool = False) -> Iterator[Path]:
-    """The files that are not hidden, outside outputs, environments and other projects."""
-    visited = set[str]()  # A link may lead back up the tree.
-    for name, folders, files in os.walk(root, followlinks=follow_links):
-        folder, real = Path(name), os.path.realpath(name)
-        is_foreign = folder != root and {MANIFEST, "pyvenv.cfg", CONFIG} & set(files)
-        if is_foreign or folder in without or real in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(child for child in folders if not child.startswith("."))
-        yield from (folder / file for file in sorted(files) if not file.startswith("."))
-
-
-def write_all(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+def source_files(root: Path) -> Iterator[Path]:
+    return walk(root, lambda folder: folder == root / "data" or is_foreign(folder))

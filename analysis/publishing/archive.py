@@ -13,8 +13,9 @@ from analysis.engine.results import Results
 from analysis.engine.running import data_of
 from analysis.engine.settings import Course
 from analysis.errors import Problem
+from analysis.files import PACKAGE, walk
 from analysis.project.config import merged, read_config
-from analysis.project.layout import CONFIG, LICENCE, PACKAGE, TEMPLATES, Project, walk
+from analysis.project.layout import CONFIG, LICENCE, TEMPLATES, Project, is_foreign
 
 PDF, CHUNKS = "report.pdf", "report_chunks.py"
 # `python -m analysis answers` needs these, besides whatever the parts themselves import.
@@ -108,7 +109,7 @@ def _included(project: Project, patterns: Sequence[str]) -> dict[Path, bytes]:
         found = [
             file
             for place in sorted(root / name for name in named)
-            for file in (walk(place) if place.is_dir() else [place])
+            for file in (walk(place, is_foreign) if place.is_dir() else [place])
             if file.suffix != ".pyc" and project.owns(file)
         ]
         if not found:

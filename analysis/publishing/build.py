@@ -2,20 +2,17 @@
 
 import json
 import re
-from collections.abc import Mapping
 from datetime import date
 
 from analysis.engine.results import Results
 from analysis.errors import Problem
 from analysis.progress import log
-from analysis.project.layout import BUILD, DOCUMENT, STARTER, TEMPLATES
+from analysis.project.layout import BIBLIOGRAPHY, BUILD, DOCUMENT, STARTER, TEMPLATES
 from analysis.publishing.chunks import PASTED, PLAN
 from analysis.publishing.draft import Draft
 from analysis.publishing.embeds import pictures, with_embeds
 from analysis.publishing.exports import answers_of
 from analysis.publishing.extras import set_aside
-
-BIBLIOGRAPHY = f"{TEMPLATES}/references.bib"
 
 
 def build_files(edition: Results, title: str = "", paged: bool = False) -> dict[str, bytes]:
@@ -53,7 +50,6 @@ def build_files(edition: Results, title: str = "", paged: bool = False) -> dict[
         "courses": [*([title] if title else _courses(edition)), *filter(None, [edition.name])],
         "date": edition.settings.date or "{0.day} {0:%B %Y}".format(date.today()),
         "paged": paged,
-        "has_usual_filters": _has_usual_filters(edition.project.files),
         "left_out": {section.id: True for section in draft.left_out},
         "namesakes": {section.id: draft.namesakes_before(section) for section in draft.left_out},
         "ticked": {tex: True for each in edition.derivations for tex in each.ticked},
@@ -71,14 +67,6 @@ def build_files(edition: Results, title: str = "", paged: bool = False) -> dict[
         f"{BUILD}/{name}": file
         for name, file in (built | extras | pictures(edition.solved.values())).items()
     }
-
-
-def _has_usual_filters(files: Mapping[str, bytes]) -> bool:
-    """Whether the style's Lua files are as the package has them, but for their line endings."""
-    return all(
-        files[file.relative_to(STARTER).as_posix()].splitlines() == file.read_bytes().splitlines()
-        for file in (STARTER / TEMPLATES).glob("style/*.lua")
-    )
 
 
 def _entries_lacking(bibliography: bytes) -> bytes:

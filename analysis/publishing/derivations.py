@@ -15,9 +15,10 @@ from analysis.engine.results import Results
 from analysis.engine.templates import SYMBOLS
 from analysis.errors import Problem
 from analysis.exhibits.checks import Derivation
+from analysis.files import PACKAGE
 from analysis.formats import joined
 from analysis.progress import tracked
-from analysis.project.layout import DOCUMENT, PACKAGE, TEMPLATES
+from analysis.project.layout import DOCUMENT, TEMPLATES
 from analysis.publishing.draft import Draft
 
 if TYPE_CHECKING:

@@ -6,29 +6,38 @@ render only. Freezing is turned on by a file that `_quarto.yml` names, and that 
 
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from analysis.project.layout import BUILD, DOCUMENT, Project, write_all
+from analysis.files import write_all
+from analysis.project.layout import BUILD, DOCUMENT, Project
 from analysis.publishing.chunks import PASTED
 
 SWITCH = f"{BUILD}/freeze.yml"
 FREEZER = Path("_freeze", Path(DOCUMENT).stem)
+TESTED_VERSIONS = ("1.9.",)
 RESULTS = "execute-results"
 ENDINGS = ("html", "typ", "docx")  # Quarto names a frozen output after the file that Pandoc writes.
 
 
 def offer(project: Project, built: Mapping[str, bytes]) -> None:
     """Leave the document with its chunks' output in place, if there is one, for Quarto to thaw."""
-    if pasted := built.get(f"{BUILD}/{PASTED}"):
+    if (pasted := built.get(f"{BUILD}/{PASTED}")) and _knows_layout():
         source = project.files[DOCUMENT].replace(b"\r\n", b"\n")
         digest = hashlib.md5(source, usedforsecurity=False).hexdigest()
         result = {"engine": "jupyter", "markdown": pasted.decode(), "supporting": [], "filters": []}
         output = json.dumps({"hash": digest, "result": result}).encode()
         write_all(FREEZER / RESULTS, {f"{ending}.json": output for ending in ENDINGS})
         Path(SWITCH).write_text("execute: {freeze: auto}\n")
+
+
+def _knows_layout() -> bool:
+    """The layout of frozen output is private to Quarto, so any other version starts its kernel."""
+    version = Path(os.environ.get("QUARTO_SHARE_PATH", ""), "version")
+    return version.is_file() and version.read_text().startswith(TESTED_VERSIONS)
 
 
 def discard() -> None:

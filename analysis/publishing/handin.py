@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from analysis.engine.results import Results
 from analysis.engine.settings import Course
 from analysis.errors import Problem
-from analysis.project.layout import PACKAGE
+from analysis.files import PACKAGE
 from analysis.publishing.archive import PDF, members_of
 from analysis.publishing.build import build_files
 from analysis.publishing.derivations import with_maths_checked

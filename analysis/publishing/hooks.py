@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import zipfile
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -13,8 +14,9 @@ import psutil
 
 from analysis.engine.request import Request, compute
 from analysis.errors import Problem
-from analysis.project.layout import BUILD, DOCUMENT, Project, write_all
-from analysis.project.upgrade import complete
+from analysis.files import write_all
+from analysis.project.layout import BUILD, DOCUMENT, Project
+from analysis.project.scaffold import complete
 from analysis.publishing import frozen, nudging
 from analysis.publishing.ahead import drawing_ahead
 from analysis.publishing.build import build_files
@@ -31,19 +33,18 @@ OUR_LINE = "# Workings keeps the next line, so that Quarto finds the Python that
 
 
 def before(project: Project, out: OutputFolder) -> None:
-    quarto = _quarto()
-    arguments = " ".join(quarto.cmdline())
+    quarto, arguments = _quarto()
     if re.search(r" (--to|-t)[ =](\S+,)?(pdf|latex)\b", arguments):
         raise Problem(
             "Quarto's `pdf` format needs TeX, and Workings makes its PDF with Typst. Type "
             "`quarto render --to typst`, or `workings render --to pdf`."
         )
-    if _is_preview(quarto):
+    if is_preview := _is_preview(arguments):
         nudging.follow(quarto, out.path)
     frozen.discard()
     with drawing_ahead():
         edition = with_maths_checked(compute(project, Request()))
-    complete(project)
+    complete(Path.cwd())
     quartos_python = os.environ.get("QUARTO_PYTHON") or shutil.which("python3") or ""
     if Path(quartos_python).parent != Path(sys.executable).parent:
         point_quarto_here(Path())
@@ -51,9 +52,9 @@ def before(project: Project, out: OutputFolder) -> None:
     shutil.rmtree(BUILD, ignore_errors=True)
     write_all(Path(), built)
     # Options on the command line may change what a chunk gives, and other documents have theirs.
-    is_plain = not re.search(r" (-M|--metadata|--no-execute)", arguments)
+    is_plain = arguments and not re.search(r" (-M|--metadata|--no-execute)", arguments)
     is_alone = os.environ.get("QUARTO_PROJECT_INPUT_FILES") == DOCUMENT
-    if is_plain and is_alone and not _is_preview(quarto):
+    if is_plain and is_alone and not is_preview:
         frozen.offer(project, built)
     with zipfile.ZipFile(Path(BUILD, WAITING), "w") as waiting:
         for name, content in side_files(edition).items():
@@ -73,7 +74,7 @@ def after(out: OutputFolder) -> None:
     }
     documents = put_back(documents, lambda name: Path(name).read_bytes())
     out.claim(documents, written=True)
-    is_preview = _is_preview(_quarto())
+    is_preview = _is_preview(_quarto()[1])
     with zipfile.ZipFile(Path(BUILD, WAITING)) as waiting:
         beside = {name: waiting.read(name) for name in waiting.namelist()}
         out.publish(documents | beside, Stamp(**json.loads(waiting.comment)), clear=not is_preview)
@@ -96,15 +97,22 @@ def point_quarto_here(root: Path) -> None:
         file.write_text(wanted, "utf-8")
 
 
-def _quarto() -> psutil.Process:
-    """The Quarto that runs this hook. It tells a hook nothing of what it was asked to do."""
-    for process in psutil.Process().parents():
-        if any(argument.endswith(("quarto.js", "quarto.ts")) for argument in process.cmdline()):
-            return process
-    raise Problem(
-        "`workings hook` is for Quarto to run. Type `quarto render` or `workings render`."
-    )
+def _quarto() -> tuple[psutil.Process, str]:
+    """The Quarto that runs this hook, and its arguments, of which it tells a hook nothing.
+
+    If its command line cannot be found, they are empty, and the render takes no shortcut.
+    """
+    if "QUARTO_PROJECT_DIR" not in os.environ:
+        raise Problem(
+            "`workings hook` is for Quarto to run. Type `quarto render` or `workings render`."
+        )
+    ancestors = psutil.Process().parents()
+    for process in ancestors:
+        with suppress(psutil.Error):
+            if found := re.search(r"quarto\.[jt]s( .*)", " ".join(process.cmdline())):
+                return process, found[1]
+    return ancestors[:2][-1], ""  # Quarto runs hook.lua, which runs this.
 
 
-def _is_preview(quarto: psutil.Process) -> bool:
-    return "preview" in quarto.cmdline()
+def _is_preview(arguments: str) -> bool:
+    return arguments.split()[:1] == ["preview"]

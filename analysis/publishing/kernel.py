@@ -15,7 +15,8 @@ from ipykernel.ipkernel import IPythonKernel
 from ipykernel.kernelapp import IPKernelApp
 
 from analysis.errors import described, places, sentence
-from analysis.project.layout import BUILD, DOCUMENT, PACKAGE, Project
+from analysis.files import PACKAGE
+from analysis.project.layout import BUILD, DOCUMENT, Project
 from analysis.publishing.chunks import BUILD_FOLDER, OWNER, prepared
 
 FORGIVEN = "try:\n    exec(get_ipython().transform_cell({!r}))\nexcept Exception:\n    pass"

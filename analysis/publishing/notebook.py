@@ -9,7 +9,9 @@ from typing import Any
 
 from analysis.engine.request import Request, compute, open_project
 from analysis.engine.templates import MISSING, Templates
-from analysis.project.layout import BUILD, Project, write_all
+from analysis.files import write_all
+from analysis.markdown import tokens
+from analysis.project.layout import BUILD, Project
 from analysis.publishing.derivations import with_maths_checked
 from analysis.publishing.embeds import data_uri, pictures, with_embeds
 from analysis.publishing.exports import answers_of
@@ -58,16 +60,18 @@ def show(template: str) -> None:
     display({"text/markdown": markdown}, raw=True)  # type: ignore[no-untyped-call]
 
 
-def _plain(markdown: str) -> str:
+def _plain(source: str) -> str:
     """Quarto's Markdown, reduced to what a notebook understands. Labels stand in for numbers."""
 
     def called(label: re.Match[str]) -> str:
         return f"{KINDS[label[1]]} “{label[2]}”"
 
-    markdown = re.sub(r"(?ms)^```\{=html}.*?^```$|<!--.*?-->", "", markdown)
-    markdown = re.sub(
-        rf"(?m)(?:^:::+ | )\{{#{LABEL}}}$", lambda m: f"\n\n**{called(m)}**\n", markdown
-    )
-    markdown = re.sub(r"(?m)^:::+ *proof$", "*Proof.*", markdown)
-    markdown = re.sub(r"(?m)^:::.*|\[]\{#.*?}", "", re.sub(f"@{LABEL}", called, markdown))
-    return re.sub(r"\n{3,}", "\n\n", re.sub(r"\[([^]]*)]\{\.name}", r"*\1*", markdown)).strip()
+    for token in reversed(list(tokens(source))):
+        if token.kind in ("comment", "div") or token.label == "{=html}":
+            label = re.match(rf"\s*\{{#{LABEL}", token.text) if token.kind == "div" else None
+            title = "*Proof.*" if token.text.strip() == "proof" else ""
+            title = f"\n\n**{called(label)}**\n" if label else title
+            source = source[: token.start] + title + source[token.end :]
+    source = re.sub(rf"(?m) \{{#{LABEL}}}$", lambda label: f"\n\n**{called(label)}**\n", source)
+    source = re.sub(r"\[]\{#.*?}", "", re.sub(f"@{LABEL}", called, source))
+    return re.sub(r"\n{3,}", "\n\n", re.sub(r"\[([^]]*)]\{\.name}", r"*\1*", source)).strip()

@@ -14,10 +14,11 @@ from urllib.parse import quote
 
 import psutil
 
-from analysis.project.layout import PARTS, TEMPLATES
+from analysis.files import snapshot, walk
+from analysis.project.layout import EXTENSION, PARTS, STYLE, TEMPLATES
 from analysis.publishing.manifest import read_manifest
 
-FILTER = Path(TEMPLATES, "style", "report.lua")
+FILTERS = [Path(folder, "report.lua") for folder in (EXTENSION, STYLE)]
 INDEX = "index.html"
 SIGNATURE = (
     "<!-- This page leads `quarto preview` to the report, and goes when the preview ends. -->"
@@ -55,7 +56,8 @@ def _watch(quarto: psutil.Process, out: Path) -> None:
             time.sleep(PAUSE)
             with suppress(FileNotFoundError):  # An editor may be replacing a file just now.
                 if not quarto.children() and _state() != _notes(quarto).read_text():
-                    FILTER.touch()
+                    for file in filter(Path.exists, FILTERS):
+                        file.touch()
                     time.sleep(PATIENCE)
     _notes(quarto).unlink(missing_ok=True)
     if (out / INDEX).is_file() and (out / INDEX).read_bytes().startswith(SIGNATURE.encode()):
@@ -67,10 +69,10 @@ def _notes(quarto: psutil.Process) -> Path:
 
 
 def _state() -> str:
-    """The name and time of each file that a render may read."""
-    nested = (file for top in (TEMPLATES, PARTS, "data") for file in Path(top).rglob("[!.]*.*"))
-    files = sorted({*Path().glob("*.py"), *nested} - {FILTER})
-    return ascii([(file, file.stat().st_mtime_ns) for file in files if file.suffix != ".pyc"])
+    """The signatures of the templates, the code and the data."""
+    nested = (file for top in (TEMPLATES, PARTS, "data") for file in walk(Path(top)))
+    files = sorted({*Path().glob("*.py"), *nested}.difference(FILTERS))
+    return ascii(snapshot(file for file in files if file.suffix != ".pyc"))
 
 
 if __name__ == "__main__":

@@ -4,22 +4,13 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
+from analysis import markdown
 from analysis.errors import Problem, suggestion
 from analysis.project.layout import DOCUMENT
 
-FRAME = ("summary", "appendix", "references")  # These sections belong to every report.
+IN_EVERY_REPORT = ("summary", "appendix", "references")
 EVERYWHERE = "all"
-TOKENS = re.compile(
-    r"""
-    \A---\n(?s:.*?)\n---$ | <!--(?s:.*?)-->
-    | ^[ ]*(?P<fence>`{3,}|~{3,})(?P<language>.*)\n (?P<code>(?s:.*?)) ^[ ]*(?P=fence)[ ]*$
-    | `\{python\}[ ](?P<inline>[^`]+)`
-    | ^(?:[ \t>]|(?:[-+*:~]|\(?[\w\#@]+[.)])[ \t])* :{3,}[ \t]*(?P<div>.*)$
-    | (?P<tag><div\b[^>]*>|</div>)
-    | ^(?P<hashes>\#{1,6})[ ]+(?P<title>.*) | (?<=\n\n)(?P<underlined>\w.*)\n(?P<rule>=+|-+)$
-    """,
-    re.VERBOSE | re.MULTILINE,
-)
+INLINE_CHUNK = re.compile(r"`\{python\} ([^`]+)`")
 
 
 @dataclass(frozen=True)
@@ -68,55 +59,23 @@ class Section:
         return [chunk for section in self.walk() for chunk in section.chunks]
 
 
-@dataclass
-class Div:
-    """A div between two offsets, in fences or in HTML. One that is never closed runs to the end."""
-
-    classes: set[str]
-    start: int
-    end: int
-    is_closed: bool = False
-
-
-def divs(source: str) -> list[Div]:
-    """Every div, in the order of their openings."""
-    found: list[Div] = []
-    still_open: dict[str, list[Div]] = {"div": [], "tag": []}
-    for token in TOKENS.finditer(source):
-        if (kind := token.lastgroup or "") not in still_open:
-            continue
-        if attributes := token[kind].removeprefix("</div>").strip(": \t"):
-            found.append(Div(_classes(attributes), token.start(), len(source)))
-            still_open[kind].append(found[-1])
-        elif still_open[kind]:
-            closed = still_open[kind].pop()
-            closed.end, closed.is_closed = token.end(), True
-    return found
-
-
-def _classes(attributes: str) -> set[str]:
-    if attributes[0] not in "{<":
-        return {attributes.split()[0]}
-    listed = " ".join(re.findall(r"""\bclass *= *["']?([\w -]+)""", attributes))
-    return {*listed.split(), *re.findall(r"(?<![^\s{])\.([\w-]+)", attributes)}
-
-
 def read_outline(source: str) -> Section:
     """Headings inside comments, code and fenced divs do not divide the document."""
     source = source.replace("\r\n", "\n")
-    path, depth = [Section()], 0
-    for token in TOKENS.finditer(source):
-        line = source.count("\n", 0, token.start()) + 1
-        if token["inline"]:
-            path[-1].chunks.append(Chunk(line, token["inline"]))
-        elif re.match(r"\s*\{python\b", token["language"] or ""):
-            path[-1].chunks.append(Chunk(line + 1, token["code"], token.span()))
-        elif token["div"] is not None:
-            depth += 1 if token["div"].strip() else -1
-        elif depth <= 0 and (heading := token["title"] or token["underlined"]):
-            level = len(token["hashes"] or "") or (1 if "=" in token["rule"] else 2)
-            section = _section(level, heading, line, {each.id for each in path[0].walk()})
-            path = [above for above in path if above.level < level]
+    divs, tokens = markdown.divs(source), list(markdown.tokens(source))
+    # An inline chunk runs even within a formula.
+    for chunk in INLINE_CHUNK.finditer(markdown.without(source, ("front_matter", "code", "comment"))):
+        tokens.append(markdown.Token("inline_chunk", *chunk.span(), chunk[1], chunk.start(1), "", 0))
+    path = [Section()]
+    for token in sorted(tokens, key=lambda token: token.start):
+        line = source.count("\n", 0, token.start) + 1
+        if token.kind == "inline_chunk":
+            path[-1].chunks.append(Chunk(line, token.text))
+        elif token.kind == "code" and re.match(r"\s*\{python\b", token.label):
+            path[-1].chunks.append(Chunk(line + 1, token.text, (token.start, token.end)))
+        elif token.level and token.text and not any(d.start < token.start < d.end for d in divs):
+            section = _section(token.level, token.text, line, {each.id for each in path[0].walk()})
+            path = [above for above in path if above.level < token.level]
             path[-1].children.append(section)
             path.append(section)
     return path[0]
@@ -176,7 +135,7 @@ class Ownership:
 
     def is_free(self, section: Section) -> bool:
         """Whether it is a main section that has to do with no part."""
-        return section.level == 1 and section.id not in FRAME and not self.used(section)
+        return section.level == 1 and section.id not in IN_EVERY_REPORT and not self.used(section)
 
     def left_out(
         self, section: Section, shown: Collection[str], owned: bool = False
@@ -184,7 +143,7 @@ class Ownership:
         """The outermost sections under this one that belong only to parts which are not shown."""
         for child in section.children:
             declared = self.declared(child)
-            owners = declared or (set() if owned or child.id in FRAME else self.used(child))
+            owners = declared or (set() if owned or child.id in IN_EVERY_REPORT else self.used(child))
             if owners and owners.isdisjoint([*shown, EVERYWHERE]):
                 yield child
             else:

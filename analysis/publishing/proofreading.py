@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from analysis import markdown
 from analysis.engine.results import Results
 from analysis.errors import Problem, suggestion
 from analysis.project.layout import DOCUMENT, TEMPLATES, starter_files
@@ -10,9 +11,7 @@ from analysis.publishing.derivations import check_maths, source_line
 from analysis.publishing.draft import Draft
 from analysis.publishing.outline import read_outline
 
-NOT_PROSE = re.compile(
-    r"(?ms)\A---\n.*?^---$|<!--.*?-->|^ *(```+|~~~+).*?^ *\1|`[^`\n]*`|\$\$.*?\$\$|\$[^$\n]*\$"
-)
+NOT_PROSE = (*markdown.CODE, "front_matter", "comment", "displayed", "inline")
 REFERENCES = re.compile(r"(?<![\w\\/.])@(\w(?:[\w:.-]*\w)?)|\]\(#([^)\s]+)|\\(?:eq)?ref\{(.*?)\}")
 LABELS = re.compile(r"\{[^{}\n]*?#([\w:.-]+)|^#\| *label: *(\S+)|\\label\{(.*?)\}", re.MULTILINE)
 
@@ -56,11 +55,10 @@ def _dangling(edition: Results, texts: Mapping[str, str], unfilled: list[str]) -
     exhibits = re.findall(r"""(figure|tabulate)\(["'](.*?)["']""", "".join(unfilled))
     known |= {f"{'fig' if macro == 'figure' else 'tbl'}-{id}" for macro, id in exhibits}
     for file, text in texts.items():
-        prose = NOT_PROSE.sub(lambda hidden: " " * len(hidden[0]), text)
+        prose = markdown.without(text, NOT_PROSE)
         for found in REFERENCES.finditer(prose):
-            if (id := "".join(found.groups(""))) not in known and id[0].lower() + id[
-                1:
-            ] not in known:
+            id = "".join(found.groups(""))
+            if known.isdisjoint([id, id[0].lower() + id[1:]]):  # @Fig-a is the same as @fig-a.
                 line = source_line(files[file].decode("utf-8-sig", "replace"), text, found.start())
                 yield (
                     f"{file}, line {line}: {id!r} is neither a label in this report nor an entry "

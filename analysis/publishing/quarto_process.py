@@ -1,7 +1,7 @@
-"""One Quarto process, which makes one format from a private copy of the project.
+"""One Quarto process, which renders one format from a private copy of the project.
 
-Quarto needs most of a second to start. So it may be started before there is a report to give it,
-and is then held in a pre-render script. Quarto reads the project again after such a script.
+Quarto needs most of a second to start. So it may be started early, and then waits in a pre-render
+script until there is a report. Quarto reads the project again after such a script.
 """
 
 import json
@@ -11,39 +11,48 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock
 
-from analysis.project.layout import BUILD, CONFIG, DOCUMENT, Project, write_all
+from analysis.files import write_all
+from analysis.project.layout import BUILD, CONFIG, DOCUMENT, EXTENSION, Project
 from analysis.publishing.chunks import BUILD_FOLDER
 from analysis.publishing.processes import stop
 
 OUTPUT = "_output"
 ENGINES = {"html": "html", "pdf": "typst", "docx": "docx"}
-# This waits for a word from us. If we are killed, it fails, and so no Quarto is left waiting.
-GATE = f'"{sys.executable}" -ISc "import sys; sys.exit(not sys.stdin.read())"'
+# The system releases our lock if we are killed, so no Quarto is left waiting.
+LOCK = ".waiting"
+WAIT = (
+    f'"{sys.executable}" -Pc '
+    f'''"import filelock; filelock.FileLock('{LOCK}').acquire(poll_interval=0.01)"'''
+)
+# It is a reference to nothing, so a Quarto that overlooks the real document fails.
+PLACEHOLDER = "@no-document-yet"
 # With its usual settings, Pandoc spends a quarter of its time on collecting garbage.
 PANDOC_MEMORY = {"GHCRTS": "-A32m -O256m"}
 
 
-class Stage:
-    """A Quarto that waits until `begin`. `close` ends it, and removes its folder.
+class QuartoProcess:
+    """It renders the project with the `built` files laid over it, or else waits for `resume`.
 
-    Args:
-        quarto: The program.
-        project: The project. Chunks run in its folder, so that they find its files.
-        form: One of "html", "pdf" and "docx".
+    Chunks run in the project's folder, so that they find its files. It must be closed.
     """
 
-    def __init__(self, quarto: str, project: Project, form: str) -> None:
-        self.form, self._files = form, _copy_of(project) | {DOCUMENT: b""}
+    def __init__(
+        self, quarto: str, project: Project, form: str, built: Mapping[str, bytes] | None = None
+    ) -> None:
+        self.form, self.was_started_early, self._options = form, built is None, _options(project)
         self._scratch = tempfile.TemporaryDirectory(prefix="workings-", ignore_cleanup_errors=True)
         self._folder, self._log = Path(self._scratch.name, form), Path(self._scratch.name, "log")
+        self._files = self._copy_of(project) | dict(built or {DOCUMENT: PLACEHOLDER.encode()})
         write_all(self._folder, self._files)
+        self._lock = FileLock(self._folder / LOCK)
+        self._lock.acquire()
         ours = {"QUARTO_PYTHON": sys.executable, BUILD_FOLDER: str(self._folder / BUILD)}
         ours |= {"NO_COLOR": "1", "TMPDIR": self._scratch.name}  # A Quarto that is ended litters.
         command = [quarto, "render", DOCUMENT, "--to", ENGINES[form]]
@@ -52,26 +61,22 @@ class Stage:
                 [*command, "--execute-dir", str(project.root or self._folder)],
                 cwd=self._folder,
                 env=PANDOC_MEMORY | os.environ | ours,
-                stdin=subprocess.PIPE,
+                stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,  # Were it to die first at Ctrl-C, its kernel would be lost.
             )
-        self._options = _options(project)
 
     def suits(self, project: Project) -> bool:
         """Whether it is still waiting, and was started with the options that the project has."""
         return self.process.poll() is None and self._options == _options(project)
 
-    def begin(self, project: Project, over: Mapping[str, bytes]) -> None:
-        """Let Quarto go on, with the project as it is now and these files laid over it."""
-        files = _copy_of(project) | dict(over)
+    def resume(self, project: Project, built: Mapping[str, bytes]) -> None:
+        files = self._copy_of(project) | dict(built)
         for name in self._files.keys() - files.keys():
             (self._folder / name).unlink()
         write_all(self._folder, dict(files.items() - self._files.items()))
-        assert self.process.stdin
-        with suppress(OSError), self.process.stdin as gate:  # If it has failed, its log says why.
-            gate.write(b"go")
+        self._lock.release()
 
     @property
     def printed(self) -> str:
@@ -86,7 +91,16 @@ class Stage:
 
     def close(self) -> None:
         stop(self.process)
+        self._lock.release()
         self._scratch.cleanup()
+
+    def _copy_of(self, project: Project) -> dict[str, bytes]:
+        """In the copy, the configuration, its profiles and the extension have no hooks."""
+        files, extension = dict(project.files), f"{EXTENSION}/_extension.yml"
+        files[extension] = re.sub(rb".*-render: hook.*\n", b"", files[extension])
+        for name in filter(re.compile(r"_quarto[^/]*\.ya?ml(\.local)?").fullmatch, files):
+            files[name] = _config(name, files[name], self.was_started_early)
+        return files
 
 
 def _options(project: Project) -> dict[str, bytes]:
@@ -95,24 +109,21 @@ def _options(project: Project) -> dict[str, bytes]:
     return {name: file for name, file in project.files.items() if is_yaml(name)}
 
 
-def _copy_of(project: Project) -> dict[str, bytes]:
-    """In the copy, the configuration and its profiles have no hooks or settings."""
-    names = filter(re.compile(r"_quarto[^/]*\.ya?ml(\.local)?").fullmatch, project.files)
-    return project.files | {name: _config(name, project.files[name]) for name in names}
-
-
 @lru_cache(maxsize=16)
-def _config(name: str, typed: bytes) -> bytes:
+def _config(name: str, typed: bytes, waits: bool) -> bytes:
     def blocks(text: bytes | str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
         root: Any = yaml.compose(text)  # Nodes keep each value just as it was typed.
         is_mapping = isinstance(root, yaml.MappingNode)
         return {key.value: (key, value) for key, value in root.value} if is_mapping else {}
 
     kept = blocks(typed)
-    own: dict[str, object] = {"type": "default", "output-dir": OUTPUT}
-    if name == CONFIG:  # Unless it is named, Quarto overlooks a document under a hidden folder.
-        own |= {"render": [DOCUMENT], "pre-render": GATE}
-        if "format" not in kept:  # The file holds settings alone.
+    own: dict[str, object] = {"output-dir": OUTPUT}
+    if name == CONFIG:
+        # Unless it is named, Quarto overlooks a document under a hidden folder.
+        own |= {"type": "workings", "render": [DOCUMENT], "pre-render": [WAIT] if waits else []}
+        if re.search(rb"(?m)^[^#\n]*/report\.lua", typed):
+            own["type"] = "default"  # It spells out all that the extension would add.
+        elif "format" not in kept:  # It holds settings alone.
             kept = blocks(Project(None).config.read_bytes()) | kept
     kept |= blocks(json.dumps({"project": own}, ensure_ascii=False))
     kept.pop("workings", None)

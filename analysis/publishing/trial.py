@@ -12,9 +12,10 @@ from pathlib import Path
 from analysis.engine.results import Results
 from analysis.errors import Problem, sentence
 from analysis.exhibits.serialise import plain
+from analysis.files import write_all
 from analysis.formats import quoted
 from analysis.progress import log, waiting
-from analysis.project.layout import INSTALLED, Project, write_all
+from analysis.project.layout import INSTALLED, Project
 
 LAUNCHER = Path(__file__).with_name("trial_main.py")
 

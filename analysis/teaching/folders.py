@@ -12,7 +12,7 @@ from analysis.engine.issued import RECORD, Issued, setting_digests
 from analysis.engine.sample import KEY
 from analysis.errors import Problem
 from analysis.exhibits.marks import Contest, Mark
-from analysis.project.layout import write_all
+from analysis.files import write_all
 from analysis.teaching import key
 from analysis.teaching.dealing import Dealer
 from analysis.teaching.key import ISSUE, MARKING, SHEET, EditionKey

@@ -18,12 +18,12 @@ from analysis.engine.templates import HANDOUT, MACROS, Templates
 from analysis.errors import Problem
 from analysis.project.layout import DOCUMENT, TEMPLATES
 from analysis.publishing.draft import Draft
-from analysis.publishing.outline import Section, divs
+from analysis.publishing.outline import Section
+from analysis.markdown import divs
 from analysis.publishing.prose import Prose
 
-OPENING = re.compile(r"(?m)^:{3,} *(?:\{.*\.)?(?P<kind>asked|given)(?![\w-])")
 PRINTED = {"asked", "given"}
-OPENS_ANSWER = re.compile(r"(:::|<div).*\banswer\b")
+OPENS_A_BLOCK = re.compile(r"(:::|<div).*\b(asked|given|answer)\b")
 Solver = Callable[[Sequence[str]], Sequence[Results]]
 
 
@@ -105,8 +105,8 @@ def _without_results(draft: Draft, name: str) -> str | None:
         tree = bare.jinja.parse(bare.sources[name])
         statements = [node for node in tree.body if not isinstance(node, nodes.Output)]
         inner = (text.data for node in statements for text in node.find_all(nodes.TemplateData))
-        is_computed = any(map(OPENING.search, [*inner, macros])) or OPENS_ANSWER.search(macros)
-        if is_computed or tree.find(nodes.Include):
+        is_conditional = any(div.classes & PRINTED for text in inner for div in divs(text))
+        if is_conditional or OPENS_A_BLOCK.search(macros) or tree.find(nodes.Include):
             return None
         bare.sources[name] = blocks = _taken(bare.sources[name], name)
         filled = blocks and Prose(draft.edition, bare).fill(name, name.partition("/")[0])
@@ -146,7 +146,8 @@ def _passages(
             shown = "".join(f"\n{filled[name]}\n\n" for _, name in chunk.shown)
             text, start = text + source[start : chunk.span[0]] + shown, chunk.span[1]
         text = _taken(text + source[start:end])
-        is_question = any(found["kind"] == "asked" for found in OPENING.finditer(text))
+        blocks = [div for div in divs(text) if div.classes & PRINTED]
+        is_question = any("asked" in div.classes for div in blocks)
         # A part's handout.md goes under the first heading that has to do with the part.
         parts = draft.ownership.used(section) - introduced if section.level else set()
         introduced |= parts
@@ -154,8 +155,8 @@ def _passages(
             filled.get(f"{part}/{HANDOUT}", "") for part in draft.edition.shown if part in parts
         ]
         # An `asked` block keeps to the page of what follows, which the last one need not do.
-        if (last := [None, *OPENING.finditer(text)][-1]) is not None:
-            text = f"{text[: last.start('kind')]}given{text[last.end('kind') :]}"
+        if blocks and "asked" in (last := blocks[-1]).classes:
+            text = text[: last.start] + text[last.start :].replace("asked", "given", 1)
         pieces = [*extra, text] if is_question else [text, *extra]
         body = Markup("\n\n".join(filter(None, pieces)))
         # A main heading with a part's id would be dropped, as that part has not run.

@@ -4,34 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from analysis import markdown
+
 BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}"
 MACRO = re.compile(
     rf"\\(?P<how>(?:re)?newcommand|providecommand|DeclareMathOperator|def)\*?\s*"
     rf"\{{?(?P<name>\\[a-zA-Z]+)\}}?\s*(?:\[(?P<count>\d)\]\s*)?(?P<body>{BRACED})"
-)
-PIECE = re.compile(
-    r"""
-      ^[ \t>]*(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}) .*? (?:^[ \t>]*(?P=fence)[`~]*[ \t\r]*$|\Z)
-    | (?P<ticks>`++) (?:(?!\n\s*\n).)+? (?P=ticks)
-    | <!-- (?P<comment>.*?) (?:-->|\Z)
-    | ^[ \t]*:{3,} (?P<div>[^\n]*)
-    | (?: \$\$ (?P<dollars>.+?) \$\$
-        | \\\[ (?P<brackets>(?:(?!\n\s*\n|\\\[).)+?) \\\]
-        | (?P<environment>\\begin\{(?P<name>(?:align(?:at)?|equation|gather|multline|eqnarray)\*?)\}
-            .*? (?:\\end\{(?P=name)\}|\Z))
-      ) (?:\s*\{\#(?P<label>eq-[\w.:-]+)[^}\n]*\})?
-    | \$ (?P<inline>(?!\s)(?:\\.|(?!\n\s*\n)[^$\\])+?) (?<!\s)\$ (?!\d)
-    | \\.
-    | (?P<indented>(?:\A|\n[ \t\r]*\n)(?:(?:[ ]{4}|\t)[^\n]*(?:\n(?=[ ]{4}|\t))?)+)
-    """,
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 COMMENT = re.compile(
     r"\s*(?:(?P<bare>check maths|argued|assumed)\s*$"
     r"|(?P<word>given|assume|means|from the run|argued(?: steps? [\d, ]+)?)\s*:)",
     re.IGNORECASE,
 )
-LIST_ITEM = re.compile(r"\s|[-*+] |\(?\w{1,4}[.)] ")
 
 
 class Piece(NamedTuple):
@@ -55,33 +39,20 @@ class Macro(NamedTuple):
 
 def pieces(text: str) -> Iterator[Piece]:
     """Yield the displayed formulas, the inline ones in answers and our comments, in order."""
-    answers: list[bool] = []
-    position = 0
-    while found := PIECE.search(text, position):
-        position = found.end()
-        group = next(filter(found.group, ("dollars", "brackets", "environment")), None)
-        if found["indented"] and _continues_a_list(text, found.start()):
-            position = found.start() + 1
-        elif found["div"] is not None:
-            if attributes := found["div"].strip(": \t\r"):
-                answers.append(bool(re.search(r"^answer$|\.answer(?![\w-])", attributes)))
-            else:
-                del answers[-1:]
-        elif group:
-            yield Piece(
-                "displayed", *found.span(), found[group], found.start(group), found["label"]
-            )
-        elif found["inline"] and any(answers):
-            yield Piece("inline", *found.span(), found["inline"], found.start("inline"))
-        elif head := COMMENT.match(found["comment"] or ""):
-            tex, offset = found["comment"][head.end() :], found.start("comment") + head.end()
+    answers = [div for div in markdown.divs(text) if "answer" in div.classes]
+    for kind, start, end, tex, offset, label, _ in markdown.tokens(text):
+        if kind == "displayed":
+            yield Piece("displayed", start, end, tex, offset, label or None)
+        elif kind == "inline" and any(div.start < start < div.end for div in answers):
+            yield Piece("inline", start, end, tex, offset)
+        elif kind == "comment" and (head := COMMENT.match(tex)):
             keyword = (head["bare"] or head["word"]).lower()
-            yield Piece("comment", *found.span(), tex, offset, keyword=keyword)
+            yield Piece("comment", start, end, tex[head.end() :], offset + head.end(), None, keyword)
 
 
 def macros(text: str) -> dict[str, Macro]:
     """Return the commands that a text defines outside its code, inside a formula or not."""
-    prose = PIECE.sub(lambda found: "" if found["fence"] or found["ticks"] else found[0], text)
+    prose = markdown.without(text, ("code", "inline_code"))
     return {
         found["name"]: Macro(
             int(found["count"] or 0),
@@ -89,9 +60,3 @@ def macros(text: str) -> dict[str, Macro]:
         )
         for found in MACRO.finditer(prose)
     }
-
-
-def _continues_a_list(text: str, position: int) -> bool:
-    """Indented lines are code, unless they belong to a list item."""
-    paragraph = text[:position].rstrip().rpartition("\n\n")[2]
-    return any(map(LIST_ITEM.match, paragraph.splitlines()))

@@ -18,7 +18,7 @@ from analysis.project.layout import ASSETS, TEMPLATES, Project
 from analysis.publishing.preview.page import UPDATING, Page
 from analysis.publishing.preview.watching import Watcher
 from analysis.publishing.preview.worker import Build, Worker
-from analysis.publishing.quarto import PAUSE, Typesetter
+from analysis.publishing.quarto import PAUSE, Renderer
 
 QUIET = 0.02  # Some editors save in steps, so the files must be left alone for so many seconds.
 PATIENCE = 2.0  # Templates that take longer to fill may be in an endless loop.
@@ -42,7 +42,7 @@ class Follower:
     def __init__(self, project: Project, request: Request, show: Callable[[Page], None]) -> None:
         self._project, self._request, self._show = project, request, show
         self._watcher = Watcher(project, request.data or (project.root or Path()) / "data")
-        self._typesetter, self._page = Typesetter(["html"]), Page.at_start()
+        self._renderer, self._page = Renderer(["html"]), Page.at_start()
         self._worker: Worker | None = None
         self._changed = set[Path]()  # These have changed since the latest report was begun.
 
@@ -59,7 +59,7 @@ class Follower:
                 rounds = Counter({file: rounds[file] + 1 for file in self._changed})
                 self._pass_over([file for file, count in rounds.items() if count >= ROUNDS])
                 self._show(replace(self._page, banner=UPDATING) if self._changed else self._page)
-                self._typesetter.stand_by(self._project)  # Any sooner would slow this page down.
+                self._renderer.start_early(self._project)  # Any sooner would slow this page down.
             self._await_edit()
 
     def _pass_over(self, restless: list[Path]) -> None:
@@ -72,7 +72,7 @@ class Follower:
             self._page = replace(self._page, banner=banner)
 
     def close(self) -> None:
-        self._typesetter.close()
+        self._renderer.close()
         self._drop_worker()
 
     def _await_edit(self) -> None:
@@ -91,7 +91,7 @@ class Follower:
         start = time.time()
         try:
             build = self._built(self._computed())
-            made = self._typesetter.render(build.project, build.files, self._give_way)
+            made = self._renderer.render(build.project, build.files, self._give_way)
         except Exception as error:
             log.debug("Traceback:", exc_info=error)
             log.error(f"workings: {explained(error)}")
@@ -105,7 +105,7 @@ class Follower:
             self._drop_worker()
         self._changed = set()
         self._worker = worker = self._worker or Worker(self._project, self._request)
-        self._typesetter.stand_by(self._project)
+        self._renderer.start_early(self._project)
         try:
             # No wording has been read yet, so an edit to it does not end a long training.
             self._answer(worker.computed, lambda file: not self._is_wording(file))

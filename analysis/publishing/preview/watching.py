@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from analysis.project.layout import Project, walk
-from analysis.snapshot import signature
+from analysis.files import snapshot, walk
+from analysis.project.layout import Project, is_foreign
 
 # Logs, compiled code and editors' backups are nobody's input.
 IGNORED = re.compile(r"^(~\$|#|nohup\.out$)|(\.log|\.pyc|~)$")
@@ -39,7 +39,7 @@ class Watcher:
         if not at_once and time.monotonic() < self._next_poll:
             return set()
         start = time.thread_time()
-        present = {file: found for file in self._files() if (found := signature(file))}
+        present = snapshot(self._files())
         self._next_poll: float = time.monotonic() + max(PAUSE, IDLE * (time.thread_time() - start))
         changed = self._known.keys() - present.keys()
         for file in changed:
@@ -56,7 +56,7 @@ class Watcher:
 
     def _files(self) -> Iterator[Path]:
         for place in self._folders:
-            files = walk(place, follow_links=True) if place.is_dir() else [place]
+            files = walk(place, is_foreign, follow_links=True) if place.is_dir() else [place]
             yield from (file for file in files if not IGNORED.search(file.name))
 
 
