@@ -1,4 +1,4 @@
-"""The command line: arguments in, one message out if anything goes wrong."""
+"""The command line: its arguments, and one message if a command fails."""
 
 import argparse
 import io
@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from analysis.errors import explained
@@ -20,20 +21,23 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+    def command(name: str, module: str, purpose: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=purpose, description=purpose)
+        sub.set_defaults(module=f"analysis.commands.{module}")
         sub.add_argument(
             "--verbose", action="store_true", help="show Quarto's output and tracebacks"
         )
         return sub
 
-    render = command("render", "write the report as HTML and PDF")
-    answers = command("answers", "print the tables, without Quarto")
-    submit = command("submit", "write the files that each course asks for")
-    check = command("check", "check the maths, references and citations, without Quarto")
-    preview = command("preview", "show the report in a browser, and follow every edit")
-    handout = command("handout", "write the questions and data for a class, and their key")
-    grade = command("grade", "mark what a class handed in")
+    render = command("render", "report", "write the report as HTML and PDF")
+    answers = command("answers", "answers", "print the tables, without Quarto")
+    submit = command("submit", "report", "write the files that each course asks for")
+    check = command("check", "report", "check the maths, references and citations, without Quarto")
+    preview = command("preview", "report", "show the report in a browser, and follow every edit")
+    handout = command(
+        "handout", "teaching", "write the questions and data for a class, and their key"
+    )
+    grade = command("grade", "teaching", "mark what a class handed in")
     for sub in (render, answers, submit, check, preview, handout):
         sub.add_argument(
             "data", nargs="?", type=Path, metavar="DATA", help="a folder or zip (default: data/)"
@@ -62,14 +66,16 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("--roster", type=Path, metavar="FILE", help=roster)
         sub.add_argument("--out", type=Path, metavar="DIR", required=True, help=out)
 
-    sample = command("sample", "write a new, generated edition of the data files")
-    new = command("new", "write a project whose settings and wording you can edit")
+    sample = command("sample", "projects", "write a new, generated edition of the data files")
+    new = command("new", "projects", "write a project whose settings and wording you can edit")
     for sub in (sample, new):
         sub.add_argument("folder", type=Path, metavar="DIR")
     sample.add_argument("--seed", metavar="N", help="(default: the settings' seed)")
     new.add_argument("--empty", action="store_true", help="start a new assignment of your own")
-    command("setup", "find or install Quarto, and prepare the project for `quarto render`")
-    hook = command("hook", "what _quarto.yml runs around `quarto render`")
+    command(
+        "setup", "projects", "find or install Quarto, and prepare the project for `quarto render`"
+    )
+    hook = command("hook", "report", "what the extension runs around `quarto render`")
     hook.add_argument("moment", choices=["before", "after"])
     return parser
 
@@ -86,10 +92,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if getattr(arguments, "profile", None):
         os.environ["QUARTO_PROFILE"] = arguments.profile
 
-    from analysis import commands
-
     try:
-        getattr(commands, arguments.command)(arguments)
+        getattr(import_module(arguments.module), arguments.command)(arguments)
     except BrokenPipeError:
         return 1
     except (Exception, KeyboardInterrupt) as error:

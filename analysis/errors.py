@@ -1,4 +1,4 @@
-"""The one kind of error that users are meant to see."""
+"""`Problem`, the one exception that users are meant to see, and helpers that word errors."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches

@@ -1,4 +1,4 @@
-"""Numbers as text, never rounded into a falsehood."""
+"""Formatting numbers and lists as text. No number is rounded into a falsehood."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,6 +9,7 @@ PLAIN = (1e-3, 1e7)  # Outside this range, a number gets a power of ten.
 
 
 def power_of_ten(exponent: int) -> str:
+    """Ten with the `exponent` in superscript."""
     return "10" + str(exponent).translate(SUPERSCRIPT)
 
 
@@ -27,6 +28,7 @@ def _decimals(value: float) -> int:
 
 
 def number(value: float, more: int = 0) -> str:
+    """The `value` with at least three decimals and three significant digits, and `more` besides."""
     if value == 0 or not math.isfinite(value):
         return _minus(f"{value:g}".replace("inf", "∞"))
     if not PLAIN[0] <= abs(value) < PLAIN[1]:
@@ -35,7 +37,7 @@ def number(value: float, more: int = 0) -> str:
 
 
 def rough(value: float, digits: int = 3) -> str:
-    """To a few significant digits."""
+    """The `value` to a few significant `digits`."""
     if value == 0 or not math.isfinite(value):
         return number(value)
     if not PLAIN[0] <= abs(value) < PLAIN[1]:
@@ -44,19 +46,19 @@ def rough(value: float, digits: int = 3) -> str:
 
 
 def about(value: float, digits: int = 3) -> str:
-    """As `rough`, but a large number is rounded too: 1,304,213 is about 1,300,000."""
+    """The `value` to a few significant `digits`, even if it is large: 1,304,213 is 1,300,000."""
     return rough(float(f"{value:.{digits}g}"), digits)
 
 
 def apart(value: float, *others: float) -> str:
-    """`value`, with as many digits as it takes to differ from each of the others."""
+    """`value`, with as many digits as it takes to differ from each of the `others`."""
     unequal = [other for other in others if other != value]
     distinct = (k for k in range(17) if all(number(value, k) != number(x, k) for x in unequal))
     return number(value, next(distinct, 0))
 
 
 def give_or_take(value: float, margin: float) -> str:
-    """349 ± 39: the margin to two significant digits, and the value to the same place."""
+    """349 ± 39: the `margin` to two significant digits, and the `value` to the same place."""
     if not (0 < margin < math.inf and math.isfinite(value)):
         return rough(value)
     place = math.floor(math.log10(margin)) - 1
@@ -71,7 +73,7 @@ def give_or_take(value: float, margin: float) -> str:
 
 
 def exact(value: float) -> str:
-    """A count, or a λ as it was set."""
+    """The `value` in full, as for a count or a setting."""
     if value and math.isfinite(value) and not 1e-4 <= abs(value) < 1e9:
         mantissa, exponent = f"{value:.9e}".split("e")
         mantissa, power = mantissa.rstrip("0").rstrip("."), power_of_ten(int(exponent))
@@ -80,38 +82,40 @@ def exact(value: float) -> str:
 
 
 def percent(share: float, decimals: int | None = None) -> str:
-    """Never 0% or 100% unless it is exactly that."""
+    """The `share` as a percentage. Unless `decimals` is given, only 0 is 0% and only 1 is 100%."""
     if abs(share) >= 1e4:
         return rough(100 * share) + "%"
     if decimals is None:
         nearest = min(abs(share), abs(1 - share))
         decimals = min(max(1, -math.floor(math.log10(nearest)) - 1), 14) if nearest else 0
-        decimals *= not math.isclose(100 * share, round(100 * share), rel_tol=1e-14)
+        if math.isclose(100 * share, round(100 * share), rel_tol=1e-14):
+            decimals = 0
     return _minus(f"{share:,.{decimals}%}")
 
 
 def word(count: int) -> str:
+    """The `count`, spelled out if it is below ten."""
     return WORDS[count] if count < len(WORDS) else f"{count:,}"
 
 
 def joined(words: Sequence[str], joint: str = "and") -> str:
-    """The words as a list in a sentence: a, b and c."""
+    """The `words` as a list in a sentence, with `joint` before the last: a, b and c."""
     return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def quoted(names: Sequence[str], most: int = 5) -> str:
-    """The first few names in quotation marks, and how many more there are."""
+    """At `most` so many `names` in quotation marks, and how many more there are."""
     shown = ", ".join(repr(name) for name in names[:most])
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def printable(text: str) -> str:
-    """One line, with no control characters."""
+    """The `text` on one line, with no control characters."""
     return "".join(c if c.isprintable() or c == "\u00a0" else " " for c in text)
 
 
 def percent_cell(share: float) -> str:
-    """With two decimals, to align in a column, but still never rounded to none or all."""
+    """The `share` with two decimals, to align in a column, but still never rounded to none or all."""
     rounded = percent(share, 2)
     if rounded == "0.00%" and share:
         return "< 0.01%" if share > 0 else "> −0.01%"
@@ -119,7 +123,7 @@ def percent_cell(share: float) -> str:
 
 
 def aligned(values: Sequence[float]) -> Callable[[float], str]:
-    """A way to write any of these values with the same number of decimals as the others."""
+    """A function that writes any of these `values` with the same number of decimals as the others."""
     sizes = [abs(value) for value in values if value] or [1.0]
     if PLAIN[0] / 10 <= min(sizes) and max(sizes) < PLAIN[1]:
         decimals = _decimals(min(sizes))

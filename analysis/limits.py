@@ -1,4 +1,4 @@
-"""Input past these is refused before any work is done on it."""
+"""Size limits. Input past one of these is refused before any work is done on it."""
 
 BYTES = 4 * 10**9  # This is for one file, unpacked.
 CELLS = 200_000_000  # This is for one table.

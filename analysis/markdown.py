@@ -29,8 +29,10 @@ TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-TEXTS = ("code_text", "comment_text", "div_text", "html_div_text", "inline_text")
-TEXTS += ("title", "underlined", "dollars", "brackets", "environment")
+TEXTS = (
+    *("code_text", "comment_text", "div_text", "html_div_text", "inline_text"),
+    *("title", "underlined", "dollars", "brackets", "environment"),
+)
 LIST_ITEM = re.compile(r"\s|[-*+] |\(?\w{1,4}[.)] ")
 CODE = ("code", "inline_code", "indented_code")
 
@@ -76,7 +78,10 @@ def without(source: str, kinds: Collection[str]) -> str:
     pieces, position = [], 0
     for token in tokens(source):
         if token.kind in kinds:
-            pieces += [source[position : token.start], re.sub(".", " ", source[token.start : token.end])]
+            pieces += [
+                source[position : token.start],
+                re.sub(".", " ", source[token.start : token.end]),
+            ]
             position = token.end
     return "".join([*pieces, source[position:]])
 

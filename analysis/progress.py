@@ -1,4 +1,4 @@
-"""What long steps say while they run. The command line decides where it goes."""
+"""The log, and progress bars for long steps. The command line decides where they go."""
 
 import logging
 import sys
@@ -20,6 +20,11 @@ def tracked(items: Iterable[T], doing: str, total: int | None = None) -> Iterato
     """The items, while a terminal shows a progress bar. Anywhere else gets plain lines.
 
     A program that calls the package as a library sees neither, unless it turns the log on.
+
+    Args:
+        items: What to go through.
+        doing: What to call the work.
+        total: The number of items, if they have no length.
     """
     total = len(items) if isinstance(items, Sized) else total
     if not log.isEnabledFor(logging.INFO):
@@ -40,7 +45,7 @@ def tracked(items: Iterable[T], doing: str, total: int | None = None) -> Iterato
 
 @contextmanager
 def waiting(doing: str) -> Iterator[None]:
-    """Show the time that passes during work which has no steps to count, such as another program's.
+    """Show `doing` and the time that passes, during work which has no steps to count.
 
     A terminal gets a bar that moves to and fro, and anywhere else gets plain lines. As with
     `tracked`, quick work shows nothing, and neither does a call from a library.

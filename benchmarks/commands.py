@@ -142,7 +142,7 @@ def main() -> None:
         row("`check` after a wording change", f"{recalled:.1f}", "")
 
         imports = cold(
-            sys.executable, "-c", "import analysis.commands, analysis.parts.ridge.exhibits"
+            sys.executable, "-c", "import analysis.commands.answers, analysis.methods.ridge"
         )
         ridge = cold(*WORKINGS, "answers", data, "--only", "ridge")
         row("`answers --only ridge`, new files", f"{ridge:.1f}", f"{imports:.1f} s is start-up")

@@ -8,7 +8,7 @@ import pytest
 
 from analysis.maths import check
 from analysis.project.layout import starter_files
-from analysis.publishing.derivations import source_line
+from analysis.publishing.maths_check import source_line
 from tests.conftest import FRONT, ROOT, chunk, configure, html_text, write
 from tests.proofs import PROOF_PARTS, proof
 

@@ -35,7 +35,7 @@ CODE_AND_DATA = {"parts/mine.py", "parts/helper.py", "data/a.csv"}
 
 @pytest.fixture
 def submit(workings, tmp_path, monkeypatch):
-    monkeypatch.setattr("analysis.publishing.handin.render", lambda *_: {"report.pdf": b"%PDF"})
+    monkeypatch.setattr("analysis.publishing.hand_in.render", lambda *_: {"report.pdf": b"%PDF"})
 
     def run(more="0", settings=""):
         config = f"workings: {{parts: mine, {settings}}}"

@@ -16,7 +16,7 @@ import pytest
 from playwright.sync_api import expect
 
 from analysis.project.layout import Project
-from analysis.publishing.preview.watching import Watcher
+from analysis.publishing.preview.watcher import Watcher
 from tests.conftest import chunk, command, configure, eventually, has_ended, write
 from tests.test_quarto import project, replace_in  # noqa: F401
 from tests.test_report import browser  # noqa: F401

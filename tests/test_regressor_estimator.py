@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from analysis import TableRegressor, progress
-from analysis.engine.imports import code_behind
+from analysis.engine.imports import dependencies
 from analysis.methods.blend import kernel
 from analysis.methods.blend.weights import weigh
 
@@ -77,7 +77,7 @@ def test_absolute_loss_aims_at_the_median_and_squared_loss_at_the_mean(rng):
 def test_only_a_part_that_uses_the_estimator_needs_scikit_learn(tmp_path):
     for name, needs in (("table", False), ("TableRegressor", True)):
         (file := tmp_path / f"{name}.py").write_text(f"import analysis\nanalysis.{name}")
-        assert ("sklearn" in code_behind([file]).libraries) == needs
+        assert ("sklearn" in dependencies([file]).libraries) == needs
 
 
 def test_the_kernels_slopes_match_finite_differences(rng):

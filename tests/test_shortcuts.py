@@ -12,8 +12,8 @@ from analysis.files import PACKAGE
 from analysis.maths import check, judging
 from analysis.project.layout import Project
 from analysis.publishing import embeds
-from analysis.publishing.ahead import drawing_ahead
 from analysis.publishing.draft import Draft
+from analysis.publishing.prefetch import prefetching_figures
 from tests.conftest import configure, html_text, write
 from tests.test_quarto import project, replace_in  # noqa: F401
 
@@ -63,8 +63,8 @@ def test_many_edits_push_no_result_out_of_the_store(empty_store, monkeypatch):
 
 def test_figures_are_drawn_ahead_just_as_they_would_be_later(empty_store, tmp_path):
     configure(tmp_path, parts=["boosting"])
-    with drawing_ahead():
-        (solved,) = compute(Project(tmp_path), Request()).solved.values()
+    with prefetching_figures() as prefetch:
+        (solved,) = compute(Project(tmp_path), Request(), prefetch).solved.values()
     exhibits = embeds.Exhibits.of(solved)
     with cache.disabled():
         drawn_here = exhibits.pieces()

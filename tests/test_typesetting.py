@@ -19,9 +19,9 @@ from analysis.project.layout import BUILD, Project, starter_files
 from analysis.publishing import quarto
 from analysis.publishing.build import build_files
 from analysis.publishing.chunks import PASTED
-from analysis.publishing.derivations import with_maths_checked
 from analysis.publishing.embeds import pictures, with_embeds
-from analysis.publishing.extras import set_aside
+from analysis.publishing.maths_check import with_maths_checked
+from analysis.publishing.placeholders import with_placeholders
 from tests.conftest import FRONT, chunk, html_text, pdf_pages, write
 from tests.editions import RECIPES, each_section, edition
 
@@ -102,7 +102,7 @@ def test_every_branch_of_every_template_is_typeset(tmp_path):
                     else []
                 ):
                     text = re.sub(rf"([#@]{label})(?![\w-])", rf"\1-v{number}", text)
-                text = set_aside(with_embeds(text, found), extras)
+                text = with_placeholders(with_embeds(text, found), extras)
                 pieces.append(
                     text.replace(f"{BUILD}/", f"{number}/").replace("::: answers", "::: no")
                 )

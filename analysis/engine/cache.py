@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar
 
 from platformdirs import user_cache_path
 
-from analysis.engine.imports import code_behind
+from analysis.engine.imports import dependencies
 from analysis.files import PACKAGE_AT_START, is_unchanged
 
 # Every save adds to what is cached of the wording, which must not evict an hour's training.
@@ -37,7 +37,7 @@ def fingerprint_of_code(sources: Iterable[bytes]) -> str:
 @functools.cache
 def fingerprint_of_module(file: str) -> str:
     """The fingerprint of one of the package's modules, with all the code that it imports."""
-    return fingerprint_of_code(code_behind([Path(file)]).files.values())
+    return fingerprint_of_code(dependencies([Path(file)]).files.values())
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""How a template prints values. Text from outside can never become markup."""
+"""The Jinja filters with which templates print values. Users' text never becomes markup."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence, Sized

@@ -1,4 +1,4 @@
-"""The code that a module rests on, found by reading its import statements."""
+"""The modules and libraries that a module depends on, found from its import statements."""
 
 import ast
 import re
@@ -22,7 +22,7 @@ class Code:
     libraries: set[str]  # These are the names under which other people's code is imported.
 
 
-def code_behind(
+def dependencies(
     starts: Iterable[Path],
     folders: Sequence[Path] = (),
     texts: Mapping[Path, bytes] = {},
@@ -80,8 +80,8 @@ def _imported(source: bytes, is_formatted: bool) -> set[tuple[int, str]]:
     """Each imported name, with the number of dots before it. Imports in functions count too."""
     names: set[tuple[int, str]] = set()
     waiting: list[ast.AST] = []
-    texts = [b"\n".join(STATEMENT.findall(b"\n" + source))] * is_formatted + [source]
-    for text in texts:
+    statements = [b"\n".join(STATEMENT.findall(b"\n" + source))] if is_formatted else []
+    for text in [*statements, source]:
         with suppress(SyntaxError):  # Running the module will report it, with its file and line.
             waiting.append(ast.parse(text))
             break

@@ -1,4 +1,4 @@
-"""Everything that one part produces, and how the dictionary that a part returns becomes that."""
+"""`Outcome`, all that a part produces, and how a returned dictionary becomes one."""
 
 import re
 import sys

@@ -1,4 +1,4 @@
-"""A part of the report is a function. Its parameters say what it needs."""
+"""The `part` decorator. A part is a function whose parameters say what it needs."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,13 +1,14 @@
-"""From what the user asks for to an edition: which parts, on which files."""
+"""Turning what the user asks for into results: which parts run, and on which files."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from analysis.engine.issued import find_issued
+from analysis.engine.edition import find_issued
 from analysis.engine.loader import find_parts
 from analysis.engine.part import Part
 from analysis.engine.results import Results, in_order, run_on_files, run_on_table
+from analysis.engine.running import Solved
 from analysis.engine.settings import Settings, load_settings, named_parts
 from analysis.errors import Problem
 from analysis.formats import quoted
@@ -39,14 +40,16 @@ def open_project(project: Project) -> tuple[dict[str, Part], Settings]:
 
 
 def unsolved(project: Project, request: Request) -> Results:
-    """The edition that is asked for, before any of its parts has run."""
+    """The results that are asked for, before any part has run."""
     known, settings = open_project(project)
     return Results(project, known, settings, {}, _chosen(project, known, settings, request))
 
 
-def compute(project: Project, request: Request) -> Results:
-    """Run or recall each part that is asked for, and the parts that those use."""
-    edition = unsolved(project, request)
+def compute(
+    project: Project, request: Request, on_run: Callable[[Solved], None] | None = None
+) -> Results:
+    """Run each part that is asked for, and the parts that those use."""
+    edition = replace(unsolved(project, request), on_run=on_run)
     if request.target is not None:
         new = _one_table(request.predict) if request.predict else None
         asked = [name.strip().lower() for name in (request.only or "").split(",")]

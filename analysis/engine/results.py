@@ -1,18 +1,19 @@
-"""One run's results: each part that was asked for, computed from the data at hand."""
+"""The results of a run: each part that was asked for, computed from the data at hand."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
 from analysis.engine import sample
-from analysis.engine.issued import find_issued, setting_digests
+from analysis.engine.edition import find_issued, setting_digests
 from analysis.engine.loader import running_code_of
 from analysis.engine.outcome import Outcome
 from analysis.engine.part import Part
 from analysis.engine.running import Solved, solve
 from analysis.engine.settings import Settings
+from analysis.engine.templates import COMMON, Templates
 from analysis.errors import Problem
-from analysis.exhibits.checks import Check, Derivation
+from analysis.exhibits.checks import Caution, Check, Derivation
 from analysis.formats import joined, quoted
 from analysis.inputs.record import InputRecord
 from analysis.inputs.sources import Source, pick
@@ -31,9 +32,10 @@ class Results:
     sample: bool = False  # No data was given, so a sample stands in.
     generated: bool = False  # The data was written by `workings sample`.
     name: str = ""  # The first page calls issued or generated data by this.
-    changed: tuple[str, ...] = ()  # These settings differ from those that it was issued with.
+    caution: Caution | None = None  # The settings differ from those that the data was issued with.
     is_main: bool = True  # It is the project's own report, not a hand-in or a study of one table.
     derivations: tuple[Derivation, ...] = ()  # They are known once the templates are filled.
+    on_run: Callable[[Solved], None] | None = None  # It gets each part, before the next one runs.
 
     @property
     def parts(self) -> dict[str, Solved]:
@@ -44,6 +46,11 @@ class Results:
         """What the parts are about, as a title."""
         topics = joined([self.known[name].topic or name.replace("_", " ") for name in self.shown])
         return topics[:1].upper() + topics[1:]
+
+    @property
+    def has_target(self) -> bool:
+        """Whether this is a study of one table, with a column to predict."""
+        return any("target" in solved.part.needs for solved in self.parts.values())
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -77,20 +84,13 @@ class Results:
         raised = (
             (name, c) for name, solved in self.behind.items() for c in solved.outcome.cautions
         )
-        own = [{"part": "", "text": _not_the_key(self.changed)}] if self.changed else []
+        own = [{"part": "", "text": self.caution.text}] if self.caution else []
         return own + [{"part": name, "text": caution.text} for name, caution in raised]
 
     def only(self, names: Sequence[str]) -> "Results":
         """The edition for a hand-in of these parts."""
         shown = tuple(name for name in self.parts if name in names)
         return replace(self, shown=shown, missing={}, is_main=False)
-
-
-def _not_the_key(changed: Sequence[str]) -> str:
-    return (
-        f"This edition was issued with other values of {joined(changed)}, so these answers may "
-        "differ from its key."
-    )
 
 
 def in_order(names: Sequence[str], known: Mapping[str, Part]) -> list[Part]:
@@ -131,9 +131,12 @@ def run_on_files(edition: Results, sources: Sequence[Source], real_only: bool = 
             )
         edition = replace(edition, generated=True, name=f"Generated edition, seed {seed}")
     elif (issued := find_issued(sources)) and issued.covers(used):
+        edition = replace(edition, name=f"Edition {issued.edition}")
         if changed := issued.changed(setting_digests(parts, edition.settings, public=True)):
-            log.warning(f"Caution: {_not_the_key(changed)}")
-        edition = replace(edition, name=f"Edition {issued.edition}", changed=tuple(changed))
+            caution = Caution(macro="other_settings", values={"settings": changed})
+            Templates(edition.project.files).word(caution, COMMON)
+            log.warning(f"Caution: {caution.text}")
+            edition = replace(edition, caution=caution)
     return _solved(replace(edition, sample=stands_in), files)
 
 
@@ -183,6 +186,8 @@ def _solved(
         else:
             used = {other: solved[other] for other in part.uses}
             solved[name] = solve(edition.project, part, edition.settings, own, used, target, asked)
+            if edition.on_run:
+                edition.on_run(solved[name])
             for caution in solved[name].outcome.cautions:
                 log.warning(f"Caution, in the {name} part: {caution.text}")
     return replace(edition, solved=solved, missing=missing)

@@ -4,7 +4,7 @@ import hashlib
 import pickle
 import secrets
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, chdir
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.engine import cache
-from analysis.engine.imports import Code, code_behind
+from analysis.engine.imports import Code, dependencies
 from analysis.engine.loader import imported_files, running_code_of
 from analysis.engine.outcome import Outcome, outcome_of
 from analysis.engine.part import OF_DATA, Part
@@ -41,10 +41,6 @@ class Solved:
     run_id: str = ""  # An outcome that may not be cached has a random one.
 
 
-# Each of these is told of a part as soon as it is solved, while later parts have yet to run.
-listeners: list[Callable[[Solved], None]] = []
-
-
 def solve(
     project: Project,
     part: Part,
@@ -56,7 +52,7 @@ def solve(
 ) -> Solved:
     """The part's outcome. Raises Problem if the part fails, or if one of its checks does."""
     program = _program(project, part)
-    code = code_behind([part.file, *SHAPING, *filter(None, [program])], project.code_folders)
+    code = dependencies([part.file, *SHAPING, *filter(None, [program])], project.code_folders)
     own = settings.by_part[part.name]
     supplied = {"seed": settings.seed, "target": target, "program": program}
     supplied["asked_as"] = part.name_among(asked)
@@ -86,8 +82,6 @@ def solve(
     solved = Solved(part, code, files, outcome, key)
     if not is_cached:
         solved = replace(solved, key=_key_of_content(key, outcome), run_id=secrets.token_hex())
-    for tell in listeners:
-        tell(solved)
     return solved
 
 

@@ -1,4 +1,4 @@
-"""Generated data, which stands in while there is none and is never handed in."""
+"""Sample data, which the parts generate when there is none. It is never handed in."""
 
 import hashlib
 import json

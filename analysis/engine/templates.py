@@ -26,7 +26,7 @@ HANDOUT = "handout"  # Only the handout prints it.
 NOT_SECTIONS = re.compile(rf"style/.*|(.*/)?({MACROS}|{CAUTIONS}|{SYMBOLS})|.*/{HANDOUT}|{MISSING}")
 
 
-class _Undefined(jinja2.StrictUndefined):
+class _StrictUndefined(jinja2.StrictUndefined):
     """A mistyped attribute is an error, with the nearest one that exists."""
 
     @property
@@ -63,7 +63,7 @@ class Templates:
             *("<%", "%>", "<<", ">>", "<#", "#>"),
             trim_blocks=True,
             lstrip_blocks=True,
-            undefined=_Undefined,
+            undefined=_StrictUndefined,
             finalize=text,
             autoescape=True,
             loader=jinja2.FunctionLoader(self._load),

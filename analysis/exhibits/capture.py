@@ -1,4 +1,4 @@
-"""A user's matplotlib figure, described as ours are, so that it gets alt text and a download."""
+"""Reading a user's matplotlib figure back into panels, for its alt text and its CSV."""
 
 import sys
 from collections.abc import Iterator
@@ -53,10 +53,8 @@ def _series(axes: Axes) -> Iterator[Series]:
     for bars in axes.containers:
         if isinstance(bars, BarContainer):
             is_upright = bars.orientation == "vertical"
-            ruler = axes.xaxis if is_upright else axes.yaxis
-            ticks = dict(
-                zip(np.round(ruler.get_ticklocs(), 9), ruler.get_ticklabels(), strict=False)
-            )
+            axis = axes.xaxis if is_upright else axes.yaxis
+            ticks = dict(zip(np.round(axis.get_ticklocs(), 9), axis.get_ticklabels(), strict=False))
             middles = [np.round(bar.get_center()[0 if is_upright else 1], 9) for bar in bars]
             places = [ticks[at].get_text() if at in ticks else at for at in middles]
             yield named(bars, places, np.asarray(bars.datavalues), "points")

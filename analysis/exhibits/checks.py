@@ -1,4 +1,4 @@
-"""What a part says about how far its result can be trusted: checks, and cautions."""
+"""Checks, cautions, and the values on which a part's printed maths is checked."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,22 +11,33 @@ STEP_TOLERANCE = 1e-10
 
 @dataclass(frozen=True)
 class Check:
-    """A printed claim, tested by an independent route while the report is made."""
+    """A claim that was tested by an independent route. `check` makes one from two values.
+
+    Attributes:
+        question: The id of the heading that it belongs to.
+        proof: The label under which `checked(label)` prints it.
+        claim: The sentence, without its full stop.
+        on: What it was tested on, and against what.
+        discrepancy: The worst one or, for an exact check, the number of exceptions.
+        tolerance: The largest discrepancy that passes.
+    """
 
     question: str
-    proof: str  # This is the label that `checked(label)` prints it under.
+    proof: str
     claim: str
-    on: str  # This says what it was tested on, and against what.
-    discrepancy: float  # This is the worst one or, for an exact check, the number of exceptions.
+    on: str
+    discrepancy: float
     tolerance: float = 0.0
 
     @property
     def exact(self) -> bool:
+        """Whether it allows no discrepancy at all."""
         return self.tolerance == 0
 
     @property
     def passed(self) -> bool:
-        return bool(self.discrepancy <= self.tolerance)  # This is never true of NaN.
+        """Whether the discrepancy is within the tolerance, as NaN never is."""
+        return bool(self.discrepancy <= self.tolerance)
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,18 @@ Kind = Literal["line", "prediction", "level", "guide", "points", "mark", "bars",
 
 @dataclass(frozen=True)
 class Series:
-    """`ink` picks a colour together with a dash and a marker, so that greyscale loses nothing.
+    """One curve, cloud of points or set of bars.
 
-    A "line" is measured, and a "prediction" is the theory drawn over the line of the same ink. A
-    "level" is a horizontal reference, such as a noise floor, given by its two ends.
+    Attributes:
+        label: Its name.
+        x: The horizontal values, or the lengths of bars.
+        y: The vertical values, or the names of bars.
+        kind: "line", "points", "bars" or "histogram"; "prediction" for a theory drawn over the line
+            of the same ink; "level" for a horizontal reference, given by its two ends; "guide" for
+            any other thin line; or "mark" for a highlighted point.
+        ink: Which of six styles it has. Each is a colour with its own dash and marker.
+        band: Low and high values, which are shaded around a line or are whiskers on bars.
+        in_legend: Whether it is named: beside its line if that is clear, or else in a legend.
     """
 
     label: str
@@ -28,16 +36,20 @@ class Series:
     y: Any
     kind: Kind = "line"
     ink: int = 0
-    band: tuple[Any, Any] | None = None  # It is shaded around a line, or is whiskers on bars.
-    in_legend: bool = True  # It is named: beside its line if that is clear, or else in a legend.
+    band: tuple[Any, Any] | None = None
+    in_legend: bool = True
 
 
 @dataclass(frozen=True)
 class Axis:
-    """A log scale is announced in the label.
+    """One axis of a panel.
 
-    With `log_above`, the scale is linear up to that positive value, and a short, shaded log scale
-    holds whatever lies beyond it. That shows a spike without flattening the rest of a curve.
+    Attributes:
+        label: Its label, to which any log scale is added.
+        log: Whether it has a log scale.
+        limits: The least and greatest values to show, if not those of the data.
+        log_above: A positive value up to which the scale is linear, with a short, shaded log scale
+            beyond it. That shows a spike without flattening the rest of a curve.
     """
 
     label: str
@@ -48,11 +60,22 @@ class Axis:
 
 @dataclass(frozen=True)
 class Panel:
+    """One plot as data. It is drawn only when a picture is wanted, so `answers` stays quick.
+
+    Attributes:
+        title: Its title.
+        x: The horizontal axis.
+        y: The vertical axis.
+        series: What is plotted.
+        note: A few words that stand beside the title.
+        equal_scales: Whether a unit is as long on one axis as on the other.
+    """
+
     title: str
     x: Axis
     y: Axis
     series: Sequence[Series]
-    note: str = ""  # It stands beside the title.
+    note: str = ""
     equal_scales: bool = False
 
 
@@ -69,15 +92,21 @@ class Drawing:
 
 @dataclass(frozen=True)
 class Figure:
-    """A `Panel` is drawn only when a picture is wanted, which keeps `workings answers` quick."""
+    """A numbered figure, for an `Outcome`.
+
+    Attributes:
+        id: What `figure` calls it in a template.
+        panels: Its plots, which are set side by side.
+        code: The source that computed its numbers, which the reader of the HTML can open.
+    """
 
     id: str
     panels: Sequence[Panel | Drawing]
-    code: str  # This is the source that computed its numbers, for the reader to open.
+    code: str
 
 
 def source_of(*objects: Any) -> str:
-    """The source of these functions and classes, each under the path of its file.
+    """The source of some `objects`, which are functions or classes, each under the path of its file.
 
     What they call among the algorithms and the parts follows, nearest first, so that a wrapper is
     not shown without the code that does the work.

@@ -1,4 +1,4 @@
-"""What a part says can be marked by a program: single values, and files of predictions."""
+"""What a program can mark: single values, and files of predictions."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +11,11 @@ Value = float | str
 
 @dataclass(frozen=True)
 class Mark:
-    """One row of the answer sheet. `mark` explains the fields."""
+    """One row of the answer sheet, as `mark` returns it.
+
+    Its `question`, `asked`, `value`, `exact`, `within`, `slips`, `conventions` and `otherwise` are
+    the arguments of that function.
+    """
 
     question: str
     asked: str
@@ -25,7 +29,10 @@ class Mark:
 
 @dataclass(frozen=True)
 class Contest:
-    """A question that is marked by the error of a student's predictions. See `contest`."""
+    """A question that is marked by the error of a student's predictions.
+
+    Its `question`, `file`, `labels`, `pass_mark` and `loss` are the arguments of `contest`.
+    """
 
     question: str
     file: str

@@ -24,6 +24,7 @@ class Uncertain(float):
 
     @classmethod
     def of(cls, value: float, margin: float) -> "Uncertain":
+        """The `value`, give or take the `margin`."""
         cell = cls(value)
         cell.margin = margin
         return cell
@@ -31,17 +32,31 @@ class Uncertain(float):
 
 @dataclass(frozen=True)
 class Table:
+    """A table as data. `table` makes one from a dictionary or a DataFrame.
+
+    Attributes:
+        id: What `tabulate` calls it, and the name of its CSV file.
+        title: What the terminal prints above it.
+        columns: The style of each heading: "text", "exact", "number", "percent", "rough" or
+            "estimate".
+        rows: The cells, row by row.
+        long: Whether to leave it out of the terminal.
+    """
+
     id: str
     title: str
-    columns: Mapping[str, Style]  # Each heading has a style.
+    columns: Mapping[str, Style]
     rows: Sequence[Sequence[Any]]
-    long: bool = False  # A long table is not printed in the terminal.
+    long: bool = False
 
     @staticmethod
     def of(
         id: str, title: str, items: Iterable[T], *columns: tuple[str, Style, Callable[[T], Any]]
     ) -> "Table":
-        """One row for each item. A column is its heading, its style and how to get its cell."""
+        """A table with that `id` and `title`, and a row for each of the `items`.
+
+        Each of the `columns` is a heading, a style, and a function from an item to its cell.
+        """
         rows = [[cell(item) for _, _, cell in columns] for item in items]
         return Table(id, title, {heading: style for heading, style, _ in columns}, rows)
 
@@ -109,19 +124,13 @@ def _column(heading: str, cells: list[Any]) -> list[Any]:
 def _cell(value: Any) -> Any:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return int(value)
     if isinstance(value, Real):
-        return (
-            int(value)
-            if isinstance(value, Integral)
-            else None
-            if math.isnan(value)
-            else float(value)
-        )
-    return (
-        None
-        if value is None or str(value) in ("<NA>", "NaT")
-        else str(value).removesuffix(" 00:00:00")
-    )
+        return None if math.isnan(value) else float(value)
+    if value is None or str(value) in ("<NA>", "NaT"):
+        return None
+    return str(value).removesuffix(" 00:00:00")
 
 
 def _style(cells: Sequence[Any]) -> Style:
@@ -151,7 +160,10 @@ def rows_of(*columns: Iterable[Any]) -> list[tuple[Any, ...]]:
 
 
 def to_csv(rows: Iterable[Sequence[Any]], verbatim: bool = False) -> bytes:
-    """Full precision. Unless `verbatim`, text that a spreadsheet would run gets an apostrophe."""
+    """The `rows` as a CSV file, at full precision.
+
+    Unless `verbatim`, text that a spreadsheet would run as a formula gets a leading apostrophe.
+    """
 
     def cell(value: Any) -> Any:
         runs = not verbatim and isinstance(value, str) and value.startswith(FORMULA_STARTS)

@@ -8,35 +8,25 @@ from pathlib import Path, PurePosixPath
 
 import yaml
 
-from analysis.engine.imports import code_behind
+from analysis.engine.imports import dependencies
 from analysis.engine.results import Results
 from analysis.engine.running import data_of
 from analysis.engine.settings import Course
+from analysis.engine.templates import CAUTIONS
 from analysis.errors import Problem
 from analysis.files import PACKAGE, walk
 from analysis.project.config import merged, read_config
 from analysis.project.layout import CONFIG, LICENCE, TEMPLATES, Project, is_foreign
 
 PDF, CHUNKS = "report.pdf", "report_chunks.py"
-# `python -m analysis answers` needs these, besides whatever the parts themselves import.
-NEEDED = (
-    "filelock",
-    "jinja2",
-    "matplotlib",
-    "platformdirs",
-    "pydantic",
-    "pygments",
-    "pyyaml",
-    "tqdm",
-)
-FOR_TYPESETTING = re.compile(
-    r"/analysis/(maths/|teaching/|publishing/(ahead|archive|build|extras|frozen|handin|hooks"
-    r"|install|mirror|notebook|nudging|pages|preview/\w+|processes|proofreading|quarto|stage|trial\w*)\.py$)"
-)
+ENTRY_POINTS = [PACKAGE / "__main__.py", PACKAGE / "commands" / "answers.py"]
+# A hand-in has no text whose maths would be checked, and is not run in a notebook.
+UNUSED_FOLDER, UNUSED_LIBRARIES = PACKAGE / "maths", {"ipython", "lark"}
 PURPOSES = {
     PDF: "The written answers and graphs",
     "analysis.py": "The program that reads the data, prints the tables and draws the graphs",
     "analysis": "Workings, which runs the parts",
+    TEMPLATES: "The wording of the cautions",
     "parts": "The computations behind the answers",
     "settings.json": "The settings",
     CONFIG: "The settings",
@@ -73,16 +63,16 @@ def members_of(edition: Results, course: Course, chunks: Sequence[str]) -> dict[
         if project.owns(file)
     }
     texts |= {file: text for file, text in included.items() if file.suffix == ".py"}
-    imported = code_behind(texts, project.code_folders, texts).files
+    imported = dependencies([*texts, *ENTRY_POINTS], project.code_folders, texts)
     if chunks:
         texts[Path(project.root or "", CHUNKS)] = "\n".join(chunks).encode()
-    own = code_behind(texts, project.code_folders, texts, into_package=False)
+    own = dependencies(texts, project.code_folders, texts, into_package=False)
     if stands_alone := bool(first.part.hand_in and not others):
         program = _program(edition)
         requirements = sorted({"matplotlib", "numpy", *_distributions(own.libraries)})
     else:
-        program = _package(edition, imported)
-        requirements = _requirements(edition.libraries | own.libraries)
+        program = _package(edition, imported.files)
+        requirements = _requirements(edition.libraries | imported.libraries | own.libraries)
     members = {
         "requirements.txt": "".join(f"{line}\n" for line in requirements).encode(),
         **{project.relative(file): text for file, text in (own.files | included).items()},
@@ -135,15 +125,21 @@ def _program(edition: Results) -> Mapping[str, bytes]:
 def _package(edition: Results, imported: Iterable[Path]) -> dict[str, bytes]:
     """The modules of Workings that these parts and its commands rest on, with the parts' data."""
     members = {CONFIG: _settings(edition)}
-    modules = {PACKAGE / "__init__.py", *code_behind([PACKAGE / "__main__.py"]).files}
-    modules |= {file for file in imported if file.is_relative_to(PACKAGE)}
+    modules = {PACKAGE / "__init__.py", *imported}
     for solved in edition.behind.values():
-        modules |= {file for file in solved.code.files if file.is_relative_to(PACKAGE)}
+        modules |= solved.code.files.keys()
+        if any(caution.macro for caution in solved.outcome.cautions):
+            wordings = (
+                f"{TEMPLATES}/{folder}{CAUTIONS}.md" for folder in ("", f"{solved.part.name}/")
+            )
+            files = edition.project.files
+            members |= {name: files[name] for name in wordings if name in files}
         members |= {f"data/{name}": made for name, made in solved.outcome.files.items()}
         for name, source in solved.files.items():
             stem = PurePosixPath(name).stem
             members.setdefault(f"data/{stem}{source.filename[len(stem) :].lower()}", source.content)
-    needed = (file for file in sorted(modules) if not FOR_TYPESETTING.search(file.as_posix()))
+    ours = sorted(file for file in modules if file.is_relative_to(PACKAGE))
+    needed = (file for file in ours if not file.is_relative_to(UNUSED_FOLDER))
     return members | {edition.project.relative(file): file.read_bytes() for file in needed}
 
 
@@ -156,7 +152,7 @@ def _requirements(libraries: Iterable[str]) -> list[str]:
     """Each library by the package's own requirement, or else at least the version that ran."""
     ours = (line for line in metadata.requires("workings") or [] if "extra ==" not in line)
     stated = {re.split(r"[^\w-]", line)[0]: line for line in ours}
-    names = sorted({*NEEDED, *_distributions(libraries)} - {"ipython", "lark"})
+    names = sorted(_distributions(libraries) - UNUSED_LIBRARIES)
     return [stated.get(name) or f"{name}>={metadata.version(name)}" for name in names]
 
 

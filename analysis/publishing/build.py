@@ -1,4 +1,4 @@
-"""All that the chunks and the filter read, made once for every format before Quarto starts."""
+"""The build folder: all that the chunks and the filters read, made once for every format."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from analysis.publishing.chunks import PASTED, PLAN
 from analysis.publishing.draft import Draft
 from analysis.publishing.embeds import pictures, with_embeds
 from analysis.publishing.exports import answers_of
-from analysis.publishing.extras import set_aside
+from analysis.publishing.placeholders import with_placeholders
 
 
 def build_files(edition: Results, title: str = "", paged: bool = False) -> dict[str, bytes]:
@@ -30,7 +30,7 @@ def build_files(edition: Results, title: str = "", paged: bool = False) -> dict[
     extras: dict[str, bytes] = {}
     for name in draft.templates.names:
         try:
-            sections[name] = set_aside(with_embeds(draft.filled(name), edition), extras)
+            sections[name] = with_placeholders(with_embeds(draft.filled(name), edition), extras)
         except Problem as fault:
             if name in shown:
                 raise

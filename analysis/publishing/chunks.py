@@ -1,4 +1,4 @@
-"""What the chunks of report.qmd call, and what a notebook may call too."""
+"""`show` and `answers`, which the chunks of report.qmd and notebooks call."""
 
 import json
 import os
@@ -25,7 +25,7 @@ def show(template: str) -> None:
     """Show `templates/<template>.md`, filled in from the results.
 
     In a render, a template whose part is left out shows nothing. In a notebook or a script, the
-    parts that the template needs are computed or recalled, from the project around the current
+    parts that the template needs are computed, from the project around the current
     folder. Raises Problem if there is no such template, or if it has a fault.
 
     Args:
@@ -45,7 +45,7 @@ def show(template: str) -> None:
 def answers(only: str | None = None) -> dict[str, Any]:
     """The contents of answers.json: each part's plain values, under the part's name.
 
-    In a render they are that render's. In a notebook or a script, they are computed or recalled.
+    In a render they are that render's. In a notebook or a script, they are computed.
 
     Args:
         only: Outside a render, the parts to compute, joined by commas as for `--only`. By

@@ -1,4 +1,4 @@
-"""The text of one report before it is typeset: which sections it has, and their Markdown."""
+"""The report's Markdown before Quarto gets it: which sections it has, and their text."""
 
 import re
 from collections.abc import Iterator, Mapping

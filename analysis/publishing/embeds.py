@@ -24,7 +24,7 @@ EMBED = re.compile(r'^::: \{\.embed name="(.*)"\}\n:::$', re.MULTILINE)
 WIDE = 5.0  # A drawing of more inches than this gets the whole width of the page.
 NARROW = 2.2  # Drawings of no more inches than this stand three to a row.
 MOST_READOUTS = 2000
-_recalled: dict[str, dict[str, str]] = {}
+_loaded: dict[str, dict[str, str]] = {}
 
 
 def with_embeds(markdown: str, edition: Results) -> str:
@@ -45,7 +45,7 @@ def pictures(parts: Iterable[Solved]) -> dict[str, bytes]:
 
 @dataclass(frozen=True)
 class Exhibits:
-    """A part's figures and tables, with the key under which their Markdown and SVG are stored."""
+    """A part's figures and tables, with the key under which their Markdown and SVG are cached."""
 
     key: str
     figures: Sequence[Figure]
@@ -57,7 +57,7 @@ class Exhibits:
         return cls(key, solved.outcome.figures, solved.outcome.tables)
 
     def pieces(self) -> dict[str, str]:
-        """Each embed's Markdown and each panel's SVG, by name. They are drawn unless stored."""
+        """Each embed's Markdown and each panel's SVG, by name. They are drawn unless cached."""
 
         def drawn() -> dict[str, str]:
             figures = tracked(self.figures, "Drawing the figures")
@@ -68,13 +68,13 @@ class Exhibits:
 
 
 def _pieces(solved: Solved) -> dict[str, str]:
-    if solved.key not in _recalled:
-        _recalled[solved.key] = Exhibits.of(solved).pieces()
-    return _recalled[solved.key]
+    if solved.key not in _loaded:
+        _loaded[solved.key] = Exhibits.of(solved).pieces()
+    return _loaded[solved.key]
 
 
 def _figure(figure: Figure) -> Iterator[tuple[str, str]]:
-    from analysis.exhibits.drawing import draw_all  # Stored pictures need no matplotlib.
+    from analysis.exhibits.drawing import draw_all  # Cached pictures need no matplotlib.
 
     drawings = draw_all(figure.panels)
     blocks, are_narrow = [], all(drawing.width <= NARROW for drawing in drawings)
@@ -82,7 +82,9 @@ def _figure(figure: Figure) -> Iterator[tuple[str, str]]:
         yield (name := f"{figure.id}-{position}.svg"), drawing.svg
         # Quarto looks for shortcodes in an image's attributes, even when they are escaped.
         alt = text(" ".join(map(_describe, drawing.shows)).replace("{{", "{ {"))
-        classes = ".panel" + " .wide" * (drawing.width > WIDE) + " .narrow" * are_narrow
+        classes = ".panel .narrow" if are_narrow else ".panel"
+        if drawing.width > WIDE:
+            classes += " .wide"
         image = f'![]({BUILD}/{name}){{fig-alt="{alt}"}}'
         blocks.append(f"::: {{{classes}{_readout(drawing)}}}\n{image}\n:::")
     yield f"fig-{figure.id}", "\n\n".join(["::: panels", *blocks, ":::"])
@@ -144,8 +146,10 @@ def _numbers(panels: Sequence[Panel]) -> list[list[Any]]:
     points = []
     for panel in panels:
         x, y = panel.x.label or "x", panel.y.label or "y"
-        x += " (x)" * (x in ("panel", "series", y))
-        y += " (y)" * (y in ("panel", "series"))
+        if x in ("panel", "series", y):
+            x += " (x)"
+        if y in ("panel", "series"):
+            y += " (y)"
         for series in panel.series:
             banded = x if series.kind == "bars" else y
             headings = x, y, f"{banded}, low", f"{banded}, high"
@@ -164,7 +168,8 @@ def _behind(figure: Figure, panels: Sequence[Panel]) -> str:
     rows = _numbers(panels)
     numbers = data_uri("text/csv", to_csv(rows))
     link = f'<a download="{figure.id}.csv" href="{numbers}">Download the numbers</a>'
-    link *= len(rows) > 1
+    if len(rows) < 2:
+        link = ""
     highlighted = highlight(figure.code, PythonLexer(), HtmlFormatter(nowrap=True))
     lines = highlighted.rstrip("\n").split("\n")
     code = "\n".join(f"<span>{line}</span>" for line in lines)  # Each line wraps by itself.

@@ -1,4 +1,4 @@
-"""The files that go beside the report."""
+"""The files that are saved beside the report: answers.json, the tables, and the parts' own."""
 
 import json
 from collections.abc import Mapping
@@ -39,7 +39,7 @@ def answers_json(edition: Results) -> str:
 def stamp(edition: Results, with_wording: bool = False) -> Stamp:
     """What files made from this edition depend on. A document depends on the wording too."""
     keys = {name: solved.key for name, solved in edition.parts.items()}
-    whole = keys, edition.settings, edition.missing, edition.sample, edition.name, edition.changed
+    whole = keys, edition.settings, edition.missing, edition.sample, edition.name, edition.caution
     wording = cache.fingerprint(edition.project.files) if with_wording else ""
     return Stamp(cache.fingerprint(whole), keys, wording)
 

@@ -1,4 +1,4 @@
-"""Sparing a plain `quarto render` its kernels, when every chunk only shows a template.
+"""Writing Quarto's frozen output, so that a plain `quarto render` needs no kernel.
 
 Quarto runs no chunks if it finds their frozen output. So the hook writes that output, for one
 render only. Freezing is turned on by a file that `_quarto.yml` names, and that is otherwise absent.

@@ -1,4 +1,4 @@
-"""Around a plain `quarto render` or `quarto preview`: compute before it, and publish after it."""
+"""The pre-render and post-render hooks of a plain `quarto render` or `quarto preview`."""
 
 import json
 import os
@@ -17,15 +17,15 @@ from analysis.errors import Problem
 from analysis.files import write_all
 from analysis.project.layout import BUILD, DOCUMENT, Project
 from analysis.project.scaffold import complete
-from analysis.publishing import frozen, nudging
-from analysis.publishing.ahead import drawing_ahead
+from analysis.publishing import frozen, quarto_preview
 from analysis.publishing.build import build_files
 from analysis.publishing.chunks import OWNER
-from analysis.publishing.derivations import with_maths_checked
 from analysis.publishing.exports import side_files, stamp
-from analysis.publishing.extras import put_back
 from analysis.publishing.manifest import Stamp
+from analysis.publishing.maths_check import with_maths_checked
 from analysis.publishing.outputs import OutputFolder
+from analysis.publishing.placeholders import fill_placeholders
+from analysis.publishing.prefetch import prefetching_figures
 
 WAITING = "waiting.zip"  # This file of the build folder holds the side files, with their stamp.
 ENVIRONMENT = "_environment.local"
@@ -40,10 +40,10 @@ def before(project: Project, out: OutputFolder) -> None:
             "`quarto render --to typst`, or `workings render --to pdf`."
         )
     if is_preview := _is_preview(arguments):
-        nudging.follow(quarto, out.path)
+        quarto_preview.follow(quarto, out.path)
     frozen.discard()
-    with drawing_ahead():
-        edition = with_maths_checked(compute(project, Request()))
+    with prefetching_figures() as prefetch:
+        edition = with_maths_checked(compute(project, Request(), prefetch))
     complete(Path.cwd())
     quartos_python = os.environ.get("QUARTO_PYTHON") or shutil.which("python3") or ""
     if Path(quartos_python).parent != Path(sys.executable).parent:
@@ -72,14 +72,14 @@ def after(out: OutputFolder) -> None:
         for file in rendered
         if file.is_relative_to(out.path.resolve())
     }
-    documents = put_back(documents, lambda name: Path(name).read_bytes())
+    documents = fill_placeholders(documents, lambda name: Path(name).read_bytes())
     out.claim(documents, written=True)
     is_preview = _is_preview(_quarto()[1])
     with zipfile.ZipFile(Path(BUILD, WAITING)) as waiting:
         beside = {name: waiting.read(name) for name in waiting.namelist()}
         out.publish(documents | beside, Stamp(**json.loads(waiting.comment)), clear=not is_preview)
     if is_preview:
-        nudging.lead_to_report(out.path)
+        quarto_preview.lead_to_report(out.path)
     if not any(f'"{BUILD}/'.encode() in document for document in documents.values()):
         shutil.rmtree(out.path / BUILD, ignore_errors=True)  # Quarto copies what it has embedded.
     shutil.rmtree(BUILD, ignore_errors=True)

@@ -23,7 +23,7 @@ FORGIVEN = "try:\n    exec(get_ipython().transform_cell({!r}))\nexcept Exception
 NOTHING = {"status": "ok", "data": {"text/plain": ""}, "metadata": {}}
 
 
-class Kernel(IPythonKernel):
+class ChunkKernel(IPythonKernel):
     async def do_execute(self, code: str, *arguments: Any, **named: Any) -> Any:
         line, is_left_out = _place_of(code)
         run = FORGIVEN.format(code) if is_left_out else code
@@ -75,7 +75,7 @@ def main() -> None:
     if owner.is_file() and owner.read_text() in [str(p.pid) for p in psutil.Process().parents()]:
         os.environ.setdefault(BUILD_FOLDER, str(owner.parent.absolute()))
     sys.path.append("")  # The package is loaded by now, so the project's modules hide nothing.
-    IPKernelApp.launch_instance(kernel_class=Kernel)
+    IPKernelApp.launch_instance(kernel_class=ChunkKernel)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""An output folder's list of the files that Workings wrote, and of what each was made from."""
+"""The output folder's manifest: which files Workings wrote, and what each was made from."""
 
 import json
 from collections.abc import Mapping

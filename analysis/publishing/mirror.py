@@ -1,4 +1,4 @@
-"""The address that conda's own settings give to conda-forge."""
+"""Finding the user's mirror of conda-forge in conda's settings."""
 
 import os
 from collections.abc import Iterator, Mapping

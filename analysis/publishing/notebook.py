@@ -12,9 +12,9 @@ from analysis.engine.templates import MISSING, Templates
 from analysis.files import write_all
 from analysis.markdown import tokens
 from analysis.project.layout import BUILD, Project
-from analysis.publishing.derivations import with_maths_checked
 from analysis.publishing.embeds import data_uri, pictures, with_embeds
 from analysis.publishing.exports import answers_of
+from analysis.publishing.maths_check import with_maths_checked
 from analysis.publishing.prose import Prose
 
 KINDS = {

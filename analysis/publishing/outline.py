@@ -64,8 +64,12 @@ def read_outline(source: str) -> Section:
     source = source.replace("\r\n", "\n")
     divs, tokens = markdown.divs(source), list(markdown.tokens(source))
     # An inline chunk runs even within a formula.
-    for chunk in INLINE_CHUNK.finditer(markdown.without(source, ("front_matter", "code", "comment"))):
-        tokens.append(markdown.Token("inline_chunk", *chunk.span(), chunk[1], chunk.start(1), "", 0))
+    for chunk in INLINE_CHUNK.finditer(
+        markdown.without(source, ("front_matter", "code", "comment"))
+    ):
+        tokens.append(
+            markdown.Token("inline_chunk", *chunk.span(), chunk[1], chunk.start(1), "", 0)
+        )
     path = [Section()]
     for token in sorted(tokens, key=lambda token: token.start):
         line = source.count("\n", 0, token.start) + 1
@@ -143,7 +147,9 @@ class Ownership:
         """The outermost sections under this one that belong only to parts which are not shown."""
         for child in section.children:
             declared = self.declared(child)
-            owners = declared or (set() if owned or child.id in IN_EVERY_REPORT else self.used(child))
+            owners = declared or (
+                set() if owned or child.id in IN_EVERY_REPORT else self.used(child)
+            )
             if owners and owners.isdisjoint([*shown, EVERYWHERE]):
                 yield child
             else:

@@ -1,4 +1,4 @@
-"""An output folder: whole files only, none of them stale, and nothing of the user's touched."""
+"""Writing to the output folder atomically, with no stale file left and none of the user's lost."""
 
 import hashlib
 import os

@@ -7,8 +7,8 @@ from analysis import markdown
 from analysis.engine.results import Results
 from analysis.errors import Problem, suggestion
 from analysis.project.layout import DOCUMENT, TEMPLATES, starter_files
-from analysis.publishing.derivations import check_maths, source_line
 from analysis.publishing.draft import Draft
+from analysis.publishing.maths_check import check_maths, source_line
 from analysis.publishing.outline import read_outline
 
 NOT_PROSE = (*markdown.CODE, "front_matter", "comment", "displayed", "inline")

@@ -1,4 +1,4 @@
-"""The written answers: Jinja templates, filled from the results."""
+"""Filling the templates from the results."""
 
 import re
 import sys

@@ -13,8 +13,8 @@ from analysis.formats import joined
 from analysis.progress import log, waiting
 from analysis.project.layout import BUILD, DOCUMENT, Project
 from analysis.publishing.chunks import PASTED
-from analysis.publishing.extras import put_back
 from analysis.publishing.install import find_quarto, seems_installed
+from analysis.publishing.placeholders import fill_placeholders
 from analysis.publishing.quarto_process import PLACEHOLDER, QuartoProcess
 
 # Quarto only warns of these, and would hand back a report with a hole in it.
@@ -89,7 +89,7 @@ class Renderer:
                         f"{_cause(quarto.printed)} Run with --verbose to see all that it printed."
                     )
                 documents |= quarto.documents
-        return put_back(documents, built.__getitem__)
+        return fill_placeholders(documents, built.__getitem__)
 
     def close(self) -> None:
         while self._waiting:

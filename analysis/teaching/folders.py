@@ -1,4 +1,4 @@
-"""One edition's two folders: making their files, and writing them without overwriting any."""
+"""Writing one edition's issue and key folders, without overwriting any file."""
 
 import hashlib
 import os
@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.engine.cache import fingerprint
-from analysis.engine.issued import RECORD, Issued, setting_digests
+from analysis.engine.edition import RECORD, Issued, setting_digests
 from analysis.engine.sample import KEY
 from analysis.errors import Problem
 from analysis.exhibits.marks import Contest, Mark
 from analysis.files import write_all
 from analysis.teaching import key
-from analysis.teaching.dealing import Dealer
 from analysis.teaching.key import ISSUE, MARKING, SHEET, EditionKey
 from analysis.teaching.roster import Student
+from analysis.teaching.student_data import StudentData
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ class Folders:
 
 
 def make_folders(
-    dealer: Dealer, student: Student | None, place: int, questions: Sequence[str]
+    student_data: StudentData, student: Student | None, place: int, questions: Sequence[str]
 ) -> Folders:
     """One student's edition or, for None, the whole class's. Its sheet has these `questions`."""
     try:
-        data, hidden = dealer.files(student.id if student else "")
-        found = dealer.marks(data)
+        data, hidden = student_data.files(student.id if student else "")
+        found = student_data.marks(data)
     except Problem as fault:
         fault.add_note(f"This happened on the data of {student.id}." if student else "")
         raise
@@ -47,9 +47,9 @@ def make_folders(
 
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in data.items()}
     code = fingerprint(sorted(digests.items()))[:6].upper()
-    settings = setting_digests(dealer.parts, dealer.edition.settings, public=True)
+    settings = setting_digests(student_data.parts, student_data.edition.settings, public=True)
     name = f"{code}, for {student.id}" if student else code
-    record = Issued(name, dealer.edition.shown, settings, digests)
+    record = Issued(name, student_data.edition.shown, settings, digests)
     last = {RECORD: key.dump(record)}  # A folder that has this file is whole.
     return Folders(
         own,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from analysis.engine.issued import setting_digests
+from analysis.engine.edition import setting_digests
 from analysis.engine.request import Request, sources_of, unsolved
 from analysis.engine.sample import KEY
 from analysis.errors import Problem, suggestion
@@ -17,13 +17,13 @@ from analysis.progress import log
 from analysis.project.layout import Project
 from analysis.teaching import key
 from analysis.teaching.contests import Labels
-from analysis.teaching.dealing import Dealer, given_files
 from analysis.teaching.folders import Folders, is_issued, make_folders, write_new
 from analysis.teaching.key import CLASS, ISSUE, ClassKey
 from analysis.teaching.paper import Paper, points_of, typeset
 from analysis.teaching.questions import passages
 from analysis.teaching.roster import Student
-from analysis.teaching.workers import Order, write_editions
+from analysis.teaching.student_data import StudentData, given_files
+from analysis.teaching.workers import Job, write_editions
 
 PAPER = "questions.pdf"
 
@@ -40,12 +40,12 @@ def issue(project: Project, request: Request, roster: Sequence[Student] | None, 
     if out.is_file():
         raise Problem(f"{out} is a file. Give --out a folder.")
     edition, given = given_files(unsolved(project, request), sources_of(project, request))
-    dealer = Dealer(edition, given, secrets.token_hex(32), roster is not None)
+    student_data = StudentData(edition, given, secrets.token_hex(32), roster is not None)
     (out / KEY).mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(out / KEY / ".lock"):
-        record = _resumed(out, _record(dealer, {}))
+        record = _resumed(out, _record(student_data, {}))
         record.refuse_other_points(edition.settings.marking.points, out / KEY)
-        dealer = replace(dealer, secret=record.secret, key_format=record.format)
+        student_data = replace(student_data, secret=record.secret, key_format=record.format)
         earlier = [each.student for each in key.editions_in(out / KEY).values()]
         spelt = {student.id.casefold(): student.id for student in earlier if student}
         named = [replace(s, id=spelt.get(s.id.casefold(), s.id)) for s in roster or []]
@@ -54,11 +54,11 @@ def issue(project: Project, request: Request, roster: Sequence[Student] | None, 
         if (out / ISSUE / PAPER).exists():
             log.info(f"Kept {PAPER}. To set it in a new wording, delete it and run this again.")
         else:
-            record = _write_paper(out, dealer, record, students)
+            record = _write_paper(out, student_data, record, students)
         new = [student for student in students if not is_issued(out, student)]
-        write_editions(dealer, Order(project.root, request, record, out), new, len(earlier))
+        write_editions(student_data, Job(project.root, request, record, out), new, len(earlier))
 
-    for part in dealer.alike_for_all:
+    for part in student_data.alike_for_all:
         log.warning(
             f"All students have the same files for the {part.name} part, because you gave its "
             "data, and the part declares no `deal` function to vary it."
@@ -67,11 +67,11 @@ def issue(project: Project, request: Request, roster: Sequence[Student] | None, 
     return f"{count}\nFor the students: {out / ISSUE}\nFor you alone: {out / KEY}"
 
 
-def _record(dealer: Dealer, points: Mapping[str, float]) -> ClassKey:
-    data = {name: file.sha256 for own in dealer.given.values() for name, file in own.items()}
-    settings = setting_digests(dealer.parts, dealer.edition.settings, public=False)
-    parts = sorted(dealer.edition.shown)
-    return ClassKey(dealer.secret, dealer.has_roster, parts, settings, data, points)
+def _record(student_data: StudentData, points: Mapping[str, float]) -> ClassKey:
+    data = {name: file.sha256 for own in student_data.given.values() for name, file in own.items()}
+    settings = setting_digests(student_data.parts, student_data.edition.settings, public=False)
+    parts = sorted(student_data.edition.shown)
+    return ClassKey(student_data.secret, student_data.has_roster, parts, settings, data, points)
 
 
 def _resumed(out: Path, wanted: ClassKey) -> ClassKey:
@@ -101,21 +101,25 @@ def _resumed(out: Path, wanted: ClassKey) -> ClassKey:
 
 
 def _write_paper(
-    out: Path, dealer: Dealer, record: ClassKey, students: Sequence[Student | None]
+    out: Path, student_data: StudentData, record: ClassKey, students: Sequence[Student | None]
 ) -> ClassKey:
     """Write the PDF, and the class's record if it has none. Return that record."""
     # Two editions show whether a question changes with the data, even on a roster of one.
-    stand_ins = ["one", "another"] if dealer.has_roster else [""]
-    trials = [dealer.files(name)[0] for name in stand_ins]
-    text = passages(dealer.edition, lambda parts: [dealer.solved(each, parts) for each in trials])
-    points = points_of(text, dealer.edition)
+    stand_ins = ["one", "another"] if student_data.has_roster else [""]
+    trials = [student_data.files(name)[0] for name in stand_ins]
+    text = passages(
+        student_data.edition, lambda parts: [student_data.solved(each, parts) for each in trials]
+    )
+    points = points_of(text, student_data.edition)
     if record.points and points.keys() != record.points.keys():
         raise Problem(f"{out} was issued with other questions. Choose another folder.")
     record = replace(record, points=record.points or points)
 
-    first = make_folders(dealer, students[0], 0, list(points))
+    first = make_folders(student_data, students[0], 0, list(points))
     _warn_of(first, list(points))
-    pdf = typeset(Paper(text, record.points, first.key, dealer.has_roster), dealer.edition)
+    pdf = typeset(
+        Paper(text, record.points, first.key, student_data.has_roster), student_data.edition
+    )
     if not (out / KEY / CLASS).exists():
         write_new(out, out / KEY, {CLASS: key.dump(record)})
     write_new(out, out / ISSUE, {PAPER: pdf})

@@ -2,7 +2,7 @@
 
     key/class.json            the secret, the questions with their points, and what was issued
     key/ID/answers.csv        the right answers; an instructor may correct them here
-    key/ID/marking.json       how each is compared, and what the known slips would give
+    key/ID/marking.json       how each is compared, and what the common mistakes would give
     key/ID/edition.json       a copy of the record that the student has
     key/ID/…                  the hidden files
 
@@ -26,7 +26,8 @@ from analysis.teaching.roster import Student
 
 ISSUE = "issue"  # This folder beside the key holds what the students get.
 CLASS, MARKING, SHEET = "class.json", "marking.json", "answers.csv"
-COLUMNS = ITEM, ASKED, ANSWER = "item", "asked", "answer"
+ITEM, ANSWER = "item", "answer"
+COLUMNS = (ITEM, "asked", ANSWER)
 T = TypeVar("T")
 
 

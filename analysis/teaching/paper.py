@@ -1,4 +1,4 @@
-"""The PDF of the questions."""
+"""Rendering questions.pdf."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The handout's text. It is taken from the report's own, so each question is written once.
+"""Extracting the handout's text from the report's own, so that each question is written once.
 
 Only `::: asked` and `::: given` blocks are taken, and each part's handout.md. Nothing else of the
 report is typeset, and nothing that stands inside an `::: answer` block.
@@ -16,10 +16,10 @@ from markupsafe import Markup
 from analysis.engine.results import Results
 from analysis.engine.templates import HANDOUT, MACROS, Templates
 from analysis.errors import Problem
+from analysis.markdown import divs
 from analysis.project.layout import DOCUMENT, TEMPLATES
 from analysis.publishing.draft import Draft
 from analysis.publishing.outline import Section
-from analysis.markdown import divs
 from analysis.publishing.prose import Prose
 
 PRINTED = {"asked", "given"}

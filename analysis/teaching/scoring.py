@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from analysis.engine.issued import RECORD, Issued
+from analysis.engine.edition import RECORD, Issued
 from analysis.engine.settings import Marking
 from analysis.errors import Problem
 from analysis.exhibits.marks import Value

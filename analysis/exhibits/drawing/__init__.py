@@ -1,4 +1,4 @@
-"""Drawing one `Panel`. All lengths are in points.
+"""Drawing a `Panel` with matplotlib. All lengths are in points.
 
 The margins come from measuring the text. That is quicker than matplotlib's own layout, and it
 fixes where each curve lies before anything is drawn, so that its name can be put clear of it.
@@ -12,7 +12,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.exhibits.drawing.lettering import (
+from analysis.exhibits.drawing.axes import add_ticks, name_rows, row_names, set_scale, tick_labels
+from analysis.exhibits.drawing.labels import (
+    add_label,
+    can_be_labelled,
+    label_positions,
+    make_room_under_levels,
+)
+from analysis.exhibits.drawing.text import (
     EDGE,
     GREY,
     LINE,
@@ -22,20 +29,8 @@ from analysis.exhibits.drawing.lettering import (
     shortened,
     text_width,
 )
-from analysis.exhibits.drawing.naming import (
-    add_name,
-    can_be_named,
-    make_room_under_levels,
-    places_for_names,
-)
-from analysis.exhibits.drawing.rulers import add_ruler, name_rows, row_names, set_scale, tick_labels
-from analysis.exhibits.figures import Axis as Axis
 from analysis.exhibits.figures import Drawing, Panel, Series
 from analysis.exhibits.style import INKS, finished, house_style
-from analysis.exhibits.style import MEASURED_IN as MEASURED_IN
-from analysis.formats import exact as exact
-from analysis.formats import power_of_ten as power_of_ten
-from analysis.formats import printable as printable
 
 
 def draw_all(panels: Sequence[Panel | Drawing]) -> list[Drawing]:
@@ -62,14 +57,14 @@ def draw(panel: Panel, width: float, height: float) -> Drawing:
         handles = [_plot(axes, series, rows) for series in panel.series]
         under_title = add_title(figure, panel)
         make_room_under_levels(axes, panel, under_title - 4 * LINE)
-        bottom = add_ruler(axes.xaxis, panel.x, width - 45)
+        bottom = add_ticks(axes.xaxis, panel.x, width - 45)
         left = (
-            name_rows(axes, rows) if rows else add_ruler(axes.yaxis, panel.y, under_title - bottom)
+            name_rows(axes, rows) if rows else add_ticks(axes.yaxis, panel.y, under_title - bottom)
         )
         right = width - EDGE - max([8, *map(text_width, tick_labels(axes.xaxis)[-1:])]) / 2
 
         wanted = [i for i, s in enumerate(panel.series) if s.in_legend or s.kind == "level"]
-        keyed = [i for i in wanted if rows or not can_be_named(panel.series[i], panel)]
+        keyed = [i for i in wanted if rows or not can_be_labelled(panel.series[i], panel)]
         while True:  # A legend takes room from the curves, which may push more names into it.
             labels = [shortened(panel.series[i].label, 40) for i in keyed]
             columns = columns_that_fit(labels, width - 2 * EDGE)
@@ -79,13 +74,13 @@ def draw(panel: Panel, width: float, height: float) -> Drawing:
             if panel.equal_scales:
                 axes.set_aspect("equal", anchor="W")
                 axes.apply_aspect()
-            places = places_for_names(axes, panel.series, [i for i in wanted if i not in keyed])
+            places = label_positions(axes, panel.series, [i for i in wanted if i not in keyed])
             if len(places) + len(keyed) == len(wanted):
                 break
             keyed = [i for i in wanted if i not in places]
 
         for index, place in places.items():
-            add_name(figure, panel.series[index], place)
+            add_label(figure, panel.series[index], place)
         if keyed:
             add_legend(figure, [handles[i] for i in keyed], labels, columns, under_title)
         return finished(figure, [panel])

@@ -47,7 +47,9 @@ def pieces(text: str) -> Iterator[Piece]:
             yield Piece("inline", start, end, tex, offset)
         elif kind == "comment" and (head := COMMENT.match(tex)):
             keyword = (head["bare"] or head["word"]).lower()
-            yield Piece("comment", start, end, tex[head.end() :], offset + head.end(), None, keyword)
+            yield Piece(
+                "comment", start, end, tex[head.end() :], offset + head.end(), None, keyword
+            )
 
 
 def macros(text: str) -> dict[str, Macro]:

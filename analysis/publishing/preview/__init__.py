@@ -21,13 +21,13 @@ def serve(project: Project, request: Request, port: int | None, open_browser: bo
         port: The port, or None for any that is free. Raises Problem if it cannot be had.
         open_browser: Whether to open the page, besides printing its address.
     """
-    from analysis.publishing.preview.following import Follower  # The worker needs neither.
+    from analysis.publishing.preview.loop import PreviewLoop  # The worker needs neither.
     from analysis.publishing.preview.server import Server
 
     with ExitStack() as running:
         running.enter_context(suppress(KeyboardInterrupt))
         server = running.enter_context(closing(Server(port)))
-        follower = running.enter_context(closing(Follower(project, request, server.show)))
+        loop = running.enter_context(closing(PreviewLoop(project, request, server.show)))
         running.callback(_ignore_interrupts)
         print(server.address, flush=True)
         log.info("The report at that address follows your edits. Press Ctrl-C to stop.")
@@ -35,7 +35,7 @@ def serve(project: Project, request: Request, port: int | None, open_browser: bo
             log.info("This is no project, so only data is followed. `workings new DIR` makes one.")
         if open_browser:
             _open(server.address, Path(running.enter_context(tempfile.TemporaryDirectory())))
-        follower.run()
+        loop.run()
 
 
 def _open(address: str, private_folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""What the browser is shown: the report, or a fault, or word that the report is being made."""
+"""The page that the preview serves: the report, an error, or a notice that it is being built."""
 
 import hashlib
 from dataclasses import dataclass

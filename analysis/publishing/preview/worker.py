@@ -20,9 +20,9 @@ from analysis.engine.running import Solved
 from analysis.errors import Problem, explained
 from analysis.progress import log
 from analysis.project.layout import Project
-from analysis.publishing.ahead import drawing_ahead
 from analysis.publishing.build import build_files
-from analysis.publishing.derivations import with_maths_checked
+from analysis.publishing.maths_check import with_maths_checked
+from analysis.publishing.prefetch import prefetching_figures
 from analysis.publishing.processes import start_module, stop
 
 
@@ -98,8 +98,8 @@ def _main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(level)
     try:
-        with drawing_ahead():
-            edition = compute(Project(root), request)
+        with prefetching_figures() as prefetch:
+            edition = compute(Project(root), request, prefetch)
     except Exception as error:
         _send(_fault(error), answers)
         return

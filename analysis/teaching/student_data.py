@@ -1,4 +1,4 @@
-"""Each student's data, and what can be marked on it."""
+"""Generating each student's data, and the values that can be marked on it."""
 
 import hmac
 import inspect
@@ -59,7 +59,7 @@ def given_files(edition: Results, sources: Sequence[Source]) -> tuple[Results, G
 
 
 @dataclass(frozen=True)
-class Dealer:
+class StudentData:
     """Makes the editions of one class. The same secret always gives the same files."""
 
     edition: Results
@@ -100,7 +100,7 @@ class Dealer:
 
     def solved(self, files: Mapping[str, bytes], names: Sequence[str]) -> Results:
         """These parts, run on one student's files."""
-        # A class's results would push all of the instructor's own out of the store.
+        # A class's results would evict all of the instructor's own from the cache.
         with cache.disabled(), _quietly():
             return run_on_files(replace(self.edition, shown=tuple(names)), _as_sources(files))
 

@@ -12,8 +12,8 @@ from analysis.errors import Problem
 from analysis.files import PACKAGE
 from analysis.publishing.archive import PDF, members_of
 from analysis.publishing.build import build_files
-from analysis.publishing.derivations import with_maths_checked
 from analysis.publishing.draft import Draft
+from analysis.publishing.maths_check import with_maths_checked
 from analysis.publishing.pages import page_list
 from analysis.publishing.quarto import render
 from analysis.publishing.trial import try_out

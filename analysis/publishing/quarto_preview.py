@@ -1,4 +1,4 @@
-"""What `quarto preview` needs in order to follow a project.
+"""Making `quarto preview` follow a project's templates, parts and data.
 
 Quarto watches the document, its configuration and its filters, and nothing that a hook reads. So a
 small process beside it touches the filter whenever a template, a part or the data changes.
@@ -23,7 +23,7 @@ INDEX = "index.html"
 SIGNATURE = (
     "<!-- This page leads `quarto preview` to the report, and goes when the preview ends. -->"
 )
-PAUSE, PATIENCE = 0.25, 2  # These are the seconds between looks, and between touches.
+PAUSE, TIMEOUT = 0.25, 2  # These are the seconds between looks, and between touches.
 
 
 def follow(quarto: psutil.Process, out: Path) -> None:
@@ -58,7 +58,7 @@ def _watch(quarto: psutil.Process, out: Path) -> None:
                 if not quarto.children() and _state() != _notes(quarto).read_text():
                     for file in filter(Path.exists, FILTERS):
                         file.touch()
-                    time.sleep(PATIENCE)
+                    time.sleep(TIMEOUT)
     _notes(quarto).unlink(missing_ok=True)
     if (out / INDEX).is_file() and (out / INDEX).read_bytes().startswith(SIGNATURE.encode()):
         (out / INDEX).unlink()

@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from analysis.exhibits.drawing.lettering import (
+from analysis.exhibits.drawing.labels import Points
+from analysis.exhibits.drawing.text import (
     EDGE,
     LARGE,
     LINE,
@@ -17,7 +18,6 @@ from analysis.exhibits.drawing.lettering import (
     text_width,
     wrapped_lines,
 )
-from analysis.exhibits.drawing.naming import Points
 from analysis.exhibits.figures import Axis, Panel
 from analysis.formats import exact, power_of_ten
 
@@ -38,12 +38,14 @@ def name_rows(axes: Axes, rows: list[str]) -> float:
     return EDGE + 5 + max(map(text_width, tick_labels(axes.yaxis)))
 
 
-def tick_labels(ruler: Any) -> list[str]:
-    return list(ruler.get_major_formatter().format_ticks(ruler.get_majorticklocs()))
+def tick_labels(mpl_axis: Any) -> list[str]:
+    return list(mpl_axis.get_major_formatter().format_ticks(mpl_axis.get_majorticklocs()))
 
 
-def set_scale(ruler: Any, axis: Axis, values: Sequence[Any]) -> None:
-    scale, limit = (getattr(ruler.axes, f"set_{ruler.axis_name}{key}") for key in ("scale", "lim"))
+def set_scale(mpl_axis: Any, axis: Axis, values: Sequence[Any]) -> None:
+    scale, limit = (
+        getattr(mpl_axis.axes, f"set_{mpl_axis.axis_name}{key}") for key in ("scale", "lim")
+    )
     finite = [v for v in values if math.isfinite(v)] if axis.log_above else []
     if axis.log:
         scale("log")
@@ -57,17 +59,17 @@ def set_scale(ruler: Any, axis: Axis, values: Sequence[Any]) -> None:
             return np.minimum(v, knee) * np.exp(np.maximum(v - knee, 0) / stretch)
 
         scale("function", functions=(forward, inverse))
-        shade = ruler.axes.axhspan if ruler.axis_name == "y" else ruler.axes.axvspan
+        shade = mpl_axis.axes.axhspan if mpl_axis.axis_name == "y" else mpl_axis.axes.axvspan
         shade(knee, max(finite), color="#f1f1f1", linewidth=0, zorder=0)
     if axis.limits:
         margin = 0 if axis.log else 0.05 * (axis.limits[1] - axis.limits[0])
         limit(axis.limits[0] - margin, axis.limits[1] + margin)
 
 
-def add_ruler(ruler: Any, axis: Axis, room: float) -> float:
+def add_ticks(mpl_axis: Any, axis: Axis, room: float) -> float:
     """Put on an axis's ticks and its label. Returns the margin that they take."""
-    is_upright, scale = ruler.axis_name == "y", ruler.get_scale()
-    low, high = getattr(ruler.axes, f"set_{ruler.axis_name}lim")(ruler.get_view_interval())
+    is_upright, scale = mpl_axis.axis_name == "y", mpl_axis.get_scale()
+    low, high = getattr(mpl_axis.axes, f"set_{mpl_axis.axis_name}lim")(mpl_axis.get_view_interval())
     most, remarks = 5 if room > 75 else 4, ["(log scale)"] if axis.log else []
     if axis.log and high > 6.3 * low:
         ticks = _log_ticks(low, high, most)
@@ -79,14 +81,15 @@ def add_ruler(ruler: Any, axis: Axis, room: float) -> float:
         power = math.floor(math.log10(max(abs(low), abs(high))))
         power = 0 if -3 < power < 5 else power // 3 * 3
         ticks = _even_ticks(low, high, most, power)
-        remarks += [f"(× {power_of_ten(power)})"] * bool(power)
-    ruler.set_minor_locator(NullLocator())
-    ruler.set_ticks(list(ticks), list(ticks.values()), size=SMALL)
-    ruler.set_tick_params(pad=2)
+        if power:
+            remarks.append(f"(× {power_of_ten(power)})")
+    mpl_axis.set_minor_locator(NullLocator())
+    mpl_axis.set_ticks(list(ticks), list(ticks.values()), size=SMALL)
+    mpl_axis.set_tick_params(pad=2)
 
     lines = wrapped_lines([*shortened(axis.label, 44).split(), *remarks], room, LARGE)
-    ruler.set_label_text("\n".join(lines), linespacing=1.05)
-    ruler.labelpad = 2.5
+    mpl_axis.set_label_text("\n".join(lines), linespacing=1.05)
+    mpl_axis.labelpad = 2.5
     depth = max(map(text_width, ticks.values()), default=0) if is_upright else SMALL
     return EDGE + 6 + depth + LINE * len(lines)
 

@@ -1,4 +1,4 @@
-"""Naming each curve beside its line, clear of everything else."""
+"""Direct labels: each curve's name is put beside its line, clear of everything else."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from analysis.exhibits.drawing.lettering import GREY, SMALL, shortened, text_width, write_text
+from analysis.exhibits.drawing.text import GREY, SMALL, shortened, text_width, write_text
 from analysis.exhibits.figures import Panel, Series
 from analysis.exhibits.style import INKS
 
@@ -19,7 +19,7 @@ Points = NDArray[np.float64]
 CURVES = ("line", "prediction", "level", "guide")
 CLEARANCE = 1.3  # Nothing comes nearer to a name than this.
 LEAD = 2.5  # A name is at least this much nearer to its own curve than to any other.
-# A name is tried at these gaps. Those that are away get a pointer.
+# A name is tried at these offsets. Those that are away get a leader line.
 BESIDE, AWAY = (0.3, 3), (8, 14, 21, 30, 42)
 SIDES = np.array([(x, y) for x in (0, 0.5, -0.5, 1, -1) for y in (1, -1)] + [(1, 0), (-1, 0)])
 
@@ -50,15 +50,15 @@ class _Trace:
 
 
 @dataclass(frozen=True)
-class _Place:
+class _LabelBox:
     """The box of a name, and points along the line from there to its series, if it needs one."""
 
     centre: Points
     half: Points
-    pointer: Points | None
+    leader: Points | None
 
 
-def can_be_named(series: Series, panel: Panel) -> bool:
+def can_be_labelled(series: Series, panel: Panel) -> bool:
     if series.kind == "prediction":  # A name that stands for several predictions needs a key.
         return all(other.in_legend for other in panel.series if other.kind == "prediction")
     return series.kind in CURVES or (series.kind == "mark" and len(series.x) == 1)
@@ -79,29 +79,33 @@ def _trace(axes: Axes, series: Series) -> _Trace:
     return _Trace(series, points, radius)
 
 
-def places_for_names(
+def label_positions(
     axes: Axes, shown: Sequence[Series], wanted: Sequence[int]
-) -> dict[int, _Place]:
+) -> dict[int, _LabelBox]:
     """A place for each of the wanted names that has a clear one. Marks have the least choice."""
     traces = [_trace(axes, series) for series in shown] if wanted else []
     frame = axes.bbox.get_points() + np.array([[1.5, 1.5], [3, 4]])
-    places: dict[int, _Place] = {}
+    places: dict[int, _LabelBox] = {}
     for index in sorted(wanted, key=lambda index: shown[index].kind != "mark"):
-        for gaps in (BESIDE, AWAY):
-            if place := _best_place(traces[index], traces, frame, gaps, [*places.values()]):
+        for offsets in (BESIDE, AWAY):
+            if place := _best_position(traces[index], traces, frame, offsets, [*places.values()]):
                 places[index] = place
                 break
     return places
 
 
-def _best_place(
-    own: _Trace, traces: Sequence[_Trace], frame: Points, gaps: Sequence[float], taken: list[_Place]
-) -> _Place | None:
+def _best_position(
+    own: _Trace,
+    traces: Sequence[_Trace],
+    frame: Points,
+    offsets: Sequence[float],
+    taken: list[_LabelBox],
+) -> _LabelBox | None:
     half = np.array([text_width(shortened(own.series.label, 40)) / 2 + 0.5, 0.47 * SMALL])
     spots = own.points[:: -max(len(own.points) // 16, 1)]
-    reaches = [own.radius + CLEARANCE + gap for gap in gaps]
+    reaches = [own.radius + CLEARANCE + offset for offset in offsets]
     centres = np.concatenate([spots + side * (half + reach) for reach in reaches for side in SIDES])
-    anchors = np.tile(spots, (len(gaps) * len(SIDES), 1))
+    anchors = np.tile(spots, (len(offsets) * len(SIDES), 1))
     fits = ((frame[0] + half <= centres) & (centres <= frame[1] - half)).all(axis=1)
     centres, anchors = centres[fits], anchors[fits]
     starts = anchors.clip(centres - half, centres + half)
@@ -112,19 +116,19 @@ def _best_place(
     is_clear = _nearest(traces, centres, half) >= CLEARANCE
     for other in taken:
         is_clear &= (abs(centres - other.centre) > half + other.half + [4, 1]).any(axis=1)
-        if other.pointer is not None:
-            is_clear &= replace(own, points=other.pointer).distances(centres, half) > 0
-    if gaps == BESIDE:
+        if other.leader is not None:
+            is_clear &= replace(own, points=other.leader).distances(centres, half) > 0
+    if offsets == BESIDE:
         distance = own.distances(centres, half)
         lead = _nearest(rivals, centres, half) - distance
         is_clear &= lead >= (0 if own.series.kind == "level" else LEAD)  # Its grey sets it apart.
-    else:  # It is the pointer's tip that must be unmistakable, and a mark has a colour and a shape.
+    else:  # It is the leader's tip that must be unmistakable, and a mark has a colour and a shape.
         distance = np.hypot(*(starts - anchors).T) / 4
         lead = _nearest(rivals, anchors, np.zeros(2))
         is_clear &= (lead >= LEAD) | (own.series.kind == "mark")
-        pointers = np.linspace(starts, anchors, 12)
+        leaders = np.linspace(starts, anchors, 12)
         for other in taken:
-            is_clear &= (abs(pointers - other.centre) > other.half).any(axis=2).all(axis=0)
+            is_clear &= (abs(leaders - other.centre) > other.half).any(axis=2).all(axis=0)
     if not is_clear.any():
         return None
     # The best place is near its own curve, far from others, and where a reader's eye ends.
@@ -132,8 +136,8 @@ def _best_place(
     best = np.where(is_clear, merit, -np.inf).argmax()
     way = starts[best] - anchors[best]
     tip = anchors[best] + way * own.radius / np.hypot(*way)
-    return _Place(
-        centres[best], half, None if gaps == BESIDE else np.linspace(starts[best], tip, 12)
+    return _LabelBox(
+        centres[best], half, None if offsets == BESIDE else np.linspace(starts[best], tip, 12)
     )
 
 
@@ -142,13 +146,13 @@ def _nearest(traces: Sequence[_Trace], centres: Points, half: Points) -> Points:
     return np.asarray(np.min([none, *(trace.distances(centres, half) for trace in traces)], axis=0))
 
 
-def add_name(figure: Figure, series: Series, place: _Place) -> None:
+def add_label(figure: Figure, series: Series, place: _LabelBox) -> None:
     ink = GREY if series.kind in ("level", "guide") else INKS[series.ink][0]
     colour: Any = tuple(0.75 * channel for channel in to_rgb(ink))  # Type needs more contrast.
     style: Any = {"size": SMALL, "ha": "center", "va": "center_baseline", "color": colour}
     write_text(figure, place.centre[0], place.centre[1], shortened(series.label, 40), **style)
-    if place.pointer is not None:
-        x, y = (place.pointer[[0, -1]] / figure.bbox.size).T
+    if place.leader is not None:
+        x, y = (place.leader[[0, -1]] / figure.bbox.size).T
         figure.add_artist(Line2D(x, y, color=colour, linewidth=0.4, linestyle="-"))
 
 

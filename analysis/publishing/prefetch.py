@@ -1,16 +1,17 @@
-"""Drawing a part's figures on another core, while later parts run and the maths is checked.
+"""Prefetching: a helper process draws each part's figures into the cache while later parts run.
 
-The helper only fills the store. Whatever it fails to draw is drawn when the report is built.
+Whatever it fails to draw is drawn when the report is built.
 """
 
 import pickle
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
-from analysis.engine import cache, running
+from analysis.engine import cache
+from analysis.engine.running import Solved
 from analysis.exhibits.figures import Panel
 from analysis.progress import waiting
 from analysis.publishing.embeds import Exhibits
@@ -18,11 +19,11 @@ from analysis.publishing.processes import start_module, stop
 
 
 @contextmanager
-def drawing_ahead() -> Iterator[None]:
-    """The figures of the parts that are solved in here are in the store when it ends."""
+def prefetching_figures() -> Iterator[Callable[[Solved], None]]:
+    """Yields a function that takes a part, whose figures are in the cache when the block ends."""
     helpers: list[subprocess.Popen[bytes]] = []
 
-    def draw(solved: running.Solved) -> None:
+    def draw(solved: Solved) -> None:
         panels = (panel for figure in solved.outcome.figures for panel in figure.panels)
         has_work = any(isinstance(panel, Panel) for panel in panels)  # A user's come drawn.
         if has_work and not cache.contains((exhibits := Exhibits.of(solved)).key):
@@ -34,9 +35,7 @@ def drawing_ahead() -> Iterator[None]:
 
     # A thread does the sending, since the helper reads nothing while it draws.
     with ThreadPoolExecutor(1) as post, ExitStack() as ending:
-        running.listeners.append(draw)
-        ending.callback(running.listeners.remove, draw)
-        yield
+        yield draw
         for helper in helpers:
             post.submit(_send, helper, pickle.dumps(None))
             with waiting("Drawing the figures"):

@@ -16,21 +16,21 @@ from analysis.formats import quoted
 from analysis.progress import log
 from analysis.project.layout import ASSETS, TEMPLATES, Project
 from analysis.publishing.preview.page import UPDATING, Page
-from analysis.publishing.preview.watching import Watcher
+from analysis.publishing.preview.watcher import Watcher
 from analysis.publishing.preview.worker import Build, Worker
 from analysis.publishing.quarto import PAUSE, Renderer
 
-QUIET = 0.02  # Some editors save in steps, so the files must be left alone for so many seconds.
-PATIENCE = 2.0  # Templates that take longer to fill may be in an endless loop.
+DEBOUNCE = 0.02  # Some editors save in steps, so the files must be left alone for so many seconds.
+TIMEOUT = 2.0  # Templates that take longer to fill may be in an endless loop.
 ROUNDS = 3  # A file that changes during so many builds in a row may be one that they write.
 T = TypeVar("T")
 
 
-class _Overtaken(BaseException):
+class _Superseded(BaseException):
     """An edit has made the work in hand useless. That is no fault, so it is no Exception."""
 
 
-class Follower:
+class PreviewLoop:
     """Keeps a report current. It must be closed.
 
     Args:
@@ -52,7 +52,7 @@ class Follower:
         while True:
             try:
                 self._page = self._made()
-            except _Overtaken:
+            except _Superseded:
                 rounds.clear()
             else:
                 self._changed |= self._watcher.changes(at_once=True)
@@ -81,7 +81,7 @@ class Follower:
             self._changed = self._watcher.changes()
         self._show(replace(self._page, banner=UPDATING))
         while True:
-            time.sleep(QUIET)
+            time.sleep(DEBOUNCE)
             if not (more := self._watcher.changes(at_once=True)):
                 return
             self._changed |= more
@@ -91,7 +91,7 @@ class Follower:
         start = time.time()
         try:
             build = self._built(self._computed())
-            made = self._renderer.render(build.project, build.files, self._give_way)
+            made = self._renderer.render(build.project, build.files, self._poll)
         except Exception as error:
             log.debug("Traceback:", exc_info=error)
             log.error(f"workings: {explained(error)}")
@@ -116,25 +116,25 @@ class Follower:
         return worker
 
     def _built(self, worker: Worker) -> Build:
-        asked, deadline = worker.build(), time.monotonic() + PATIENCE
+        asked, deadline = worker.build(), time.monotonic() + TIMEOUT
         try:
             return self._answer(asked, lambda _: time.monotonic() > deadline)
         finally:
             if worker.has_died or not asked.done():
                 self._drop_worker()
 
-    def _answer(self, asked: Future[T | Problem], overtakes: Callable[[Path], bool]) -> T:
+    def _answer(self, asked: Future[T | Problem], supersedes: Callable[[Path], bool]) -> T:
         while not wait([asked], PAUSE).done:
-            self._give_way(overtakes)
+            self._poll(supersedes)
         if isinstance(answer := asked.result(), Problem):
             raise answer
         return answer
 
-    def _give_way(self, overtakes: Callable[[Path], bool] = lambda _: True) -> None:
+    def _poll(self, supersedes: Callable[[Path], bool] = lambda _: True) -> None:
         """Only what is typed ends the work in hand. Any other change may be that work's own."""
         self._changed |= self._watcher.changes()
-        if any(map(self._is_typed, filter(overtakes, self._changed))):
-            raise _Overtaken
+        if any(map(self._is_typed, filter(supersedes, self._changed))):
+            raise _Superseded
 
     def _is_typed(self, file: Path) -> bool:
         return file.suffix == ".py" or file.name.startswith("_quarto") or self._is_wording(file)

@@ -1,4 +1,4 @@
-"""The record that lies beside issued data, by which a report knows which edition it answers."""
+"""edition.json, which lies beside issued data and says which edition it is."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence

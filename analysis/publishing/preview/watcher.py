@@ -1,4 +1,4 @@
-"""Noticing which of a project's files have changed. The user's code may read any of them.
+"""The preview's file watcher. It follows every file, as the user's code may read any of them.
 
 It polls the files themselves, which takes a millisecond or two, and waits for no events. So a
 save by renaming, a folder that is replaced, a link and a network drive need no rules of their own.

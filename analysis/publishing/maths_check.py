@@ -28,10 +28,8 @@ if TYPE_CHECKING:
 Findings = dict[str, tuple[Derivation, list[tuple[int, str]]]]
 # Only a text with such a comment asks to be checked, so no other needs to be filled here.
 MAY_ASK = re.compile(r"<!--\s*(given|assume|argued|means|from the run|check maths)", re.IGNORECASE)
-SOURCES = {
-    "run": "computed examples",
-    "drawn": "random values",
-}  # The keys are the checker's words.
+# The keys are the checker's words.
+SOURCES = {"run": "computed examples", "drawn": "random values"}
 MOST_VERDICTS = 2000
 DELIMITERS = re.compile(r"^(\$\$|\\\[)|(\$\$|\\\])(\{#.*)?$")
 
@@ -50,7 +48,7 @@ def check_maths(draft: Draft, templates: Sequence[str]) -> tuple[list[Derivation
     sections = {f"{TEMPLATES}/{name}.md": section for name, section in draft.shown()}
     derivations, faults = [], []
     for part, texts in tracked(list(_texts(draft, templates)), "Checking the maths"):
-        for file, (derivation, false_steps) in _recalled(draft.edition, part, texts).items():
+        for file, (derivation, false_steps) in _findings(draft.edition, part, texts).items():
             source = draft.edition.project.files[file].decode("utf-8-sig", "replace")
             for offset, message in false_steps:
                 faults.append(f"{file}, line {source_line(source, texts[file], offset)}: {message}")
@@ -66,9 +64,8 @@ def _texts(draft: Draft, templates: Sequence[str]) -> Iterator[tuple[str, dict[s
         folder = name.partition("/")[0]
         with suppress(Problem):  # Whoever shows the template reports that it cannot be filled.
             text = draft.filled(name) if MAY_ASK.search(draft.templates.sources[name]) else ""
-            if MAY_ASK.search(
-                text
-            ):  # A part that lacks its data has a notice in place of its text.
+            # A part that lacks its data has a notice in place of its text.
+            if MAY_ASK.search(text):
                 folders.setdefault(folder, {})[f"{TEMPLATES}/{name}.md"] = text
     for folder, texts in folders.items():
         declared = draft.templates.sources.get(f"{folder}/{SYMBOLS}")
@@ -77,7 +74,7 @@ def _texts(draft: Draft, templates: Sequence[str]) -> Iterator[tuple[str, dict[s
         yield DOCUMENT, {DOCUMENT: draft.own_text}
 
 
-def _recalled(edition: Results, part: str, texts: Mapping[str, str]) -> Findings:
+def _findings(edition: Results, part: str, texts: Mapping[str, str]) -> Findings:
     solved, seed = edition.solved.get(part), edition.settings.seed
     # A symbol may be a function, and only a cached part promises what its functions return.
     values = (solved.key, solved.run_id) if solved and solved.outcome.symbols else ()

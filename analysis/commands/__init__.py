@@ -1,0 +1,1 @@
+"""What each command does. cli.py loads only the module of the command that was typed."""
