@@ -8,6 +8,7 @@ import tarfile
 import textwrap
 import time
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -56,10 +57,10 @@ def outside_the_checkout(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def fixed_secret(monkeypatch):
-    """All that is random in a class's data follows from its secret."""
-    monkeypatch.setattr(
-        "analysis.teaching.handout.secrets", SimpleNamespace(token_hex=lambda _: "0")
-    )
+    """A class's data follows from its secret, so each class gets the next number for one."""
+    numbers = map(str, count())
+    secrets = SimpleNamespace(token_hex=lambda _: next(numbers))
+    monkeypatch.setattr("analysis.teaching.handout.secrets", secrets)
 
 
 @pytest.fixture(scope="session")

@@ -113,7 +113,7 @@ def test_a_spike_leaves_most_of_the_axis_to_the_rest_and_the_label_says_how(draw
 
 
 def pieces_of(*panels, code=""):
-    return dict(embeds._figure(Figure("it", panels, code), Path(__file__)))
+    return dict(embeds._figure(Figure("it", panels, code)))
 
 
 def test_a_download_is_headed_by_its_axes():
@@ -138,8 +138,6 @@ def test_the_code_has_its_path_and_goes_on_past_a_wrapper():
     paths = re.findall(r"(?m)^# (\S+), line \d+$", source_of(fit))
     assert paths[0] == "analysis/methods/ridge/path.py"
     assert "analysis/methods/ridge/solvers.py" in paths
-    own = pieces_of(panel_of(Series("a", X, X)), code=Path(__file__).read_text("utf-8"))
-    assert '<code><span><span class="c1"># test_drawing.py' in own["behind-it"]
 
 
 @pytest.mark.xdist_group("editions")

@@ -167,7 +167,8 @@ def test_the_example_assignment_renders_and_is_handed_in(example, workings):
     curve, _ = page.select("#fig-neighbours-choice .panel")
     assert json.loads(curve["data-readout"])["x"][:3] == [1, 3, 5]
     assert curve.img["alt"].startswith("Error against k: Error rate against Neighbours, k.")
-    assert "def neighbours(" in page.select_one("#neighbours-3 .behind").get_text()
+    listing = page.select_one("#neighbours-3 .behind code").get_text()
+    assert listing.startswith("# parts/neighbours.py\n") and "def neighbours(" in listing
     assert page.select_one("#neighbours-3 .behind a")["download"] == "neighbours-choice.csv"
     assert "Neighbours, k" in " ".join(pdf_pages("_output/report.pdf"))
 
