@@ -206,5 +206,5 @@ def test_the_library_stands_alone():
     code = "import sys, analysis.maths; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     ours = {name.split(".")[1] for name in loaded if name.startswith("analysis.")}
-    assert ours == {"maths", "snapshot"}
+    assert ours == {"maths"}
     assert not {"sympy", "scipy", "mpmath"} & set(loaded)
