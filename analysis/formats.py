@@ -115,7 +115,7 @@ def printable(text: str) -> str:
 
 
 def percent_cell(share: float) -> str:
-    """The `share` with two decimals, to align in a column, but still never rounded to none or all."""
+    """The `share` with two decimals for a column, but still never rounded to none or all."""
     rounded = percent(share, 2)
     if rounded == "0.00%" and share:
         return "< 0.01%" if share > 0 else "> −0.01%"
@@ -123,7 +123,7 @@ def percent_cell(share: float) -> str:
 
 
 def aligned(values: Sequence[float]) -> Callable[[float], str]:
-    """A function that writes any of these `values` with the same number of decimals as the others."""
+    """A function that writes each of these `values` with the same number of decimals."""
     sizes = [abs(value) for value in values if value] or [1.0]
     if PLAIN[0] / 10 <= min(sizes) and max(sizes) < PLAIN[1]:
         decimals = _decimals(min(sizes))

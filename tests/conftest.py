@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -44,10 +45,24 @@ needs_real_data = pytest.mark.skipif(
 )
 
 
+def pytest_itemcollected(item):
+    """A test that needs a browser or a wheel is marked by its fixtures."""
+    for fixture, mark in {
+        "browser": "browser",
+        "measured": "browser",
+        "installed": "wheel",
+    }.items():
+        if fixture in item.fixturenames:
+            item.add_marker(mark)
+
+
 @pytest.fixture(scope="session", autouse=True)
-def private_store(tmp_path_factory):
-    """Tests share stored results with each other, and none with the user."""
-    os.environ["WORKINGS_CACHE"] = str(tmp_path_factory.mktemp("store"))
+def private_cache(tmp_path_factory):
+    """All the workers of a run share one cache, and it is not the user's."""
+    run = tmp_path_factory.getbasetemp()
+    os.environ["WORKINGS_CACHE"] = str(
+        (run.parent if run.name.startswith("popen") else run) / "cache"
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -87,6 +102,23 @@ def workings(capsys):
         return SimpleNamespace(code=code, out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def project(workings, tmp_path):
+    assert workings("new", ".", "--empty").code == 0
+    return tmp_path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program and not os.environ.get("CI"):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
@@ -164,6 +196,11 @@ def chunk(code):
 
 def write(folder, files):
     write_all(folder, {name: textwrap.dedent(text).encode() for name, text in files.items()})
+
+
+def replace_in(file, old, new):
+    assert old in Path(file).read_text()
+    Path(file).write_text(Path(file).read_text().replace(old, new))
 
 
 FRONT = "---\ntitle: auto\njupyter: workings\n---\n" + chunk("from analysis import answers, show")

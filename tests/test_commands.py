@@ -138,9 +138,11 @@ def test_a_sample_is_never_handed_in(workings, tmp_path):
     assert not (tmp_path / "_output").exists()
 
 
-def test_a_stored_result_is_reused_but_never_stale(workings, data, tmp_path, monkeypatch):
-    monkeypatch.setenv("WORKINGS_CACHE", str(tmp_path / "store"))
-    configure(tmp_path, parts=["ridge"])
+def test_a_cached_result_is_reused_but_never_stale(workings, data, tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKINGS_CACHE", str(tmp_path / "cache"))
+    small = {"parts": ["ridge"], "ridge": {"sets": ["100-10"], "subsets": []}}
+    write(tmp_path, {"report.qmd": ""})  # The check of the printed maths is not the point here.
+    configure(tmp_path, **small)
 
     def ask():
         run = workings("answers", data, "--json")
@@ -148,7 +150,7 @@ def test_a_stored_result_is_reused_but_never_stale(workings, data, tmp_path, mon
 
     first, _ = ask()
     assert ask() == (first, False)
-    for entry in (tmp_path / "store" / "results").iterdir():
+    for entry in (tmp_path / "cache" / "results").iterdir():
         entry.write_bytes(entry.read_bytes()[:-9] + b"corrupted")
     assert ask() == (first, True)
 
@@ -161,9 +163,9 @@ def test_a_stored_result_is_reused_but_never_stale(workings, data, tmp_path, mon
     baseline = json.loads(edited)["ridge"]
     changes = {"seed": 1, "folds": 5, "repeats": 4, "intercept": "none", "curve_lambdas": [2]}
     for key, value in (changes | {"lambdas": [1, 2]}).items():
-        configure(tmp_path, parts=["ridge"], **{key: value})
+        configure(tmp_path, **small, **{key: value})
         assert json.loads(ask()[0])["ridge"] != baseline, key
-    configure(tmp_path, parts=["ridge"], title="Another", table={"folds": 3})
+    configure(tmp_path, **small, title="Another", table={"folds": 3})
     assert ask() == (edited, False)
 
 
@@ -171,6 +173,7 @@ def test_only_a_change_in_its_own_code_recomputes_a_part(tmp_path):
     shutil.copytree(ROOT / "analysis", tmp_path / "analysis")
     write_all(tmp_path, starter_files() | {"LICENSE": b""})
     configure(tmp_path, parts=["boosting"])
+    write(tmp_path, {"report.qmd": ""})
 
     def after_editing(module, old, new):
         file = tmp_path / "analysis" / module

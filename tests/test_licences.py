@@ -36,6 +36,7 @@ def test_the_subset_does_not_go_by_the_name_of_the_original(font):
     assert set(names) == {"Report Math", "ReportMath-Regular"}
 
 
+@pytest.mark.wheel
 def test_the_wheel_declares_and_carries_both_licences(tmp_path):
     build = ["wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, ROOT]
     subprocess.run([sys.executable, "-m", "pip", *build], check=True)

@@ -65,6 +65,32 @@ def mine(data):
     assert [file["name"] for file in found["inputs"]] == ["A.txt"]
 
 
+def test_a_part_may_give_panels_and_word_its_cautions_in_a_template(ask, workings):
+    part = """
+@analysis.part(cache=True)
+def mine():
+    line = analysis.Series("rising", [1, 2], [3, 4])
+    return {
+        "plot": analysis.Panel("Mine", analysis.Axis("x"), analysis.Axis("y"), [line]),
+        "few": analysis.caution(macro="few", rows=1200, column="a_b & *c*"),
+    }
+"""
+    files = {"parts/mine.py": HEAD + part, "_quarto.yml": "workings: {parts: mine}"}
+    macro = (
+        "<% macro few(rows, column) %>\n# rows\n<< column | quoted >> has\nWORDS\n<% endmacro %>"
+    )
+    for words, text, computed in [
+        ('<< rows | counted("row") >>.', "1,200 rows.", ["mine"]),
+        ('<< [rows] | plural("one", "many") >>.', "one.", []),
+    ]:
+        found, ran = ask(files | {"templates/mine/cautions.md": macro.replace("WORDS", words)})
+        assert (found["cautions"][0]["text"], ran) == (f"'a_b & *c*' has {text}", computed)
+    assert workings("answers", "--out", "out").code == 0
+    assert "rising" in Path("out/figures/mine-plot-1.svg").read_text()
+    write(Path(), {"templates/mine/cautions.md": macro.replace("WORDS", "<< rowz >>")})
+    assert "templates/mine/cautions.md, line 4: " in workings("answers").err
+
+
 def test_each_kind_of_plot_gives_its_numbers():
     with house_style():
         figure = Figure()
@@ -134,7 +160,7 @@ def test_nothing_outside_its_folder_names_a_part_or_a_course():
     names = "|".join(find_parts(Project(None)).keys() - {"table"})
     naming = re.compile(rf"""(?i:\b({names})\b)|CS ?6930|COMS|parts\.table|== .table""")
     general = [
-        *(ROOT / "analysis").glob("c*.py"),
+        *(ROOT / "analysis").glob("commands/*.py"),
         *(
             f
             for layer in ("engine", "exhibits", "project", "inputs", "publishing", "teaching")
@@ -142,8 +168,8 @@ def test_nothing_outside_its_folder_names_a_part_or_a_course():
         ),
         *(
             f
-            for pattern in ("macros.md", "report/*", "style/*.lua")
-            for f in ROOT.glob(f"templates/{pattern}")
+            for pattern in ("templates/macros.md", "templates/report/*", "_extensions/*/*.lua")
+            for f in ROOT.glob(pattern)
         ),
     ]
     assert len(general) > 50

@@ -17,9 +17,7 @@ from playwright.sync_api import expect
 
 from analysis.project.layout import Project
 from analysis.publishing.preview.watcher import Watcher
-from tests.conftest import chunk, command, configure, eventually, has_ended, write
-from tests.test_quarto import project, replace_in  # noqa: F401
-from tests.test_report import browser  # noqa: F401
+from tests.conftest import chunk, command, configure, eventually, has_ended, replace_in, write
 
 ANSWER = "templates/line/1.md"
 UP_TO_DATE = 'role="status" hidden>'
@@ -70,7 +68,7 @@ def append(file, text):
         stream.write(text)
 
 
-def test_the_page_reloads_keeps_its_place_and_shows_a_fault_as_text(project, browser):  # noqa: F811
+def test_the_page_reloads_keeps_its_place_and_shows_a_fault_as_text(project, browser):
     filler = "A paragraph.\n\n" * 60
     append(ANSWER, f"\n{filler}### Here {{#here}}\n\n{filler}<< line.pause() >>")
     append("parts/line.py", PAUSE)
@@ -110,7 +108,7 @@ def test_the_page_reloads_keeps_its_place_and_shows_a_fault_as_text(project, bro
     assert errors == []
 
 
-def test_it_follows_every_kind_of_file_and_leaves_the_output_alone(project):  # noqa: F811
+def test_it_follows_every_kind_of_file_and_leaves_the_output_alone(project):
     Path("data").rename(given := project / ".elsewhere")
     replace_in("parts/line.py", '"slope": slope', '"slope": slope * helper.FACTOR')
     replace_in("parts/line.py", "import analysis", "import analysis, helper")
@@ -138,7 +136,7 @@ def test_it_follows_every_kind_of_file_and_leaves_the_output_alone(project):  # 
     assert not Path("_output").exists()
 
 
-def test_a_save_ends_an_endless_loop_and_a_template_spoils_no_result(project):  # noqa: F811
+def test_a_save_ends_an_endless_loop_and_a_template_spoils_no_result(project):
     endless = "open('.begun', 'w'); all(iter(lambda: 1, 0)); x, y ="
     replace_in("parts/line.py", "x, y =", endless)
     replace_in("parts/line.py", '"slope": slope', '"left": list(range(9)), "slope": slope')
@@ -151,7 +149,7 @@ def test_a_save_ends_an_endless_loop_and_a_template_spoils_no_result(project):  
         assert "Popped 8." in preview.shows("Again.")
 
 
-def test_code_that_writes_a_file_sets_off_no_endless_round(project):  # noqa: F811
+def test_code_that_writes_a_file_sets_off_no_endless_round(project):
     replace_in("parts/line.py", "x, y =", "open('runs.csv', 'a').write('.'); x, y =")
     with previewing() as preview:
         warning = "may be out of date: &#x27;runs.csv&#x27; changed"
@@ -162,7 +160,7 @@ def test_code_that_writes_a_file_sets_off_no_endless_round(project):  # noqa: F8
     assert Path("runs.csv").read_text() == "...."
 
 
-def test_a_file_edited_while_a_part_runs_is_read_again_but_not_for_wording(project):  # noqa: F811
+def test_a_file_edited_while_a_part_runs_is_read_again_but_not_for_wording(project):
     reading = """factor = float(Path("raw", "w" + ".bin").read_text())
     with open(".runs", "a") as runs:
         runs.write(".")
@@ -184,7 +182,7 @@ def test_a_file_edited_while_a_part_runs_is_read_again_but_not_for_wording(proje
     assert Path(".runs").read_text() == ".."
 
 
-def test_the_browsers_command_line_does_not_hold_the_token(project, monkeypatch):  # noqa: F811
+def test_the_browsers_command_line_does_not_hold_the_token(project, monkeypatch):
     write(project, {".browser": '#!/bin/sh\necho "$1" > .opening && mv .opening .opened'})
     Path(".browser").chmod(0o700)
     monkeypatch.setenv("BROWSER", str(project / ".browser"))
@@ -196,7 +194,7 @@ def test_the_browsers_command_line_does_not_hold_the_token(project, monkeypatch)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_it_serves_only_the_report_to_this_machine_and_leaves_nothing(project, stop):  # noqa: F811
+def test_it_serves_only_the_report_to_this_machine_and_leaves_nothing(project, stop):
     def status(path, token=None, **headers):
         root, _, right = preview.address.partition("?")
         try:
@@ -231,7 +229,7 @@ def test_a_port_that_cannot_be_had_is_named(workings):
     assert "between 1 and 65535" in workings("preview", "--port", 70000).err
 
 
-def test_a_change_is_a_change_of_content_in_a_file_that_may_matter(project):  # noqa: F811
+def test_a_change_is_a_change_of_content_in_a_file_that_may_matter(project):
     watcher = Watcher(Project(project), project / "data")
     write(
         project, dict.fromkeys(("a.log", "a.md~", "_output/.workings-files.json", ".a.md.swp"), "")
@@ -275,5 +273,6 @@ def test_every_route_gives_the_same_report(workings, tmp_path):
         assert with_chunk.replace("<p>Six times seven is 42</p>\n", "") == report != with_chunk
         assert preview.shows("is 42").startswith(with_chunk)
     # This also shows that packing the words and the tables changes nothing.
-    Path("templates/style/pack.lua").write_text("return {}")
+    write(tmp_path, {"idle.lua": "return {}"})  # They are not packed beside another filter.
+    replace_in("report.qmd", "jupyter:", "filters: [idle.lua]\njupyter:")
     assert made("quarto", "render") == (with_chunk, True)

@@ -1,8 +1,8 @@
-"""Quarto's own commands and options, and projects that an earlier release wrote."""
+"""Quarto's own commands and options."""
 
-import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -13,23 +13,10 @@ from urllib.request import urlopen
 import psutil
 import pytest
 
-from analysis.files import write_all
-from analysis.project.layout import read_assets, starter_files
+from analysis.files import walk
 from analysis.publishing.install import find_quarto
-from tests.conftest import ROOT, command, eventually, html_text, pdf_pages, unpack_release, write
-
-FORMAT_1 = "52dfb27"
-
-
-@pytest.fixture
-def project(workings, tmp_path):
-    assert workings("new", ".", "--empty").code == 0
-    return tmp_path
-
-
-def replace_in(file, old, new):
-    assert old in Path(file).read_text()
-    Path(file).write_text(Path(file).read_text().replace(old, new))
+from analysis.publishing.quarto import HOLES
+from tests.conftest import ROOT, command, eventually, html_text, pdf_pages, replace_in, write
 
 
 @pytest.mark.parametrize("program", ["workings", "quarto"])
@@ -48,8 +35,8 @@ def test_the_output_can_have_another_name(project):
     assert "data:image/svg+xml" in Path("_output/hw.html").read_text()
     assert not Path("_output/OUT-OF-DATE.txt").exists()
     replace_in("report.qmd", "jupyter:", "output-file: mine\njupyter:")
-    command("workings", "render", cwd=project)
-    assert {file.name for file in Path("_output").glob("*.[hp]*")} == {"mine.html", "mine.pdf"}
+    command("workings", "render", "--to", "pdf", cwd=project)
+    assert {file.name for file in Path("_output").glob("*.[hp]*")} == {"mine.pdf"}
 
 
 def test_quartos_pdf_format_says_what_to_type_and_leaves_nothing(project):
@@ -88,8 +75,7 @@ def test_quarto_finds_workings_with_no_environment_active(project, found_by):
 
 def test_setup_gives_a_project_of_settings_alone_to_quarto(project):
     write(project, {"_quarto.yml": "workings: {parts: line}"})
-    for file in [Path("_hook.lua"), *Path("templates/style").iterdir()]:
-        file.unlink()
+    shutil.rmtree("_extensions")
     command("workings", "setup", cwd=project)
     command("quarto", "render", "--to", "typst", cwd=project)
     assert "slope of 2.007" in pdf_pages("_output/report.pdf")[0]
@@ -97,7 +83,7 @@ def test_setup_gives_a_project_of_settings_alone_to_quarto(project):
 
 @pytest.mark.parametrize("target", [[], ["report.qmd"]])
 def test_preview_follows_templates_and_keeps_the_pdf(project, workings, target):
-    assert workings("render").code == 0
+    assert workings("render", "--to", "pdf").code == 0
 
     def page(path):
         address = re.search(r"http://localhost:\d+/", Path(".terminal").read_text())
@@ -120,99 +106,6 @@ def test_preview_follows_templates_and_keeps_the_pdf(project, workings, target):
     assert is_old == Path("_output/OUT-OF-DATE.txt").exists()
 
 
-@pytest.fixture
-def old_project(tmp_path):
-    """What `workings new` wrote in the first release, with a short range of λ for a caution."""
-    unpack_release(FORMAT_1, tmp_path, "_quarto.yml", "report.qmd", "templates", "data")
-    replace_in("_quarto.yml", "to: 150", "to: 5")
-    replace_in("_quarto.yml", "repeats: 100", "repeats: 5")
-    return tmp_path
-
-
-@pytest.mark.parametrize("program", ["workings", "quarto"])
-def test_an_old_project_follows_the_package_and_keeps_its_edits(old_project, program):
-    replace_in("_quarto.yml", "boosting, likelihood, conjunctions, competition", "boosting")
-    edits = {
-        "templates/macros.md": "<% macro mine() %>MACRO-EDIT<% endmacro %>",
-        "templates/ridge/1.md": "\n<< mine() >> on << which(ridge.sets) >>.",
-        "templates/style/report.css": "/* STYLE-EDIT */",
-        "templates/style/typst-template.typ": "// An edit",
-    }
-    edited = {name: Path(name).read_text() + more for name, more in edits.items()}
-    own = "templates/references.bib"  # It has lost an entry that the package's templates cite.
-    edited[own] = Path(own).read_text().replace("{stone1974,", "{mine,")
-    write_all(old_project, {name: text.encode() for name, text in edited.items()})
-    crlf = Path("templates/ridge/1b.md")
-    crlf.write_bytes(crlf.read_bytes().replace(b"\n", b"\r\n"))
-
-    command(program, "render", cwd=old_project)
-    for text in (" ".join(pdf_pages("_output/report.pdf")), html_text("_output/report.html")):
-        assert "MACRO-EDIT on all six sets" in text
-        assert "the best λ is the largest one tried" in text
-    assert Path("_output/report.html").read_text().count("data:image/svg+xml") > 20
-    assert {name: Path(name).read_text() for name in edited} == edited
-    assert crlf.read_bytes() == starter_files()[crlf.as_posix()]
-    assert json.loads(Path("_output/answers.json").read_text())["ridge"]["folds"] == 10
-    assert "to: 5" in Path("_quarto.yml").read_text()
-
-
-def test_an_old_project_renders_with_every_file_edited(old_project):
-    """So each name that the first release's templates use still exists."""
-    for file in [Path("report.qmd"), Path("_quarto.yml"), *Path("templates").rglob("*.*")]:
-        if file.suffix != ".woff2":
-            file.write_text(file.read_text() + "\n")
-    replace_in("_quarto.yml", "to: 5", "to: 150")
-    command("workings", "render", cwd=old_project)
-    assert "selectattr" in Path("templates/ridge/1c.md").read_text()  # It is still the old one.
-    assert "The write-up" in pdf_pages("_output/report.pdf")[0]
-
-
-def test_any_template_can_stay_at_the_first_release(old_project):
-    """So a template refers to another's label only if that one has had the label all along."""
-
-    def labels(files):
-        sources = {name: text.decode() for name, text in files.items() if name.endswith(".md")}
-        defined, cited = {}, {}
-        for name, text in sources.items():
-            defined[name] = {*re.findall(r"\{#([\w-]+)", text)}
-            for macro, id in re.findall(r'(figure|tabulate)\("([\w-]+)"', text):
-                defined[name].add(f"{'fig' if macro == 'figure' else 'tbl'}-{id}")
-            found = re.findall(r"(?:@(?=(?:fig|tbl|eq|thm|lem|cor|prp)-)|]\(#)([\w-]+)", text)
-            cited[name] = set(found) - defined[name]
-        return defined, set().union(*cited.values())
-
-    (old, cited_then), (new, cited_now) = map(labels, (read_assets(old_project), starter_files()))
-    lasting = {label for name in old for label in old[name] & new.get(name, old[name])}
-    headings = set(re.findall(r"\{#([\w-]+)", Path("report.qmd").read_text()))
-    assert len(cited_then) > 10
-    assert (cited_then | cited_now) - lasting - headings == set()
-
-
-def test_a_new_project_follows_a_later_release(project, workings, monkeypatch):
-    replace_in("templates/report/missing.md", "Not answered", "No answer")
-    later = {"templates/report/missing.md": b"Later.", "templates/report/inputs.md": b"Later."}
-    monkeypatch.setattr("analysis.project.upgrade.starter_files", lambda: starter_files() | later)
-    assert "Updated the files" in workings("answers").err
-    assert Path("templates/report/inputs.md").read_text() == "Later."
-    assert "No answer" in Path("templates/report/missing.md").read_text()
-    assert "Permission is hereby granted" in Path("templates/LICENSE").read_text()
-
-
-def test_both_sides_of_a_merge_conflict_in_the_record_count(project, workings, monkeypatch):
-    record, names = Path(".workings-copies.json"), ("missing", "inputs")
-    for name, order in zip(names, (1, -1), strict=True):
-        line = re.search(rf".*report/{name}.md.*\n", record.read_text())[0]
-        first, second = [line, re.sub("[0-9a-f]{64}", "0" * 64, line)][::order]
-        replace_in(record, line, f"<<<<<<< HEAD\n{first}=======\n{second}>>>>>>> theirs\n")
-    assert "Resolved the merge conflict" in workings("answers").err
-    assert json.loads(record.read_text())
-
-    later = {f"templates/report/{name}.md": b"Later." for name in names}
-    monkeypatch.setattr("analysis.project.upgrade.starter_files", lambda: starter_files() | later)
-    assert workings("answers").code == 0
-    assert {Path(name).read_bytes() for name in later} == {b"Later."}
-
-
 def test_quarto_leaves_other_documents_and_the_checkouts_gitignore_alone(project):
     frozen = "_freeze/report/appendix/execute-results/html.json"
     write(project, {frozen: "{}", ".gitignore": (ROOT / ".gitignore").read_text()})
@@ -220,3 +113,41 @@ def test_quarto_leaves_other_documents_and_the_checkouts_gitignore_alone(project
     command("quarto", "render", "--to", "html", cwd=project)
     assert [file.as_posix() for file in Path("_freeze").rglob("*.json")] == [frozen]
     assert Path(".gitignore").read_text() == (ROOT / ".gitignore").read_text()
+
+
+def test_a_new_assignment_has_few_files_of_its_own(project):
+    seen = [file for file in walk(project) if "_extensions" not in file.parts]
+    assert len(seen) <= 10
+
+
+def test_the_projects_own_styles_take_effect(project, workings):
+    typst = Path("_extensions/workings/typst-template.typ").read_text()
+    own = {
+        "report.css": "h1 { color: #123456 }",
+        "typst-template.typ": typst + "#let asked(body) = [$lang$ $$x$$]",
+    }
+    write(project / "templates/style", own)
+    assert workings("render").code == 0
+    page = Path("_output/report.html").read_text()
+    assert page.index("#123456") > page.index("font/woff2")
+    assert "The fit en 𝑥" in pdf_pages("_output/report.pdf")[0]
+
+
+def test_a_quarto_that_cannot_be_started_early_is_started_plainly(project, workings, monkeypatch):
+    monkeypatch.setattr(
+        "analysis.publishing.quarto_process.QuartoProcess.resume", lambda q, *_: q._lock.release()
+    )
+    assert workings("render", "--to", "html").code == 0
+    assert "slope of 2.007" in html_text("_output/report.html")
+
+
+def test_the_hooks_need_not_find_quartos_command_line(project, workings, monkeypatch):
+    assert "is for Quarto to run" in workings("hook", "before").err
+    monkeypatch.setenv("QUARTO_PROJECT_DIR", str(project))
+    assert workings("hook", "before").code == workings("hook", "after").code == 0
+    assert Path("_output/answers.json").exists()
+
+
+@pytest.mark.parametrize("what", ["layout", "document"])
+def test_a_layout_that_does_not_converge_is_a_hole(what):
+    assert re.search(HOLES, f"warning: {what} did not converge within five attempts")

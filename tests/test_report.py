@@ -14,7 +14,6 @@ import numpy as np
 import psutil
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 
 from analysis.exhibits.tables import to_csv
@@ -56,15 +55,6 @@ on_the_full_report = pytest.mark.xdist_group("report")
 @pytest.fixture
 def report(tmp_path_factory):
     return full_report(tmp_path_factory)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("google-chrome")
-    if not program and not os.environ.get("CI"):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 def visit(browser, file, width=1300, scripts=True, **device):

@@ -14,12 +14,11 @@ from analysis.project.layout import Project
 from analysis.publishing import embeds
 from analysis.publishing.draft import Draft
 from analysis.publishing.prefetch import prefetching_figures
-from tests.conftest import configure, html_text, write
-from tests.test_quarto import project, replace_in  # noqa: F401
+from tests.conftest import configure, html_text, replace_in, write
 
 
 @pytest.fixture
-def empty_store(tmp_path, monkeypatch):
+def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("WORKINGS_CACHE", str(tmp_path / ".store"))
 
 
@@ -43,7 +42,7 @@ def test_only_the_steps_that_an_edit_bears_on_are_judged_again(monkeypatch):
     assert statuses(text.replace("> 0", "< 0")) == ["false", "checked"]
 
 
-def test_a_template_is_compiled_once_for_each_text(empty_store, monkeypatch):
+def test_a_template_is_compiled_once_for_each_text(empty_cache, monkeypatch):
     def filled(text):
         return Templates({"templates/a.md": text}).jinja.get_template("a.md").render()
 
@@ -52,7 +51,7 @@ def test_a_template_is_compiled_once_for_each_text(empty_store, monkeypatch):
     assert filled(b"<< 1 + 1 >>") == "2"
 
 
-def test_many_edits_push_no_result_out_of_the_store(empty_store, monkeypatch):
+def test_many_edits_push_no_result_out_of_the_cache(empty_cache, monkeypatch):
     monkeypatch.setattr(cache, "MOST_ENTRIES", {"results": 2, "wording": 2})
     cache.put("a", "trained")
     for key in "bcde":
@@ -61,7 +60,7 @@ def test_many_edits_push_no_result_out_of_the_store(empty_store, monkeypatch):
     assert sum(bool(cache.get(key, "wording")) for key in "bcde") == 2
 
 
-def test_figures_are_drawn_ahead_just_as_they_would_be_later(empty_store, tmp_path):
+def test_figures_are_drawn_ahead_just_as_they_would_be_later(empty_cache, tmp_path):
     configure(tmp_path, parts=["boosting"])
     with prefetching_figures() as prefetch:
         (solved,) = compute(Project(tmp_path), Request(), prefetch).solved.values()
@@ -87,19 +86,16 @@ def test_the_work_of_formatting_a_column_grows_with_its_length():
     assert 500 <= Counted.uses < 10 * 500
 
 
-def test_options_that_change_what_a_chunk_gives_need_the_kernel(project):  # noqa: F811
+def test_options_that_change_what_a_chunk_gives_need_the_kernel(project):
     assert Draft(compute(Project(project), Request())).pasted({})
-    replace_in("_quarto.yml", "echo: false", "echo: true")
+    replace_in("_quarto.yml", "lang: en", "execute: {echo: true}")
     assert Draft(compute(Project(project), Request())).pasted({}) is None
 
 
-@pytest.mark.parametrize("is_added", [True, False])
-def test_an_authors_filter_still_sees_single_words(project, workings, is_added):  # noqa: F811
-    shout = 'Str = function(word) if word.text == "slope" then return "SLOPE" end end'
-    if is_added:
-        write(project, {"mine.lua": shout})
-        replace_in("report.qmd", "jupyter:", "filters: [mine.lua]\njupyter:")
-    else:
-        replace_in("templates/style/typography.lua", "Inlines = tied", f"Inlines = tied, {shout}")
+def test_an_authors_filter_still_sees_single_words(project, workings):
+    write(
+        project, {"mine.lua": 'Str = function(w) if w.text == "slope" then return "SLOPE" end end'}
+    )
+    replace_in("report.qmd", "jupyter:", "filters: [mine.lua]\njupyter:")
     assert workings("render", "--to", "html").code == 0
     assert "has a SLOPE of" in html_text(Path("_output/report.html"))

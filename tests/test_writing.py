@@ -1,8 +1,11 @@
 """What an author writes is either set in both formats, or stops the render with its place."""
 
+import json
+import re
+
 import pytest
 
-from tests.conftest import FRONT, chunk, command, html_text, pdf_pages, write
+from tests.conftest import FRONT, ROOT, chunk, command, html_text, pdf_pages, write
 
 SETTINGS = "workings:\n  parts: [boosting]\n"
 LATEX = r"""
@@ -92,7 +95,7 @@ def test_latex_and_an_authors_own_content_reach_both_formats(tmp_path):
 
 
 FIRST = FRONT.count("\n") + 2  # The faults below start on this line of report.qmd.
-FAULTS = {
+FILTER_ERRORS = {
     "unknown environment": ("Fine.\n\n\\begin{tikzpicture}\n\\end{tikzpicture}", 2, "tikzpicture"),
     "unknown command": ("Fine.\nA \\textbf{\\foo{word}} here.", 1, r"\foo is LaTeX that cannot"),
     "bad maths": ("$a$\n\n\\begin{align}\na &= 1 \\\\\nb &= \\alhpa\n\\end{align}", 4, r"\alhpa"),
@@ -103,23 +106,51 @@ FAULTS = {
     "picture": ("Fine.\n\n![A cat](cat.png)", 2, "there is no picture cat.png"),
     "per cent": ("\\begin{itemize}\n\\item 90% of it\n\\end{itemize}", 1, "for per cent"),
     "link": ("Fine.\n[There](#nowhere)", 1, "leads to nothing"),
-    "chunk": (chunk("#| echo: false\n\nx = 1\n\ny = x / 0"), 6, "ZeroDivisionError"),
-    "syntax": (chunk("x = 1") + chunk("x = 1\ny = = 2"), 7, "SyntaxError"),
+}
+CHUNK_ERRORS = [
+    (chunk("#| echo: false\n\nx = 1\n\ny = x / 0"), 6, "ZeroDivisionError"),
+    (chunk("x = 1") + chunk("x = 1\ny = = 2"), 7, "SyntaxError"),
+    (chunk("from analysis import mine"), 2, "Your analysis.py has the name"),
+]
+RENDER_ERRORS = {
+    "filter": FILTER_ERRORS["bad maths"],
+    "chunk": CHUNK_ERRORS[0],
     "inline": ("Fine.\n\nIt is `{python} nothing`.", 2, "NameError"),
-    "own module": (chunk("from analysis import mine"), 2, "Your analysis.py has the name"),
     "template": (chunk('show("boosting/v")'), 2, "Did you mean 'boosting/iv'?"),
     "false step": ("<!-- given: x > 0 -->\n\n$$\nx + x\n= 3x\n$$", 4, "This step is false"),
     "part": ("# Mine {part=bosting}", 0, "Did you mean 'boosting'?"),
 }
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_stops_the_render_with_its_line(workings, tmp_path, fault):
-    text, below, cause = FAULTS[fault]
-    front = FRONT if "python" in text else "---\ntitle: auto\n---" + "\n" * (FIRST - 4)
-    files = {"_quarto.yml": SETTINGS, "report.qmd": f"{front}\n{text}\n", "analysis.py": "mine = 1"}
-    write(tmp_path, files)
+@pytest.mark.parametrize("case", RENDER_ERRORS)
+def test_an_error_stops_the_render_with_its_line(workings, tmp_path, case):
+    text, below, cause = RENDER_ERRORS[case]
+    write(tmp_path, {"_quarto.yml": SETTINGS, "report.qmd": f"{FRONT}\n{text}\n"})
     run = workings("render", "--to", "html")
     assert run.code == 1
     assert f"report.qmd, line {FIRST + below}: " in run.err
     assert cause in run.err
+
+
+def test_the_filters_name_each_error_with_its_line(tmp_path):
+    for case, (text, _, _) in FILTER_ERRORS.items():
+        front = json.dumps({"sources": ["report.qmd"]})
+        write(tmp_path / case, {"report.qmd": f"{FRONT}\n{text}\n", ".workings/front.json": front})
+    script, extension = ROOT / "tests/filter_errors.lua", ROOT / "_extensions/workings"
+    done = command("quarto", "pandoc", "lua", script, extension, *FILTER_ERRORS, cwd=tmp_path)
+    messages = json.loads(done.stdout)
+    for (_, below, cause), message in zip(FILTER_ERRORS.values(), messages, strict=True):
+        assert f"report.qmd, line {FIRST + below}: " in message
+        assert cause in message
+
+
+def test_the_kernel_names_each_error_with_its_line(workings, tmp_path):
+    """Quarto is told to go on after an error, so one render shows them all."""
+    document, expected = FRONT + "\n", []
+    for text, below, cause in CHUNK_ERRORS:
+        expected.append(f"report.qmd, line {document.count(chr(10)) + 1 + below}: .*?{cause}")
+        document += f"{text}\n"
+    config = SETTINGS + "execute: {error: true}"
+    write(tmp_path, {"_quarto.yml": config, "report.qmd": document, "analysis.py": "mine = 1"})
+    assert workings("render", "--to", "html").code == 0
+    assert re.search(".*".join(expected), html_text("_output/report.html"))

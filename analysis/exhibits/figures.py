@@ -106,7 +106,7 @@ class Figure:
 
 
 def source_of(*objects: Any) -> str:
-    """The source of some `objects`, which are functions or classes, each under the path of its file.
+    """The source of some functions or classes, the `objects`, each under the path of its file.
 
     What they call among the algorithms and the parts follows, nearest first, so that a wrapper is
     not shown without the code that does the work.

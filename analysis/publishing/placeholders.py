@@ -30,7 +30,7 @@ def with_placeholders(markdown: str, into: dict[str, bytes]) -> str:
 def fill_placeholders(
     documents: Mapping[str, bytes], read: Callable[[str], bytes]
 ) -> dict[str, bytes]:
-    """The documents with their placeholders filled. `read` gives a file by its path in the project."""
+    """The documents with their placeholders filled. `read` gives a file of the project."""
 
     def extra(placeholder: re.Match[bytes]) -> bytes:
         return read(f"{BUILD}/{placeholder[1].decode()}")
