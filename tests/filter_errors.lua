@@ -12,7 +12,8 @@ local function message_for(folder)
     os = { exit = error },
   }, { __index = _G })
   local function module(name)
-    modules[name] = modules[name] or loadfile(extension .. "/" .. name .. ".lua", "t", environment)()
+    modules[name] = modules[name]
+      or loadfile(extension .. "/" .. name .. ".lua", "t", environment)()
     return modules[name]
   end
   environment.require = module

@@ -36,7 +36,8 @@
   // A formula breaks at a wide space if it can, then before a relation, then before a sign, and
   // only then inside brackets or between words.
 
-  const isGap = (node) => node.localName === "mspace" && parseFloat(node.getAttribute("width")) >= 1;
+  const isGap = (node) =>
+    node.localName === "mspace" && parseFloat(node.getAttribute("width")) >= 1;
   const isOneOf = (signs) => (node) => node.localName === "mo" && signs.includes(node.textContent);
   const isRelation = isOneOf([..."=≠<>≤≥≈≡∝∼⇒⇔⟹⟺→⊂⊆"]);
   const isSign = isOneOf([..."+−±⋅·×∧∨∪∩"]);
@@ -47,8 +48,12 @@
     (node, run) => isGap(run.at(-1)) && !isGap(node),
     (node, run, depth) => !depth && isRelation(node) && textOf(run).length > 3,
     (node, run, depth) => !depth && isSign(node) && !isRelation(run.at(-1)),
-    (node, run) => isSign(node) || isRelation(node) || run.at(-1).textContent === ","
-      || node.matches("mtext") || run.at(-1).matches("mtext"),
+    (node, run) =>
+      isSign(node) ||
+      isRelation(node) ||
+      run.at(-1).textContent === "," ||
+      node.matches("mtext") ||
+      run.at(-1).matches("mtext"),
   ];
 
   const split = (nodes, breaks) => {
@@ -63,14 +68,18 @@
   };
   // Brackets around something tall must stay with it, since they take its height.
   const atoms = (node) => {
-    if (node.matches("mrow") && !node.querySelector("mfrac, mtable, munder, munderover")) return [...node.children].flatMap(atoms);
+    if (node.matches("mrow") && !node.querySelector("mfrac, mtable, munder, munderover"))
+      return [...node.children].flatMap(atoms);
     if (!node.matches("mtext")) return [node.cloneNode(true)];
     const words = node.textContent.replace(/\s/g, "\u00a0").split(/(?<=\u00a0)/);
     return words.map((textContent) => Object.assign(node.cloneNode(), { textContent }));
   };
   const piece = (nodes, isDisplay) => {
     // An operator keeps its space only if something stands on both sides of it.
-    const math = mathml("math", mathml("mrow", mathml("mi"), ...nodes.filter((node) => !isGap(node)), mathml("mi")));
+    const math = mathml(
+      "math",
+      mathml("mrow", mathml("mi"), ...nodes.filter((node) => !isGap(node)), mathml("mi")),
+    );
     math.setAttribute("displaystyle", isDisplay);
     return math;
   };
@@ -94,18 +103,27 @@
     const nodes = body.matches("mrow, math") ? [...body.children] : [body];
     const [first, ...rest] = nodes;
     if (math.getAttribute("display") !== "block") return line("side", nodes, false);
-    if (first.localName === "mtable") return [...[...first.children].flatMap(steps), ...line("reason", rest)];
+    if (first.localName === "mtable")
+      return [...[...first.children].flatMap(steps), ...line("reason", rest)];
     // A number or a tick at the end goes to the right, on a line of its own.
     const groups = split(nodes, BREAKS[0]);
     const end = groups.findLastIndex((group) => !/^(\([\w.]+\)|✓)$/.test(textOf(group))) + 1;
-    return [...line("centred", groups.slice(0, end).flat()), ...line("reason", groups.slice(end).flat())];
+    return [
+      ...line("centred", groups.slice(0, end).flat()),
+      ...line("reason", groups.slice(end).flat()),
+    ];
   };
 
-  const isTooWide = (math) => Math.max(math.scrollWidth, width(math.closest(".tied") ?? math)) > roomFor(math) + 0.5;
+  const isTooWide = (math) =>
+    Math.max(math.scrollWidth, width(math.closest(".tied") ?? math)) > roomFor(math) + 0.5;
   const fitFormula = (math) => {
-    const copy = standIn(math, make("span", `fitted formula ${math.getAttribute("display")}`, ...lines(math)));
+    const copy = standIn(
+      math,
+      make("span", `fitted formula ${math.getAttribute("display")}`, ...lines(math)),
+    );
     const right = copy.getBoundingClientRect().right;
-    for (const each of copy.querySelectorAll("math")) shrink(each, right - each.getBoundingClientRect().left + 0.5);
+    for (const each of copy.querySelectorAll("math"))
+      shrink(each, right - each.getBoundingClientRect().left + 0.5);
   };
 
   // A table is set closer. If that is not enough, it is cut into several that repeat its rows' names.
@@ -114,13 +132,15 @@
     const copy = table.cloneNode(true);
     for (const each of [copy, ...copy.querySelectorAll("[id]")]) each.removeAttribute("id");
     copy.querySelector("colgroup")?.remove();
-    for (const row of columns ? copy.rows : []) row.replaceChildren(...columns.map((index) => row.cells[index]));
+    for (const row of columns ? copy.rows : [])
+      row.replaceChildren(...columns.map((index) => row.cells[index]));
     copy.classList.remove("too-wide");
     return copy;
   };
   const fitTable = (table) => {
     const holder = standIn(table, make("div", "fitted tables"));
-    const add = (columns) => holder.appendChild(make("div", "slice", withColumns(table, columns))).firstChild;
+    const add = (columns) =>
+      holder.appendChild(make("div", "slice", withColumns(table, columns))).firstChild;
     const fits = (columns) => {
       const trial = add(columns);
       const isNarrow = width(trial) <= roomFor(trial) + 0.5;
@@ -134,12 +154,13 @@
     // The second column is part of a row's name if the first one repeats itself.
     const firsts = [...table.rows].map((row) => row.cells[0].textContent);
     const names = all.slice(0, new Set(firsts).size < firsts.length && all.length > 3 ? 2 : 1);
-    const cut = (most) => all.slice(names.length).reduce((slices, column) => {
-      const last = slices.at(-1);
-      if (last && last.length - names.length < most && fits([...last, column])) last.push(column);
-      else slices.push([...names, column]);
-      return slices;
-    }, []);
+    const cut = (most) =>
+      all.slice(names.length).reduce((slices, column) => {
+        const last = slices.at(-1);
+        if (last && last.length - names.length < most && fits([...last, column])) last.push(column);
+        else slices.push([...names, column]);
+        return slices;
+      }, []);
     // Slices of even size are better, so long as they are no more.
     const fewest = cut(Infinity);
     const even = cut(Math.ceil((all.length - names.length) / fewest.length));
@@ -148,9 +169,13 @@
 
   const fit = (root) => {
     for (const copy of root.querySelectorAll(".fitted")) copy.remove();
-    for (const original of root.querySelectorAll(".too-wide")) original.classList.remove("too-wide");
-    const shown = (kind) => [...root.querySelectorAll(kind)].filter((each) => !each.closest("details:not([open])"));
-    shown("table").filter((table) => width(table) > roomFor(table) + 0.5).forEach(fitTable);
+    for (const original of root.querySelectorAll(".too-wide"))
+      original.classList.remove("too-wide");
+    const shown = (kind) =>
+      [...root.querySelectorAll(kind)].filter((each) => !each.closest("details:not([open])"));
+    shown("table")
+      .filter((table) => width(table) > roomFor(table) + 0.5)
+      .forEach(fitTable);
     shown("math").filter(isTooWide).forEach(fitFormula);
   };
 

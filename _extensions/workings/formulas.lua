@@ -5,18 +5,26 @@ local ENTITIES = { lt = "<", gt = ">", amp = "&", quot = '"', ["#39"] = "'", ["#
 local POWERS = { ["2"] = "squared", ["⊤"] = "transposed", ["′"] = "prime", ["*"] = "star" }
 local RANGES = { ["∑"] = "the sum", ["∏"] = "the product", ["∫"] = "the integral" }
 
-local function group(words) return words:find(" ") and not words:match("^%b()$") and "(" .. words .. ")" or words end
+local function group(words)
+  return words:find(" ") and not words:match("^%b()$") and "(" .. words .. ")" or words
+end
 
 local function scripted(base, below, above)
   if RANGES[base] then
-    return RANGES[base] .. (below and (above and " from " or " over ") .. below or "") .. (above and " to " .. above or "") .. " of"
+    return RANGES[base]
+      .. (below and (above and " from " or " over ") .. below or "")
+      .. (above and " to " .. above or "")
+      .. " of"
   end
   local power = above and " " .. (POWERS[above] or "to the power " .. group(above))
   return base .. (below and " sub " .. group(below) or "") .. (power or "")
 end
 
 local READINGS = {
-  msub = scripted, msubsup = scripted, munder = scripted, munderover = scripted,
+  msub = scripted,
+  msubsup = scripted,
+  munder = scripted,
+  munderover = scripted,
   msup = function(base, above) return scripted(base, nil, above) end,
   mover = function(base, above) return base .. " with " .. above .. " above" end,
   mfrac = function(top, bottom) return "(" .. group(top) .. " over " .. group(bottom) .. ")" end,
@@ -32,7 +40,8 @@ local function read(mathml)
     if closes == "" then open:insert(pandoc.List({ (text:gsub("&([#%w]+);", ENTITIES)) })) end
     if closes ~= "" or ends ~= "" then
       local parts = open:remove()
-      local words = READINGS[tag] and READINGS[tag](table.unpack(parts, 2)) or table.concat(parts, " ")
+      local words = READINGS[tag] and READINGS[tag](table.unpack(parts, 2))
+        or table.concat(parts, " ")
       open[#open]:insert((words:gsub("[ \n]+", " "):gsub("^ ", ""):gsub(" $", "")))
     end
   end
@@ -43,17 +52,27 @@ end
 function formulas.readings(doc)
   local all, readings = pandoc.Inlines({}), {}
   doc:walk({ Math = function(math) all:insert(math) end })
-  local html = pandoc.write(pandoc.Pandoc({ pandoc.Plain(all) }), "html", { html_math_method = "mathml", wrap_text = "none" })
+  local html = pandoc.write(
+    pandoc.Pandoc({ pandoc.Plain(all) }),
+    "html",
+    { html_math_method = "mathml", wrap_text = "none" }
+  )
   local following = html:gmatch("<math.-</math>")
-  for _, math in ipairs(all) do readings[math.text] = read(following() or "") end
+  for _, math in ipairs(all) do
+    readings[math.text] = read(following() or "")
+  end
   return readings
 end
 
 -- The position of the last word of a formula's label, or of the formula if it has none.
 function formulas.last_word(words, position)
   local last = position + ((words[position + 1] or {}).t == "Space" and 2 or 1)
-  if not (words[last] and words[last].t == "Str" and words[last].text:match("^{#")) then return position end
-  while words[last + 1] and not pandoc.utils.stringify(words[last]):match("}") do last = last + 1 end
+  if not (words[last] and words[last].t == "Str" and words[last].text:match("^{#")) then
+    return position
+  end
+  while words[last + 1] and not pandoc.utils.stringify(words[last]):match("}") do
+    last = last + 1
+  end
   return last
 end
 

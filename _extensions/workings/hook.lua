@@ -20,8 +20,10 @@ end
 
 local program = find_workings()
 if not program then
-  io.stderr:write("workings: The command was not found. Activate the environment that has Workings, "
-    .. "or run `make` to install it here.\n")
+  io.stderr:write(
+    "workings: The command was not found. Activate the environment that has Workings, "
+      .. "or run `make` to install it here.\n"
+  )
   os.exit(1)
 end
 os.exit(pcall(pandoc.pipe, program, { "hook", moment }, "") and 0 or 1)

@@ -15,7 +15,9 @@ end
 -- WebKit cannot scroll a formula, so each gets a box that can. Quarto gives one to a labelled formula.
 local function boxed(inlines)
   for i, each in ipairs(inlines) do
-    if each.mathtype == "DisplayMath" and end_of_formula(inlines, i) == i then inlines[i] = pandoc.Span(each) end
+    if each.mathtype == "DisplayMath" and end_of_formula(inlines, i) == i then
+      inlines[i] = pandoc.Span(each)
+    end
   end
   return inlines
 end
@@ -29,7 +31,8 @@ local scrolling = {
 
 -- Browsers leave no space around a function's name.
 local function spaced(math)
-  math.text = math.text:gsub("\\ln ", "\\,\\ln\\,"):gsub("\\ker ", "\\ker\\,"):gsub(" \\exp", "\\,\\exp")
+  math.text =
+    math.text:gsub("\\ln ", "\\,\\ln\\,"):gsub("\\ker ", "\\ker\\,"):gsub(" \\exp", "\\,\\exp")
   return math
 end
 
@@ -44,15 +47,23 @@ end
 -- DataFrame. Only output with a script of its own can need them.
 local function without_idle_scripts(doc)
   local has_script = false
-  doc.blocks:walk({ RawBlock = function(raw) has_script = has_script or raw.text:find("<script") end })
+  doc.blocks:walk({
+    RawBlock = function(raw) has_script = has_script or raw.text:find("<script") end,
+  })
   if has_script or not doc.meta["header-includes"] then return nil end
   local function unloaded(raw)
-    raw.text = raw.text:gsub('<script src="https://[^"]*/require[^>]*></script>', "")
-      :gsub('<script src="https://[^"]*/jquery[^>]*></script>', ""):gsub("<script[^>]*>define%('jquery'.-</script>", "")
+    raw.text = raw.text
+      :gsub('<script src="https://[^"]*/require[^>]*></script>', "")
+      :gsub('<script src="https://[^"]*/jquery[^>]*></script>', "")
+      :gsub("<script[^>]*>define%('jquery'.-</script>", "")
     return raw
   end
   doc.meta = pandoc.Pandoc({}, doc.meta):walk({ RawBlock = unloaded }).meta
   return doc
 end
 
-return { scrolling, { Inlines = boxed }, { Inlines = tied, Math = spaced, Div = bare, Pandoc = without_idle_scripts } }
+return {
+  scrolling,
+  { Inlines = boxed },
+  { Inlines = tied, Math = spaced, Div = bare, Pandoc = without_idle_scripts },
+}

@@ -6,7 +6,10 @@ local OWN_TYPST = "templates/style/typst-template.typ"
 
 local function is_in_options(stylesheet)
   local listed = PANDOC_WRITER_OPTIONS.variables.css or {}
-  return pandoc.List(type(listed) == "table" and listed or { listed }):map(tostring):includes(stylesheet)
+  return pandoc
+    .List(type(listed) == "table" and listed or { listed })
+    :map(tostring)
+    :includes(stylesheet)
 end
 
 -- A whole copy of our stylesheet takes its place. Any other is laid over it.
@@ -22,9 +25,18 @@ end
 local function include_typst(meta)
   local own = read(OWN_TYPST)
   if not own then return end
-  local function as_typst(content) return pandoc.write(pandoc.Pandoc(content), "typst"):match("^(.-)%s*$") end
-  local context = pandoc.template.meta_to_context(meta, as_typst, function(inlines) return as_typst({ pandoc.Plain(inlines) }) end)
-  quarto.doc.include_text("in-header", pandoc.template.apply(pandoc.template.compile(own), context):render())
+  local function as_typst(content)
+    return pandoc.write(pandoc.Pandoc(content), "typst"):match("^(.-)%s*$")
+  end
+  local context = pandoc.template.meta_to_context(
+    meta,
+    as_typst,
+    function(inlines) return as_typst({ pandoc.Plain(inlines) }) end
+  )
+  quarto.doc.include_text(
+    "in-header",
+    pandoc.template.apply(pandoc.template.compile(own), context):render()
+  )
 end
 
 return { Meta = quarto.doc.is_format("typst") and include_typst or with_stylesheets }

@@ -7,13 +7,17 @@ local is_usual = #filters == 3 and filters[3].path:match("_extensions.workings.u
 if not is_usual then return {} end
 
 -- Braces belong to a label or to attributes, colons may be a broken fence, and "=" is tied later.
-local function is_ordinary(word) return not (word == "=" or word:find("[{}]") or word:find(":::", 1, true)) end
+local function is_ordinary(word)
+  return not (word == "=" or word:find("[{}]") or word:find(":::", 1, true))
+end
 
 local function joined(inlines)
   if #inlines < 3 then return nil end
   local set, run, kinds = {}, {}, inlines:map(function(element) return element.t end)
   local function close_run()
-    if run[1] then set[#set + 1], run = pandoc.Str(table.concat(run, " ")), {} end
+    if run[1] then
+      set[#set + 1], run = pandoc.Str(table.concat(run, " ")), {}
+    end
   end
   -- A word that touches what comes before it, as a comma does a formula, stays by itself.
   local function word_at(i)
@@ -40,7 +44,9 @@ local function words_in(cell)
   local blocks = cell.contents
   if #blocks ~= 1 or blocks[1].t ~= "Plain" then return nil end
   for _, element in ipairs(blocks[1].content) do
-    if not (element.t == "Space" or element.t == "Str" and is_ordinary(element.text)) then return nil end
+    if not (element.t == "Space" or element.t == "Str" and is_ordinary(element.text)) then
+      return nil
+    end
   end
   return pandoc.utils.stringify(blocks[1])
 end
@@ -51,16 +57,24 @@ local function packed(tbl)
   local rows, width = pandoc.List({}), #tbl.colspecs
   for _, row in ipairs(tbl.bodies[1].body) do
     local texts = pandoc.List({})
-    for _, cell in ipairs(row.cells) do texts[#texts + 1] = words_in(cell) end
+    for _, cell in ipairs(row.cells) do
+      texts[#texts + 1] = words_in(cell)
+    end
     if #texts ~= width then return nil end
     rows:insert(texts)
   end
-  tbl.bodies[1].body = { pandoc.Row({ pandoc.Cell({ pandoc.RawBlock("packed-rows", pandoc.json.encode(rows)) }) }) }
+  tbl.bodies[1].body =
+    { pandoc.Row({ pandoc.Cell({ pandoc.RawBlock("packed-rows", pandoc.json.encode(rows)) }) }) }
   return tbl
 end
 
 -- A citation keeps its words, since citeproc reads "secs. 3 and 4" one word at a time.
-local packing = { traverse = "topdown", Inlines = joined, Table = packed, Cite = function(cite) return cite, false end }
+local packing = {
+  traverse = "topdown",
+  Inlines = joined,
+  Table = packed,
+  Cite = function(cite) return cite, false end,
+}
 
 return {
   Pandoc = function(doc)

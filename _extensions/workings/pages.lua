@@ -11,7 +11,9 @@ local function block(code) return pandoc.RawBlock("typst", code) end
 local function inline(code) return pandoc.RawInline("typst", code) end
 local function is_display(element) return element.mathtype == "DisplayMath" end
 local function is_blank(element) return element.t == "Space" or element.t == "SoftBreak" end
-local function quarto_kind(element) return element.attributes and element.attributes.__quarto_custom_type end
+local function quarto_kind(element)
+  return element.attributes and element.attributes.__quarto_custom_type
+end
 
 -- What is known of a block before it is set. Its height is a guess, in lines.
 local function survey(element)
@@ -30,7 +32,9 @@ local function survey(element)
     Span = function(span) bar_if(quarto_kind(span) == "Shortcode") end,
     Div = function(div)
       bar_if(div.classes:includes("landscape"))
-      if div.classes:includes("panels") then rows_of_panels = math.ceil(#div.content / pages.across(div)) end
+      if div.classes:includes("panels") then
+        rows_of_panels = math.ceil(#div.content / pages.across(div))
+      end
     end,
     Table = function(tbl) rows = rows + (tbl.bodies[1] and #tbl.bodies[1].body or 0) end,
     Math = function(math) displays = displays + (is_display(math) and 1 or 0) end,
@@ -54,13 +58,21 @@ local function company(surveys, position)
     lacking = lacking - (other.is_figure and 0 or other.height)
     return true
   end
-  while first > 1 and not surveys[first - 1].opens_section and joins(surveys[first - 1]) do first = first - 1 end
-  while joins(surveys[last + 1]) do last = last + 1 end
-  while surveys[last].opens_section do last = last - 1 end
+  while first > 1 and not surveys[first - 1].opens_section and joins(surveys[first - 1]) do
+    first = first - 1
+  end
+  while joins(surveys[last + 1]) do
+    last = last + 1
+  end
+  while surveys[last].opens_section do
+    last = last - 1
+  end
   -- A theorem can stick to its proof only if both are inside or both are outside.
   local function is_proved(at)
     local theorem, proof = surveys[at] or {}, surveys[at + 1] or {}
-    return theorem.kind == "Theorem" and proof.kind == "Proof" and not (theorem.is_barrier or proof.is_barrier)
+    return theorem.kind == "Theorem"
+      and proof.kind == "Proof"
+      and not (theorem.is_barrier or proof.is_barrier)
   end
   return is_proved(first - 1) and first - 1 or first, is_proved(last) and last + 1 or last
 end
@@ -73,10 +85,15 @@ function pages.float_figures(doc)
   for position, found in ipairs(surveys) do
     if found.is_figure then
       local first, last = company(surveys, position)
-      for index = first, last do surveys[index].is_enclosed = true end
-      for index = first, last - 1 do surveys[index].is_tied_to_next = true end
+      for index = first, last do
+        surveys[index].is_enclosed = true
+      end
+      for index = first, last - 1 do
+        surveys[index].is_tied_to_next = true
+      end
       anchor = math.max(anchor, first) -- Figures keep their order.
-      surveys[anchor].floats = pandoc.List(surveys[anchor].floats or {}) .. { block(FLOAT), doc.blocks[position], block("]") }
+      surveys[anchor].floats = pandoc.List(surveys[anchor].floats or {})
+        .. { block(FLOAT), doc.blocks[position], block("]") }
     end
   end
   local set, is_open = pandoc.Blocks({}), false
@@ -94,7 +111,11 @@ end
 -- A formula in a paragraph of its own has its lead-in in the one before.
 local function joined_to_lead_ins(blocks)
   for i = #blocks, 2, -1 do
-    if blocks[i].t == "Para" and is_display(blocks[i].content[1] or {}) and blocks[i - 1].t == "Para" then
+    if
+      blocks[i].t == "Para"
+      and is_display(blocks[i].content[1] or {})
+      and blocks[i - 1].t == "Para"
+    then
       blocks[i - 1].content:extend(blocks:remove(i).content)
     end
   end
@@ -108,10 +129,14 @@ local function with_lead_in(lead_in, formula)
   local _, breaks = formula[1].text:gsub("\\\\", "")
   local before = "#box(width: 100%, inset: (top: 0.35em))["
   if #formula == 1 and breaks >= 2 and formula[1].text:match("^%s*\\begin{aligned}") then
-    before = (#lead_in > 0 and "#box(height: 4em)#v(-4.6em)" or "") .. "#[#show math.equation: set block(breakable: true);"
+    before = (#lead_in > 0 and "#box(height: 4em)#v(-4.6em)" or "")
+      .. "#[#show math.equation: set block(breakable: true);"
   end
   if #lead_in > 0 then before = "#linebreak()" .. before end
-  return lead_in .. pandoc.Inlines(inline(before)) .. formula .. pandoc.Inlines(inline("];#parbreak();"))
+  return lead_in
+    .. pandoc.Inlines(inline(before))
+    .. formula
+    .. pandoc.Inlines(inline("];#parbreak();"))
 end
 
 local function with_formulas_held(para)
@@ -140,5 +165,6 @@ local function with_its_proof(blocks)
 end
 
 pages.join_lead_ins = { Blocks = joined_to_lead_ins }
-pages.keep_together = { Para = with_formulas_held, Plain = with_formulas_held, Blocks = with_its_proof }
+pages.keep_together =
+  { Para = with_formulas_held, Plain = with_formulas_held, Blocks = with_its_proof }
 return pages

@@ -20,7 +20,9 @@ local function place_of(texts, within)
       local source = (project.read(".workings/" .. name) or project.read(name) or ""):gsub("\r", "")
       local start = source:find(whole_word)
       if start and within then start = start + (text:find(within, 1, true) or 1) - 1 end
-      if start then return name .. ", line " .. select(2, source:sub(1, start):gsub("\n", "")) + 1 end
+      if start then
+        return name .. ", line " .. select(2, source:sub(1, start):gsub("\n", "")) + 1
+      end
     end
   end
   return "report.qmd, in what a chunk printed"
@@ -30,8 +32,12 @@ end
 -- `within` is the very piece of it that is at fault, if that is known.
 function project.stop(text, cause, within)
   local pieces = pandoc.List({})
-  for piece in text:gmatch("%S[^\n]*") do pieces:insert(piece) end
-  for command in text:gmatch("\\%a%a+") do pieces:insert(command) end
+  for piece in text:gmatch("%S[^\n]*") do
+    pieces:insert(piece)
+  end
+  for command in text:gmatch("\\%a%a+") do
+    pieces:insert(command)
+  end
   pieces:sort(function(a, b) return #a > #b end)
   pieces:insert(1, text:match("^%s*(.-)%s*$"))
   pieces:insert(1, text .. "$") -- A formula may also be the start of a longer one that is right.

@@ -6,7 +6,11 @@ for (const panel of document.querySelectorAll("[data-readout]")) {
   const places = x.map((v) => span[0] + ((span[1] - span[0]) * (scale(v) - low)) / (high - low));
 
   const make = (tag, className) => Object.assign(document.createElement(tag), { className });
-  const [cursor, readout, hint] = [make("div", "cursor"), make("output", "readout"), make("p", "hint")];
+  const [cursor, readout, hint] = [
+    make("div", "cursor"),
+    make("output", "readout"),
+    make("p", "hint"),
+  ];
   panel.append(cursor, readout);
   panel.tabIndex = 0;
   hint.textContent = "Point at a curve or touch it to read its values. The arrow keys work too.";
@@ -32,9 +36,13 @@ for (const panel of document.querySelectorAll("[data-readout]")) {
   panel.addEventListener("pointerdown", point);
   // The browser cancels the pointer when a finger starts to scroll or to zoom.
   for (const type of ["mouseleave", "blur", "pointercancel"]) panel.addEventListener(type, hide);
-  addEventListener("touchstart", ({ target }) => panel.contains(target) || hide(), { passive: true });
+  addEventListener("touchstart", ({ target }) => panel.contains(target) || hide(), {
+    passive: true,
+  });
   panel.addEventListener("keydown", (event) => {
-    const index = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: Infinity }[event.key];
+    const index = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: Infinity }[
+      event.key
+    ];
     if (event.key === "Escape") hide();
     if (index === undefined || event.altKey || event.metaKey) return;
     event.preventDefault();

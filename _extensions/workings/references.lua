@@ -6,7 +6,9 @@ local targets, citations, links = {}, pandoc.List({}), pandoc.List({})
 
 local function note_id(element) targets[element.identifier or ""] = true end
 local function note_raw(raw)
-  for id in raw.text:gmatch(raw.format == "html" and "id=[\"']([^\"']+)" or "<([%w_:.-]+)>") do targets[id] = true end
+  for id in raw.text:gmatch(raw.format == "html" and "id=[\"']([^\"']+)" or "<([%w_:.-]+)>") do
+    targets[id] = true
+  end
 end
 
 local collect = {
@@ -26,7 +28,9 @@ collect.Image = function(image)
   note_id(image)
   local is_local = not image.src:match("^%a+:") and image.src:match("%.%w+$")
   local path = image.src:gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
-  if is_local and not (read(path:gsub("^/", "")) or read(path)) then stop(path, "there is no picture " .. path .. " in the project.") end
+  if is_local and not (read(path:gsub("^/", "")) or read(path)) then
+    stop(path, "there is no picture " .. path .. " in the project.")
+  end
 end
 collect.Callout = function(callout) note_id(callout.attr) end
 
@@ -37,11 +41,16 @@ local function refuse_dangling(doc)
   for _, citation in ipairs(citations) do
     local id = citation.id
     if not (targets[id] or targets[id:gsub("^%u", string.lower)] or id == "*") then
-      stop(as_typed("@" .. id), "@" .. id .. " is neither a label in this report nor an entry of its bibliography.")
+      stop(
+        as_typed("@" .. id),
+        "@" .. id .. " is neither a label in this report nor an entry of its bibliography."
+      )
     end
   end
   for _, id in ipairs(links) do
-    if not targets[id] then stop("#" .. id, "the link to #" .. id .. " leads to nothing in this report.") end
+    if not targets[id] then
+      stop("#" .. id, "the link to #" .. id .. " leads to nothing in this report.")
+    end
   end
 end
 

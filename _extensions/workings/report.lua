@@ -1,6 +1,8 @@
 -- Fits the chunks' output together into a report. Each step is a module beside this file.
 
-local format = quarto.doc.is_format("typst") and "typst" or quarto.doc.is_format("html") and "html" or "word"
+local format = quarto.doc.is_format("typst") and "typst"
+  or quarto.doc.is_format("html") and "html"
+  or "word"
 local sections, tex = require("./sections"), require("./tex")
 
 local steps = pandoc.List({

@@ -22,8 +22,12 @@ end
 local function without_empty(blocks)
   local kept = pandoc.Blocks({})
   for _, block in ipairs(blocks .. { pandoc.Header(1, {}) }) do
-    while block.t == "Header" and #kept > 0 and kept[#kept].t == "Header"
-      and kept[#kept].level >= block.level do
+    while
+      block.t == "Header"
+      and #kept > 0
+      and kept[#kept].t == "Header"
+      and kept[#kept].level >= block.level
+    do
       kept:remove()
     end
     kept:insert(block)
@@ -34,14 +38,18 @@ end
 
 -- The class `given` only marks text for the handout. Typst would set a block of it unjustified.
 function sections.unwrap_given(div)
-  if div.identifier == "" and #div.classes == 1 and div.classes[1] == "given" then return div.content end
+  if div.identifier == "" and #div.classes == 1 and div.classes[1] == "given" then
+    return div.content
+  end
 end
 
 function sections.select(doc)
   doc.blocks, doc.meta.workings = without_empty(without_left_out(doc.blocks)), nil
   local given = doc.meta.bibliography
   doc.meta.bibliography = pandoc.List(pandoc.utils.type(given) == "List" and given or { given })
-  doc.meta.bibliography:insert(pandoc.path.join({ quarto.project.directory, ".workings", "references.bib" }))
+  doc.meta.bibliography:insert(
+    pandoc.path.join({ quarto.project.directory, ".workings", "references.bib" })
+  )
   return doc
 end
 
@@ -52,7 +60,9 @@ end
 
 local function summary_row(term, answer, format)
   if format ~= "typst" then return { pandoc.DefinitionList({ { term, { answer } } }) } end
-  return pandoc.Blocks({ typst("#answer-row["), pandoc.Plain(term), typst("][") }) .. answer .. { typst("]") }
+  return pandoc.Blocks({ typst("#answer-row["), pandoc.Plain(term), typst("][") })
+    .. answer
+    .. { typst("]") }
 end
 
 -- Each section's answer, under a link to the section.
@@ -84,11 +94,12 @@ local function with_front_matter(meta)
   meta.date = meta.date or pandoc.Inlines(front.date)
   -- The courses join the subtitle, which every format and every template shows.
   local lines = pandoc.List({ meta.subtitle })
-  local courses = pandoc.List(front.courses):filter(function(course)
-    return course ~= pandoc.utils.stringify(meta["report-title"])
-  end)
+  local courses = pandoc.List(front.courses):filter(
+    function(course) return course ~= pandoc.utils.stringify(meta["report-title"]) end
+  )
   if #courses > 0 then lines:insert(pandoc.Inlines(table.concat(courses, " · "))) end
-  meta.subtitle = lines[2] and pandoc.Inlines(lines[1]) .. { pandoc.LineBreak() } .. lines[2] or lines[1]
+  meta.subtitle = lines[2] and pandoc.Inlines(lines[1]) .. { pandoc.LineBreak() } .. lines[2]
+    or lines[1]
   return meta
 end
 
@@ -98,8 +109,12 @@ function sections.assemble(doc, format)
     if has_class(block, "answers") then
       body:extend(summary(doc.blocks, format))
     else
-      if format == "typst" and block.t == "Header" and not in_appendix
-        and starts_page(block, previous, body[#body] == previous) then
+      if
+        format == "typst"
+        and block.t == "Header"
+        and not in_appendix
+        and starts_page(block, previous, body[#body] == previous)
+      then
         body:insert(typst("#pagebreak(weak: true)"))
       end
       body:insert(block)

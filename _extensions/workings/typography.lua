@@ -24,10 +24,21 @@ end
 
 -- A table or a picture written in HTML, such as a DataFrame, would be missing from the other formats.
 local function from_html(raw)
-  if raw.format == "html" and raw.t == "RawInline" and raw.text:match("^<%a%w* [%w ,.]+>$") then return pandoc.Inlines(raw.text) end -- It is a<b and c>d.
-  if raw.format == "html" and raw.t == "RawInline" and raw.text:match("^<br%s*/?>$") then return pandoc.LineBreak() end
+  if raw.format == "html" and raw.t == "RawInline" and raw.text:match("^<%a%w* [%w ,.]+>$") then
+    return pandoc.Inlines(raw.text)
+  end -- It is a<b and c>d.
+  if raw.format == "html" and raw.t == "RawInline" and raw.text:match("^<br%s*/?>$") then
+    return pandoc.LineBreak()
+  end
   local is_content = raw.text:find("<table.*</table>") or raw.text:find("<img%s")
-  if is_html or raw.format ~= "html" or not is_content or raw.text:find('^<details class="folded"') then return nil end
+  if
+    is_html
+    or raw.format ~= "html"
+    or not is_content
+    or raw.text:find('^<details class="folded"')
+  then
+    return nil
+  end
   local blocks = pandoc.read(raw.text, "html").blocks:walk({ Table = natural_widths })
   return raw.t == "RawBlock" and blocks or pandoc.utils.blocks_to_inlines(blocks)
 end

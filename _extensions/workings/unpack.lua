@@ -18,20 +18,36 @@ end
 local function with_formulas_in_comments(blocks)
   local function walk(replace)
     local function whole(element) return element, false end
-    return blocks:walk({ traverse = "topdown", Math = replace, Image = whole, Figure = whole, Cite = whole })
+    return blocks:walk({
+      traverse = "topdown",
+      Math = replace,
+      Image = whole,
+      Figure = whole,
+      Cite = whole,
+    })
   end
   local formulas, written = pandoc.Inlines({}), pandoc.List({})
   walk(function(math) formulas:insert(math) end)
-  local html = pandoc.write(pandoc.Pandoc({ pandoc.Plain(formulas) }), "html", { html_math_method = "mathml", wrap_text = "none" })
-  for mathml in html:gmatch("<math.-</math>") do written:insert(mathml) end
+  local html = pandoc.write(
+    pandoc.Pandoc({ pandoc.Plain(formulas) }),
+    "html",
+    { html_math_method = "mathml", wrap_text = "none" }
+  )
+  for mathml in html:gmatch("<math.-</math>") do
+    written:insert(mathml)
+  end
   if #written ~= #formulas then return blocks end
-  return walk(function() return pandoc.RawInline("html", "<!--formula " .. written:remove(1) .. "-->") end)
+  return walk(
+    function() return pandoc.RawInline("html", "<!--formula " .. written:remove(1) .. "-->") end
+  )
 end
 
 return {
   Pandoc = function(doc)
     doc = doc:walk({ Table = unpacked })
-    if PANDOC_WRITER_OPTIONS.html_math_method == "mathml" then doc.blocks = with_formulas_in_comments(doc.blocks) end
+    if PANDOC_WRITER_OPTIONS.html_math_method == "mathml" then
+      doc.blocks = with_formulas_in_comments(doc.blocks)
+    end
     return doc
   end,
 }

@@ -8,12 +8,14 @@ local function as_png(image, most)
   local svg = project.read(image.src)
   if not svg then return nil end
   local page = '#set page(width: auto, height: auto, margin: 0pt)\n#image("/' .. image.src .. '")'
-  local options = { "compile", "--root", quarto.project.directory, "--ppi", "220", "--format", "png", "-", "-" }
+  local options =
+    { "compile", "--root", quarto.project.directory, "--ppi", "220", "--format", "png", "-", "-" }
   local name = image.src:gsub("svg$", "png")
   pandoc.mediabag.insert(name, "image/png", pandoc.pipe(quarto.paths.typst(), options, page))
   local points = tonumber(svg:match('<svg[^>]- width="([%d.]+)pt"'))
   image.src, image.caption = name, image.attributes["fig-alt"] or image.caption
-  image.attributes.width = image.attributes.width or math.min((points or math.huge) / 72, most) .. "in"
+  image.attributes.width = image.attributes.width
+    or math.min((points or math.huge) / 72, most) .. "in"
   return image
 end
 
