@@ -43,7 +43,7 @@ const onPhone = (document) => {
   );
   const scrolling = seen
     .filter((each) => each.scrollWidth > each.clientWidth + 1)
-    .filter((each) => style(each).overflowX != "visible");
+    .filter((each) => style(each).overflowX !== "visible");
   const { left, right } = around(all("main"));
   return {
     width: document.documentElement.scrollWidth,

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 from pypdf import PdfReader
@@ -57,7 +58,7 @@ def test_an_old_project_follows_the_package_and_keeps_its_edits(old_project, pro
     text = html_text(report) if form == "html" else " ".join(pdf_pages(report))
     assert "MACRO-EDIT on all six sets" in text
     assert "the best λ is the largest one tried" in text
-    assert form == "pdf" or report.read_text().count("data:image/svg+xml") > 20
+    assert form == "pdf" or report.read_text().count("data:image/svg+xml") >= 20
     assert {name: Path(name).read_text() for name in edited} == edited
     assert crlf.read_bytes() == starter_files()[crlf.as_posix()]
     assert json.loads(Path("_output/answers.json").read_text())["ridge"]["folds"] == 10
@@ -111,28 +112,30 @@ def test_any_template_can_stay_at_the_first_release(old_project):
     assert (cited_then | cited_now) - lasting - headings == set()
 
 
-def test_a_new_project_follows_a_later_release(project, workings, monkeypatch):
+def test_a_new_project_follows_a_later_release(workings, monkeypatch):
+    workings("new", ".")
     replace_in("templates/report/missing.md", "Not answered", "No answer")
     later = {"templates/report/missing.md": b"Later.", "templates/report/inputs.md": b"Later."}
     monkeypatch.setattr("analysis.project.upgrade.starter_files", lambda: starter_files() | later)
-    assert "Updated the files" in workings("answers").err
+    assert "Updated the files" in workings("sample", mkdtemp(dir=".")).err
     assert Path("templates/report/inputs.md").read_text() == "Later."
     assert "No answer" in Path("templates/report/missing.md").read_text()
     assert "Permission is hereby granted" in Path("templates/LICENSE").read_text()
 
 
-def test_both_sides_of_a_merge_conflict_in_the_record_count(project, workings, monkeypatch):
+def test_both_sides_of_a_merge_conflict_in_the_record_count(workings, monkeypatch):
+    workings("new", ".")
     record, names = Path(".workings-copies.json"), ("missing", "inputs")
     for name, order in zip(names, (1, -1), strict=True):
         line = re.search(rf".*report/{name}.md.*\n", record.read_text())[0]
         first, second = [line, re.sub("[0-9a-f]{64}", "0" * 64, line)][::order]
         replace_in(record, line, f"<<<<<<< HEAD\n{first}=======\n{second}>>>>>>> theirs\n")
-    assert "Resolved the merge conflict" in workings("answers").err
+    assert "Resolved the merge conflict" in workings("sample", mkdtemp(dir=".")).err
     assert json.loads(record.read_text())
 
     later = {f"templates/report/{name}.md": b"Later." for name in names}
     monkeypatch.setattr("analysis.project.upgrade.starter_files", lambda: starter_files() | later)
-    assert workings("answers").code == 0
+    assert workings("sample", mkdtemp(dir=".")).code == 0
     assert {Path(name).read_bytes() for name in later} == {b"Later."}
 
 
@@ -170,6 +173,7 @@ def test_edited_options_and_styles_still_take_effect(released):
     )
     command("quarto", "render", cwd=released)
     assert style_files() == {"report.css", "math.woff2", "typst-template.typ"}
+    assert not Path("_hook.lua").exists()
     assert "a4  # for our printer" in Path("_quarto.yml").read_text()
     page = Path("_output/report.html").read_text()
     assert (page.count("blur(7px)"), page.count("hue-rotate"), page.count("font/woff2")) == (

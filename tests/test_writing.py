@@ -4,7 +4,13 @@ import json
 import re
 
 import pytest
+from jupyter_client.manager import run_kernel
 
+from analysis.engine.request import Request, compute
+from analysis.files import write_all
+from analysis.project.layout import Project
+from analysis.publishing.build import build_files
+from analysis.publishing.outline import read_outline
 from tests.conftest import FRONT, ROOT, chunk, command, html_text, pdf_pages, write
 
 SETTINGS = "workings:\n  parts: [boosting]\n"
@@ -144,13 +150,18 @@ def test_the_filters_name_each_error_with_its_line(tmp_path):
         assert cause in message
 
 
-def test_the_kernel_names_each_error_with_its_line(workings, tmp_path):
-    """Quarto is told to go on after an error, so one render shows them all."""
+def test_one_kernel_names_each_error_with_its_line(tmp_path, monkeypatch):
     document, expected = FRONT + "\n", []
     for text, below, cause in CHUNK_ERRORS:
-        expected.append(f"report.qmd, line {document.count(chr(10)) + 1 + below}: .*?{cause}")
+        line = len(document.splitlines()) + 1 + below
+        expected.append(f"workings: report.qmd, line {line}: .*{cause}")
         document += f"{text}\n"
-    config = SETTINGS + "execute: {error: true}"
-    write(tmp_path, {"_quarto.yml": config, "report.qmd": document, "analysis.py": "mine = 1"})
-    assert workings("render", "--to", "html").code == 0
-    assert re.search(".*".join(expected), html_text("_output/report.html"))
+    write(tmp_path, {"_quarto.yml": SETTINGS, "report.qmd": document, "analysis.py": "mine = 1"})
+    write_all(tmp_path, build_files(compute(Project(tmp_path), Request())))
+    monkeypatch.setenv("WORKINGS_BUILD", str(tmp_path / ".workings"))
+    with run_kernel(kernel_name="workings") as kernel:
+        chunks = read_outline(document).all_chunks
+        replies = [kernel.execute(each.code, reply=True, stop_on_error=False) for each in chunks]
+    said = [line for reply in replies for line in reply["content"].get("traceback", [])[-1:]]
+    for pattern, message in zip(expected, said, strict=True):
+        assert re.match(pattern, message)

@@ -6,10 +6,8 @@ local OWN_TYPST = "templates/style/typst-template.typ"
 
 local function is_in_options(stylesheet)
   local listed = PANDOC_WRITER_OPTIONS.variables.css or {}
-  return pandoc
-    .List(type(listed) == "table" and listed or { listed })
-    :map(tostring)
-    :includes(stylesheet)
+  if type(listed) ~= "table" then listed = { listed } end
+  return pandoc.List(listed):map(tostring):includes(stylesheet)
 end
 
 -- A whole copy of our stylesheet takes its place. Any other is laid over it.

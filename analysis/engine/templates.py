@@ -3,7 +3,7 @@
 import html
 import marshal
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -101,12 +101,22 @@ class Templates:
         for name in filter(self.sources.__contains__, (f"{part}/{CAUTIONS}", CAUTIONS)):
             with errors_located(name):
                 if macro := self.macros(name, {"part": part}).get(caution.macro):
-                    lines = [line.strip() for line in macro(**caution.values).splitlines()]
-                    topic = "".join(line[2:] for line in lines if line.startswith("# "))
-                    words = " ".join(line for line in lines if line and not line.startswith("# "))
-                    caution.topic, caution.text = html.unescape(topic), html.unescape(words)
+                    caution.topic, caution.text = _topic_and_text(self._call(macro, caution.values))
                     return
         raise Problem(f"{TEMPLATES}/{part}/{CAUTIONS}.md has no macro called {caution.macro!r}.")
+
+    def _call(self, macro: Callable[..., str], values: Mapping[str, Any]) -> str:
+        try:
+            return macro(**values)
+        except Exception:
+            self.jinja.handle_exception()  # It gives the traceback the template's own lines.
+
+
+def _topic_and_text(filled: str) -> tuple[str, str]:
+    lines = [html.unescape(line.strip()) for line in filled.splitlines() if line.strip()]
+    if filled.lstrip().startswith("# "):
+        return lines[0].removeprefix("# "), " ".join(lines[1:])
+    return "", " ".join(lines)
 
 
 @contextmanager

@@ -119,7 +119,7 @@ def caution(text: str = "", *, macro: str = "", **values: Any) -> Caution:
     Args:
         text: Its words, as plain text. Give either this or `macro`.
         macro: The name of the macro that words it, in `templates/NAME/cautions.md` or in
-            `templates/cautions.md`. A line of that macro that starts with "# " is its topic.
+            `templates/cautions.md`. If its first line starts with "# ", that line is its topic.
         values: The arguments of that macro.
 
     Example:

@@ -7,6 +7,7 @@ nearly everyone edits the settings above it.
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -102,11 +103,14 @@ def _move_to_extension(root: Path, obsolete: Mapping[str, str]) -> None:
             text = re.sub(rb"(?<![\w-])%b\b" % re.escape(old.encode()), new.encode(), text)
         if text != typed:
             file.write_bytes(text)
-    for name in obsolete:
+    # A Quarto that is running the old hook will run it again when it ends.
+    in_use = {OLD_HOOK} if "QUARTO_PROJECT_INPUT_FILES" in os.environ else set()
+    for name in obsolete.keys() - in_use:
         (root / name).unlink()
     with suppress(OSError):
         (root / STYLE).rmdir()
-    log.info(f"Moved the filters, hook and styles that you had not edited to {EXTENSION}/.")
+    if obsolete.keys() - {OLD_HOOK}:
+        log.info(f"Moved the filters, hook and styles that you had not edited to {EXTENSION}/.")
 
 
 def with_quarto_half(settings: bytes) -> bytes:

@@ -17,6 +17,7 @@ from analysis.errors import Problem
 from analysis.files import write_all
 from analysis.project.layout import BUILD, DOCUMENT, Project
 from analysis.project.scaffold import complete
+from analysis.project.upgrade import upgrade
 from analysis.publishing import frozen, quarto_preview
 from analysis.publishing.build import build_files
 from analysis.publishing.chunks import OWNER
@@ -84,6 +85,7 @@ def after(out: OutputFolder) -> None:
         shutil.rmtree(out.path / BUILD, ignore_errors=True)  # Quarto copies what it has embedded.
     shutil.rmtree(BUILD, ignore_errors=True)
     frozen.discard()
+    upgrade(Path.cwd())  # Some of it had to wait until Quarto was done.
 
 
 def point_quarto_here(root: Path) -> None:
