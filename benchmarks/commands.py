@@ -62,12 +62,12 @@ def first_render_by(release: Path, data: Path, scratch: Path) -> float:
     write_all(scratch, {"kernels/workings/kernel.json": kernel})
     with patch.dict(os.environ, PYTHONPATH=str(release), JUPYTER_PATH=str(scratch)):
         compileall.compile_dir(release / "analysis", quiet=1)
-        wall_time([*WORKINGS, "new", "project"], scratch, scratch / "store")
-        return wall_time([*WORKINGS, "render", data], scratch / "project", scratch / "store")
+        wall_time([*WORKINGS, "new", "project"], scratch, scratch / "cache")
+        return wall_time([*WORKINGS, "render", data], scratch / "project", scratch / "cache")
 
 
 def mistaken_work(key: Path) -> dict[str, bytes]:
-    """Each student hands in the next one's sheet, so that every slip and every key is tried."""
+    """Each student hands in the next one's sheet, so that every mistake and every key is tried."""
     folders, rng, work = sorted(key.glob("s*")), np.random.default_rng(0), {}
     for own, other in zip(folders, [*folders[1:], folders[0]], strict=True):
         labels = np.loadtxt(own / "test_labels.csv", delimiter=",", skiprows=1)
@@ -83,7 +83,7 @@ def main() -> None:
     quarto = find_quarto()
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
-        project, kept = root / "project", root / "store"
+        project, kept = root / "project", root / "cache"
 
         def cold(*command: object, cwd: Path = root) -> float:
             return median(lambda: wall_time(command, cwd, Path(tempfile.mkdtemp(dir=root))))
@@ -114,7 +114,7 @@ def main() -> None:
             "`render --only ridge`, new files", cold(*WORKINGS, "render", data, "--only", "ridge")
         )
         (root / "none").mkdir()
-        against_floor("`render`, the sample, nothing stored", cold(*WORKINGS, "render", "none"))
+        against_floor("`render`, the sample, an empty cache", cold(*WORKINGS, "render", "none"))
         first = wall_time([*WORKINGS, "render"], project, kept)
         against_floor("`render`, all parts, new files", first)
         if release := first_release(root / "release"):
@@ -149,7 +149,7 @@ def main() -> None:
         theory = cold(*WORKINGS, "answers", "--only", "boosting,likelihood,conjunctions")
         row("`answers` for the three parts with proofs", f"{theory:.1f}", "")
         checked = cold(*WORKINGS, "check", "--only", "boosting,likelihood,conjunctions")
-        row("`check` for those parts, nothing stored", f"{checked:.1f}", "")
+        row("`check` for those parts, an empty cache", f"{checked:.1f}", "")
         pandas = cold(sys.executable, "-c", "import pandas; pandas.read_csv('big.csv')")
         table = cold(*WORKINGS, "answers", "big.csv", "--target", "y", "--only", "ridge")
         row(

@@ -29,8 +29,8 @@ def cpu_time(work: Callable[[], T]) -> tuple[float, T]:
     return min(times), result
 
 
-def wall_time(command: Sequence[object], cwd: Path, store: Path) -> float:
-    environment = os.environ | {"WORKINGS_CACHE": str(store)}
+def wall_time(command: Sequence[object], cwd: Path, cache: Path) -> float:
+    environment = os.environ | {"WORKINGS_CACHE": str(cache)}
     start = time.perf_counter()
     done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True)
     if done.returncode:
