@@ -22,7 +22,7 @@ from analysis.methods.dataset import Dataset
 from analysis.parts.ridge.files import read_course
 from analysis.parts.ridge.names import COURSE_SETS
 from analysis.parts.ridge.sample import sample_files
-from analysis.parts.ridge.set_options import USUAL_SAMPLE
+from analysis.parts.ridge.settings import USUAL_SAMPLE
 from benchmarks.categories import PENALTIES, SHAPES, Shape
 from benchmarks.peers import PEERS, Peer, grid_search
 from benchmarks.timing import cpu_time, header, row

@@ -23,7 +23,7 @@ from analysis.parts.ridge.handed_in import files_of
 from analysis.parts.ridge.names import Shape
 from analysis.parts.ridge.plan import COURSE, Plan
 from analysis.parts.ridge.sample import sample_files
-from analysis.parts.ridge.set_options import Sample
+from analysis.parts.ridge.settings import Sample
 from analysis.project.layout import write_all
 from analysis.publishing import exports
 from analysis.publishing.prose import Prose

@@ -14,7 +14,7 @@ from analysis.parts.ridge.advice import advice
 from analysis.parts.ridge.names import COURSE_SETS, IMPLEMENTATION
 from analysis.parts.ridge.plan import AUTO, plan_of
 from analysis.parts.ridge.sample import sample_files
-from analysis.parts.ridge.set_options import (
+from analysis.parts.ridge.settings import (
     USUAL_SAMPLE,
     OneSet,
     SampleOptions,
@@ -50,13 +50,13 @@ def _marks(
 ) -> Iterable[Mark]:
     from analysis.methods.ridge import Recipe
     from analysis.methods.ridge.study import Method
-    from analysis.parts.ridge.for_class import marks
+    from analysis.parts.ridge.marking import marks
 
     return marks(data, plan_of(sets, subsets), Method(np.array(lambdas), folds, Recipe(intercept)))
 
 
 def _deal(data: Any, rng: np.random.Generator, sets: Sets) -> Sampler:
-    from analysis.parts.ridge.for_class import deal
+    from analysis.parts.ridge.marking import deal
 
     return deal(data, plan_of(sets, ()))
 

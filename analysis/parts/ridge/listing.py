@@ -19,7 +19,7 @@ from analysis.methods.dataset import Dataset
 from analysis.methods.intercept import Intercept
 from analysis.methods.ridge import Recipe, cross_validate, fit, learning_curve, singular_values
 from analysis.methods.ridge.study import Study
-from analysis.parts.ridge import slips
+from analysis.parts.ridge import mistakes
 from analysis.parts.ridge.names import IMPLEMENTATION
 from analysis.parts.ridge.program import conventions, implementation
 
@@ -108,7 +108,9 @@ def check_listing(
     ]
     claim = "The printed program gives the same {} as the faster solver that made the tables"
     return [
-        Check(f"ridge-{question}", f"ridge-{label}", claim.format(what), on, gap, slips.TOLERANCE)
+        Check(
+            f"ridge-{question}", f"ridge-{label}", claim.format(what), on, gap, mistakes.TOLERANCE
+        )
         for question, label, what, on, gap in found
     ]
 
@@ -138,7 +140,7 @@ class _Trial:
 
         def cause(found: Floats) -> str:
             data, some = self.data, self.lambdas > 0
-            return slips.slips_in_test_mse(
+            return mistakes.slips_in_test_mse(
                 found[some], data, self.lambdas[some], self.recipe.intercept
             )
 
@@ -156,7 +158,7 @@ class _Trial:
             "CV MSE",
             lambda X, y, X_test, y_test, lam: self.program["cross_validate"](X, y, lam, folds),
             right,
-            lambda found: slips.slip_in_cv(found, right, self.data, folds),
+            lambda found: mistakes.slip_in_cv(found, right, self.data, folds),
             held_out=math.ceil(len(self.data.y) / folds),
         )
 
@@ -176,10 +178,10 @@ class _Trial:
             ),
         )
         first = fit(data.X[:size], data.y[:size], [lam], recipe=self.recipe).mse(*arrays[2:])
-        gaps = slips.discrepancy(
+        gaps = mistakes.discrepancy(
             np.array([point(*arrays, lam, size, 2, 0), right[0, -1]]), first, data
         )
-        if self.listing.is_own and gaps[0] < 1e-12 < slips.TOLERANCE < gaps[1]:
+        if self.listing.is_own and gaps[0] < 1e-12 < mistakes.TOLERANCE < gaps[1]:
             place = self.listing.place("learning_point")
             raise Problem(f"{place}: it fits the first rows of the file, and not random ones.")
         return gap
@@ -194,10 +196,10 @@ class _Trial:
         held_out: int = 0,
     ) -> float:
         found = np.array(list(self._results(theirs)))
-        gaps = np.nan_to_num(slips.discrepancy(found, right, self.data), nan=np.inf)
-        if gaps.max() < slips.TOLERANCE:
+        gaps = np.nan_to_num(mistakes.discrepancy(found, right, self.data), nan=np.inf)
+        if gaps.max() < mistakes.TOLERANCE:
             return float(gaps.max())
-        at = int(np.flatnonzero(gaps >= slips.TOLERANCE)[-1])
+        at = int(np.flatnonzero(gaps >= mistakes.TOLERANCE)[-1])
         is_singular = self.lambdas[at] == 0 and self._lacks_inverse(len(self.data.y) - held_out)
         likely = (
             "it inverts XᵀX, which has no inverse here. At λ = 0, use numpy.linalg.lstsq or pinv"

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.methods.arrays import Floats
 from analysis.parts.ridge.plan import plan_of
-from analysis.parts.ridge.set_options import Sample
+from analysis.parts.ridge.settings import Sample
 
 FAINT = 0.1  # Rounding to the course's five digits could rival any noise below this.
 

@@ -14,7 +14,7 @@ from analysis.methods.intercept import Intercept
 from analysis.methods.ridge import Recipe, best_index, cross_validate, fit
 from analysis.methods.ridge.answers import whole
 from analysis.methods.ridge.study import Method, Study, without_rounding
-from analysis.parts.ridge import slips
+from analysis.parts.ridge import mistakes
 from analysis.parts.ridge.experiments import study_each
 from analysis.parts.ridge.files import read_course
 from analysis.parts.ridge.plan import Plan
@@ -80,19 +80,19 @@ def _marks(rows: Dataset, found: Study, method: Method) -> Iterator[Mark]:
                 if way.words and (question == VALIDATED or not way.over_folds)
             },
             conventions={
-                words: others[slips.Way(method.recipe.intercept, Recipe(intercept))][at]
+                words: others[mistakes.Way(method.recipe.intercept, Recipe(intercept))][at]
                 for intercept, words in CONVENTIONS.items()
             },
-            otherwise={HINDSIGHT: slips.OTHER_FOLDS} if at in SET_BY_FOLDS else {},
+            otherwise={HINDSIGHT: mistakes.OTHER_FOLDS} if at in SET_BY_FOLDS else {},
         )
 
 
-def _other_ways(data: Dataset, method: Method) -> dict[slips.Way, tuple[float, ...]]:
+def _other_ways(data: Dataset, method: Method) -> dict[mistakes.Way, tuple[float, ...]]:
     """The five numbers that a program would give which works in each of the known ways."""
     lambdas, folds, rows = method.lambdas, method.folds, len(data.y)
     held_out = np.array([len(fold) for fold in np.array_split(data.y, folds)])
     # Mixing a wrong penalty with a wrong model as well would triple the time that a class takes.
-    every = slips.ways(method.recipe.intercept, with_folds=True)
+    every = mistakes.ways(method.recipe.intercept, with_folds=True)
     ways = [way for way in every if way.recipe == method.recipe or not way.penalty]
 
     @cache
@@ -101,7 +101,9 @@ def _other_ways(data: Dataset, method: Method) -> dict[slips.Way, tuple[float, .
         penalties = list(dict.fromkeys(way.penalty for way in ways if way.recipe == recipe))
 
         def grids(rows: float) -> Floats:
-            return np.concatenate([slips.PENALTIES[words](rows) * lambdas for words in penalties])
+            return np.concatenate(
+                [mistakes.PENALTIES[words](rows) * lambdas for words in penalties]
+            )
 
         test = fit(data.X, data.y, grids(rows), recipe=recipe).mse(data.X_test, data.y_test)
         cv = cross_validate(data.X, data.y, grids(rows - rows / folds), folds, recipe=recipe)
@@ -110,13 +112,17 @@ def _other_ways(data: Dataset, method: Method) -> dict[slips.Way, tuple[float, .
         )
         return dict(zip(penalties, zip(*each, strict=True), strict=True))
 
-    found: dict[slips.Way, tuple[float, ...]] = {}
+    found: dict[mistakes.Way, tuple[float, ...]] = {}
     for way in ways:
-        (test, by_fold), measure = errors(way.recipe)[way.penalty], slips.MEASURES[way.measure]
+        (test, by_fold), measure = errors(way.recipe)[way.penalty], mistakes.MEASURES[way.measure]
         test = measure(test, len(data.y_test))
         cv = measure(by_fold, held_out[:, None]).mean(axis=0)
         if way.over_folds:
-            cv = folds * cv if way.over_folds == slips.SUMMED_FOLDS else by_fold.mean(axis=0) ** 0.5
+            cv = (
+                folds * cv
+                if way.over_folds == mistakes.SUMMED_FOLDS
+                else by_fold.mean(axis=0) ** 0.5
+            )
         best, chosen = best_index(lambdas, test), best_index(lambdas, cv)
         found[way] = lambdas[best], test[best], lambdas[chosen], cv[chosen], test[chosen]
     return found
