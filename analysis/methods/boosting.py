@@ -28,34 +28,18 @@ NO_EDGE = 1e-12  # An error this near ½ counts as ½.
 
 @dataclass(frozen=True)
 class Stump:
-    """A classifier that compares one feature with a threshold.
-
-    Attributes:
-        feature: The column of X that it reads.
-        threshold: The value that the feature is compared with.
-        sign: The vote above the threshold, ±1. Other rows get the opposite vote.
-    """
+    """A classifier that votes `sign` where one feature is above a threshold, and else −`sign`."""
 
     feature: int
     threshold: float
     sign: float
 
     def __call__(self, X: Floats) -> Floats:
-        """Return the votes, (m,), on the rows `X`, (m, d)."""
         return np.where(X[:, self.feature] > self.threshold, self.sign, -self.sign)
 
 
 def stumps(X: Floats) -> Pool:
-    """Make the pool of every threshold on every feature, both ways round.
-
-    One sort serves all rounds, so each round then costs O(md).
-
-    Args:
-        X: The training rows, (m, d).
-
-    Returns:
-        A function from the signed weights D(i)·yᵢ, (m,), to the stump with the least error.
-    """
+    """The pool of every stump. One sort serves all rounds, so each round then costs O(md)."""
     order = np.argsort(X.T, axis=1, kind="stable")
     ranked = np.take_along_axis(X.T.astype(float), order, axis=1)
     above = np.column_stack([ranked[:, 1:], np.full(len(ranked), np.inf)])
@@ -136,15 +120,12 @@ class Ensemble:
 
 
 def error_rate(scores: Floats, y: Floats) -> float:
-    """Return the share of the `scores`, (m,), whose sign is not that of the labels `y`, (m,).
-
-    A score of 0 has no sign, so it counts as a mistake.
-    """
+    """A score of 0 has no sign, so it counts as a mistake."""
     return float(np.mean(y * scores <= 0))
 
 
 def vote_weight(log_right: float, log_wrong: float) -> float:
-    """Return α, given `log_right`, which is ln(1 − ε), and `log_wrong`, which is ln ε."""
+    """α, from ln(1 − ε) and ln ε."""
     return (log_right - log_wrong) / 2
 
 
@@ -184,17 +165,17 @@ def boost(X: Floats, y: Floats, rounds: int, pool: Pool | None = None) -> Ensemb
         margins = y * classifier(X)
         if (margins > 0).all():
             return Ensemble((*done, Round(classifier, 0.0, np.inf, 0.0)), log_weights, "perfect")
-        log_wrong = _log_sum(log_weights[margins < 0])
+        log_wrong = _log_sum_exp(log_weights[margins < 0])
         if np.exp(log_wrong) >= 0.5 - NO_EDGE:
             return Ensemble(tuple(done), log_weights, "stalled")
         alpha = vote_weight(float(np.log1p(-np.exp(log_wrong))), log_wrong)
         log_weights = log_weights - alpha * margins
-        log_normaliser = _log_sum(log_weights)
+        log_normaliser = _log_sum_exp(log_weights)
         log_weights -= log_normaliser
         done.append(Round(classifier, np.exp(log_wrong), alpha, np.exp(log_normaliser)))
     return Ensemble(tuple(done), log_weights, "rounds")
 
 
-def _log_sum(logs: Floats) -> float:
+def _log_sum_exp(logs: Floats) -> float:
     largest = logs.max()
     return float(largest + np.log(np.exp(logs - largest).sum()))

@@ -18,18 +18,12 @@ Example = tuple[int, bool]
 
 @dataclass(frozen=True)
 class Conjunction:
-    """A set of literals. With none, it accepts every point.
-
-    Attributes:
-        ones: The features that must be 1, as bits.
-        zeros: The features that must be 0, as bits.
-    """
+    """The features that must be 1 and those that must be 0, as bits. With none, it accepts all."""
 
     ones: int = 0
     zeros: int = 0
 
     def __call__(self, point: int) -> bool:
-        """Return whether `point` meets every literal."""
         return point & self.ones == self.ones and not point & self.zeros
 
     @classmethod
@@ -66,7 +60,6 @@ class Oracle:
         self.asked: list[Example] = []
 
     def __call__(self, point: int) -> bool:
-        """Return the label of `point`, and record the query."""
         self.asked.append((point, self._target(point)))
         return self.asked[-1][1]
 
@@ -121,43 +114,23 @@ def hypothesis_count(d: int) -> int:
 
 
 def sufficient_examples(d: int, epsilon: float, delta: float) -> int:
-    """Return how many random examples are enough for any conjunction that fits them to be good.
-
-    Args:
-        d: The number of features.
-        epsilon: The error ε that is allowed.
-        delta: The chance δ that is allowed of a larger error.
-
-    Returns:
-        The least whole m with m ≥ (ln 3ᵈ + ln(1/δ))/ε.
-    """
+    """With this many, every consistent conjunction errs by under ε, but for a chance of δ."""
     return math.ceil((math.log(hypothesis_count(d)) + math.log(1 / delta)) / epsilon)
 
 
 @dataclass(frozen=True)
 class Trap:
-    """A training set, and a hypothesis that fits it and is often wrong.
-
-    Attributes:
-        points: The training points, which the target labels.
-        hypothesis: A conjunction that agrees with the target on all of them.
-    """
+    """A training set, and a hypothesis that is consistent with it but is often wrong."""
 
     points: tuple[int, ...]
     hypothesis: Conjunction
 
 
 def traps(target: Conjunction, d: int) -> dict[str, Trap]:
-    """Build large training sets on which a wrong conjunction makes no mistake.
+    """The misleading training sets for a target of k literals, each of 2^(d − k) distinct points.
 
-    Args:
-        target: The true conjunction, with k literals.
-        d: The number of features.
-
-    Returns:
-        The constructions that apply to this target, by name, each with 2^(d − k) distinct points.
-        The hypothesis of "empty" has no literal, that of "irrelevant" tests a feature that the
-        target ignores, and that of "negated" is the opposite of one of the target's literals.
+    The hypothesis of "empty" has no literal, that of "irrelevant" tests a feature that the target
+    ignores, and that of "negated" is the opposite of one of the target's literals.
     """
     k = target.relevant.bit_count()
 

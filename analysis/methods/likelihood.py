@@ -27,48 +27,19 @@ def _squared_lengths(X: Floats) -> Floats:
 
 
 def loss(beta: Floats, X: Floats, y: Floats) -> float:
-    """Return J, the weighted squared error that the maximum likelihood estimate minimises.
-
-    Args:
-        beta: The coefficients β, (d,).
-        X: The rows, (n, d).
-        y: Their labels, (n,).
-
-    Raises:
-        ValueError: A row of X is zero or not finite.
-    """
+    """J, the weighted squared error that the maximum likelihood estimate minimises."""
     return float(np.mean((y - X @ beta) ** 2 / _squared_lengths(X)) / 2)
 
 
 def log_likelihood(beta: Floats, X: Floats, y: Floats) -> float:
-    """Return Q = C − J, the mean log-density of the rows and their labels.
-
-    Args:
-        beta: The coefficients β, (d,).
-        X: The rows, (n, d).
-        y: Their labels, (n,).
-
-    Raises:
-        ValueError: A row of X is zero or not finite.
-    """
+    """Q = C − J, the mean log-density of the rows and their labels."""
     lengths = _squared_lengths(X)
     constant = -(X.shape[1] + 1) / 2 * np.log(2 * np.pi) - np.mean(lengths + np.log(lengths)) / 2
     return float(constant) - loss(beta, X, y)
 
 
 def linear_system(X: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """Form the equations Aβ = b that the maximisers of Q solve.
-
-    Args:
-        X: The rows, (n, d).
-        y: Their labels, (n,).
-
-    Returns:
-        The matrix A, (d, d), and the vector b, (d,).
-
-    Raises:
-        ValueError: A row of X is zero or not finite.
-    """
+    """A and b of the equations Aβ = b, which the maximisers of Q solve."""
     lengths = np.sqrt(_squared_lengths(X))
     directions = X / lengths[:, None]
     return directions.T @ directions / len(y), directions.T @ (y / lengths) / len(y)
@@ -120,16 +91,10 @@ def maximise(X: Floats, y: Floats) -> Optima:
 
 
 def onto_ball(values: Floats, along: Floats) -> tuple[Floats, float]:
-    """Find the least μ ≥ 0 for which the solution of (A + μI)β = b has ‖β‖ ≤ 1.
+    """β and the least μ ≥ 0 for which the solution of (A + μI)β = b has ‖β‖ ≤ 1.
 
-    ‖β‖ falls as μ rises, and is below ½ at μ = 2‖b‖, so Brent's method has a bracket.
-
-    Args:
-        values: The r positive eigenvalues of A, (r,).
-        along: The coordinates of b along their eigenvectors, (r,).
-
-    Returns:
-        The coordinates of β along the same eigenvectors, (r,), and μ.
+    `values` are A's positive eigenvalues. Both b, as `along`, and β are in the basis of their
+    eigenvectors. ‖β‖ falls as μ rises, and is below ½ at μ = 2‖b‖, so Brent's method has a bracket.
     """
 
     def excess(multiplier: float) -> float:

@@ -1,4 +1,4 @@
-"""The kinds of setting that a ridge study has."""
+"""The types of the settings that every ridge study has, with their validation."""
 
 from collections.abc import Callable
 from decimal import Decimal
@@ -19,13 +19,12 @@ def _penalties(least: int, most: int) -> WrapValidator:
         "as a list or as {from: 0, to: 150, step: 1}"
     )
 
-    def spelt_out(raw: Any) -> Any:
+    def expanded(raw: Any) -> Any:
         if not isinstance(raw, dict):
             return raw
         try:  # Decimal steps reach 0.3 exactly, and binary ones do not.
-            start, stop, step = (
-                Decimal(str(({"step": 1} | raw)[k])) for k in ("from", "to", "step")
-            )
+            start, stop = Decimal(str(raw["from"])), Decimal(str(raw["to"]))
+            step = Decimal(str(raw.get("step", 1)))
             if raw.keys() <= {"from", "to", "step"} and 0 <= stop - start < most * step:
                 return [start + i * step for i in range(int((stop - start) / step) + 1)]
         except (KeyError, ArithmeticError):
@@ -33,10 +32,9 @@ def _penalties(least: int, most: int) -> WrapValidator:
         raise ValueError(wanted)
 
     def in_order(raw: Any, as_floats: Callable[[Any], tuple[float, ...]]) -> tuple[float, ...]:
-        values = as_floats(spelt_out(raw))
-        if not least <= len(set(values)) <= most or not all(
-            0 <= v <= limits.MAGNITUDE for v in values
-        ):
+        values = as_floats(expanded(raw))
+        in_range = all(0 <= value <= limits.MAGNITUDE for value in values)
+        if not (in_range and least <= len(set(values)) <= most):
             raise ValueError(wanted)
         return tuple(sorted(set(values)))
 

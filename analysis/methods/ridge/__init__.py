@@ -5,24 +5,20 @@ weights w minimise ‖Xw − y‖² + λ‖w‖², as in Hoerl and Kennard (1970
 Estimation for Nonorthogonal Problems". MSE is the mean squared error.
 """
 
-from analysis.methods.intercept import Intercept
 from analysis.methods.ridge.design import Recipe
-from analysis.methods.ridge.folds import predict_folds, score_folds
 from analysis.methods.ridge.influence import influences
-from analysis.methods.ridge.learning import learning_curve
-from analysis.methods.ridge.path import RidgePath, fit, singular_values
+from analysis.methods.ridge.learning_study import learning_curve
+from analysis.methods.ridge.path import fit, singular_values
 from analysis.methods.ridge.validation import (
-    Validation,
     best_index,
     cross_validate,
     leave_one_out,
+    predict_folds,
+    score_folds,
 )
 
 __all__ = [
-    "Intercept",
     "Recipe",
-    "RidgePath",
-    "Validation",
     "best_index",
     "cross_validate",
     "fit",

@@ -36,21 +36,17 @@ Product = Callable[[Floats], Floats]
 def solve(
     times: Product, b: Floats, lambdas: Floats, noise: float, steps: int, hidden: float = np.inf
 ) -> tuple[Floats, Bools]:
-    """Iterate until each λ's residual is no more than rounding, or that λ is given up.
+    """The solutions, (L, p), and whether each was found, (L,).
 
-    A λ is given up when the steps run out, or when T shows that S + λI is too ill conditioned.
+    A λ is done when its residual is no more than rounding. It is given up when the steps run out,
+    or when T shows that S + λI is too ill conditioned.
 
     Args:
-        times: The product of S with a vector, (p,).
-        b: The right-hand side, (p,).
-        lambdas: The shifts, (L,), best in rising order.
+        lambdas: The shifts, best in rising order.
         noise: The norm of the error in b.
         steps: About how many products may be taken.
         hidden: The size of the least eigenvalue that S is suspected to have, other than 0. T is
             slow to show an eigenvalue that has little share in b.
-
-    Returns:
-        The solutions, (L, p), and whether each was found, (L,).
     """
     solutions, found = np.zeros((len(lambdas), len(b))), np.zeros(len(lambdas), dtype=bool)
     if (length := float(np.linalg.norm(b))) <= noise:

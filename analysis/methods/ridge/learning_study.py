@@ -1,23 +1,97 @@
-"""Question 3: test MSE against the number of training rows."""
+"""Learning curves: test MSE against the number of training rows, and what each curve shows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from analysis.methods.arrays import Floats, Ints
+from analysis.methods.arrays import Floats, Ints, Sparse, one_blas_thread
 from analysis.methods.dataset import Dataset
-from analysis.methods.ridge import Recipe, learning_curve
+from analysis.methods.ridge.design import NO_PREPROCESSING, Recipe, as_penalties
+from analysis.methods.ridge.path import design_of
 from analysis.methods.ridge.study import without_rounding
+from analysis.methods.threads import in_parallel
+from analysis.progress import tracked
 
 BAND = (10, 90)  # These are percentiles.
 VISIBLE = 0.02  # A relative change of this size shows in a figure.
-STANDARD_ERRORS = 3
+STANDARD_ERRORS = 3  # A rise of this many is more than chance.
+
+
+@one_blas_thread()
+def learning_curve(
+    X: ArrayLike | Sparse,
+    y: ArrayLike,
+    X_test: ArrayLike | Sparse,
+    y_test: ArrayLike,
+    lambdas: ArrayLike,
+    sizes: ArrayLike,
+    repeats: int = 100,
+    *,
+    recipe: Recipe = NO_PREPROCESSING,
+    seed: int = 0,
+) -> Floats:
+    """Measure the test error of fits to random subsets of the training rows.
+
+    Each repeat shuffles the rows once and grows its subset from size to size, so that a subset's
+    Gram matrix is the last one plus a few rows.
+
+    Args:
+        X: The training rows, (n, d), dense or sparse.
+        y: Their labels, (n,).
+        X_test: The test rows, (m, d), dense or sparse.
+        y_test: Their labels, (m,).
+        lambdas: The penalties, (L,), none below 0.
+        sizes: The sizes of the subsets, (S,), which are whole numbers that rise from 1 to n.
+        repeats: How many subsets of each size are drawn.
+        recipe: What is done to X first. It is learned afresh from each subset.
+        seed: The seed of the shuffles.
+
+    Returns:
+        The test MSE of every fit, (repeats, S, L).
+
+    Raises:
+        ValueError: The shapes disagree, a value is not finite, or a penalty, a size or the number
+            of repeats is out of range.
+
+    Example:
+        >>> X, y = np.ones((9, 1)), np.full(9, 10.0)
+        >>> curves = learning_curve(X, y, X, y, lambdas=[1], sizes=[1, 4, 9], repeats=5)
+        >>> curves.shape, curves.mean(axis=0).ravel()
+        ((5, 3, 1), array([25.,  4.,  1.]))
+    """
+    train, lambdas, sizes = design_of(X, y, recipe), as_penalties(lambdas), np.atleast_1d(sizes)
+    test, n = design_of(X_test, y_test, recipe), len(train.y)
+    if test.features != train.features:
+        raise ValueError(f"X_test has {test.features} columns, and X has {train.features}")
+    if not np.array_equal(test.columns, train.columns):
+        test = design_of(X_test, y_test, recipe, train.columns)
+    if sizes.dtype.kind not in "iu" or (np.diff(sizes, prepend=0) <= 0).any() or sizes[-1] > n:
+        raise ValueError(f"sizes must be whole numbers that rise, from 1 to the {n} rows")
+    if repeats < 1:
+        raise ValueError(f"repeats must be at least 1: got {repeats}")
+    train.align(test)
+    test_gram = test.parallel_gram(test.all_rows)
+
+    def curve(order: Ints) -> Floats:
+        gram, seen, fits = None, 0, []
+        for size in sizes.tolist():
+            if size >= train.rows_for_gram:
+                added = train.gram(order[seen:size])
+                gram, seen = added if gram is None else gram + added, size
+            fits.append(train.solve(order[:size], lambdas, gram))
+        return test.mse(test.all_rows, np.hstack(fits), test_gram).reshape(len(sizes), -1)
+
+    rng = np.random.default_rng(seed)
+    orders = (rng.permutation(n) for _ in range(repeats))
+    curves = in_parallel(curve, orders, train.cells * int(sizes[-1]) // n)
+    return np.array(list(tracked(curves, "Fitting the learning curves", repeats)))
 
 
 @dataclass(frozen=True)
 class Bump:
-    """A rise in a learning curve that is more than the luck of the draw."""
+    """A rise in a learning curve that is more than chance."""
 
     start: int
     start_mse: float
@@ -57,9 +131,7 @@ class Curve:
 
     @property
     def rises_again(self) -> bool:
-        return self.first > (1 + VISIBLE) * float(self.mean[self.lowest]) and self.last > (
-            1 + VISIBLE
-        ) * float(self.mean[self.lowest])
+        return min(self.first, self.last) > (1 + VISIBLE) * float(self.mean[self.lowest])
 
     @property
     def still_falling(self) -> bool:
@@ -102,11 +174,6 @@ class Learning:
         return float(self.worst_at(index).mean[index] - self.best_at(index).mean[index])
 
     @property
-    def underfitting_at_first(self) -> list[Curve]:
-        best = self.best_at(0)
-        return [c for c in self.curves if c.penalty > best.penalty and c.first > 2 * best.first]
-
-    @property
     def converges(self) -> bool:
         return self.gap_at(-1) < self.gap_at(0) / 2
 
@@ -117,10 +184,9 @@ def learn(
     draws = learning_curve(
         data.X, data.y, data.X_test, data.y_test, lambdas, sizes, repeats, recipe=recipe, seed=seed
     )
+    by_penalty = np.moveaxis(without_rounding(draws, data.y), 2, 0)
     curves = []
-    for penalty, mse in zip(
-        lambdas, np.moveaxis(without_rounding(draws, data.y), 2, 0), strict=True
-    ):
+    for penalty, mse in zip(lambdas, by_penalty, strict=True):
         low, high = np.percentile(mse, BAND, axis=0)
         curves.append(Curve(penalty, sizes, mse.mean(axis=0), low, high, _bump(sizes, mse)))
     return Learning(tuple(curves), repeats)

@@ -14,19 +14,15 @@ from analysis.methods.arrays import Bools, Floats, Ints, Sparse
 from analysis.methods.ridge import lanczos
 from analysis.methods.ridge.solvers import EPSILON, TRUSTED_CONDITION
 
-ODD = 1e5  # A column is odd if its sum of squares is this many times above or below the median.
-MOST_ODD = 32  # Each odd column needs a basis of its own, and a solution for every λ.
+ILL_SCALED = 1e5  # Such a column's sum of squares is this many times above or below the median.
+MOST_ILL_SCALED = 32  # Each needs a basis of its own, and a solution for every λ.
 
 
 class NormalEquations:
     """The matrix AᵀA of k rows and p columns, none of them empty.
 
-    Args:
-        factors: Sparse matrices whose product is BᵀB, the rightmost first.
-        sums: The sum of each column of B, (p,).
-        squares: The sum of each one's squares, (p,).
-        centre: The vector c, (p,).
-        rows: The number k.
+    BᵀB is the product of the sparse `factors`, the rightmost first. `sums` and `squares` are those
+    of B's columns.
 
     Attributes:
         sizes: The sum of the squares that each entry on the diagonal is made from, (p,).
@@ -45,7 +41,6 @@ class NormalEquations:
         self.entries = sum(factor.nnz for factor in factors)
 
     def times(self, v: Floats) -> Floats:
-        """Return AᵀA times the vector `v`, (p,)."""
         product = v
         for factor in self._factors:
             product = factor @ product
@@ -56,22 +51,17 @@ class NormalEquations:
     def solve(
         self, b: Floats, length: float, lambdas: Floats, steps: int, error: float = 0.0
     ) -> tuple[Floats, Bools]:
-        """Solve for each λ at which Lanczos's method converges and can be trusted.
+        """The weights, (p, L), and at which λ Lanczos's method converged and can be trusted.
 
-        A few columns in quite other units would keep it from converging. So the others are solved
-        for first, and those few then come from their Schur complement, where units do no harm.
+        A few ill-scaled columns would keep it from converging. So the others are solved for first,
+        and those few then come from their Schur complement, where units do no harm.
 
         Args:
-            b: The right-hand side Aᵀy, (p,).
-            length: The norm of that y, which sets how much rounding there is in b.
-            lambdas: The penalties, (L,).
+            length: The norm of y in b = Aᵀy, which sets how much rounding there is in b.
             steps: About how many products may be taken in all.
             error: The share of b that may be left in the residual, if more than rounding.
-
-        Returns:
-            The weights, (p, L), and whether each column of them was found, (L,).
         """
-        odd, usual = self._odd_columns(), np.ones(len(b))
+        odd, usual = self._ill_scaled_columns(), np.ones(len(b))
         usual[odd] = 0
         sizes = self.sizes[usual > 0]
         times = (lambda v: usual * self.times(v)) if len(odd) else self.times
@@ -101,8 +91,8 @@ class NormalEquations:
             weights[:, odd] = own
         return weights.T, found
 
-    def _odd_columns(self) -> Ints:
+    def _ill_scaled_columns(self) -> Ints:
         logs = np.log(self.sizes)
         distances = np.abs(logs - np.quantile(logs, 0.5, method="lower"))
-        odd = np.flatnonzero(distances > np.log(ODD))
-        return odd[np.argsort(-distances[odd], kind="stable")[:MOST_ODD]]
+        odd = np.flatnonzero(distances > np.log(ILL_SCALED))
+        return odd[np.argsort(-distances[odd], kind="stable")[:MOST_ILL_SCALED]]

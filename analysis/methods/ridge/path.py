@@ -1,14 +1,31 @@
-"""One training set, fitted at every penalty."""
+"""The regularisation path: one training set, fitted at every penalty."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.methods.arrays import Floats, Matrix, Sparse, is_sparse, one_blas_thread
-from analysis.methods.ridge.design import AS_GIVEN, CHUNK_ROWS, Design, Recipe, penalties, real
-from analysis.methods.ridge.solvers import decompose
-from analysis.methods.ridge.storage import design_of
+from analysis.methods.arrays import (
+    CELLS_PER_ENTRY,
+    Floats,
+    Ints,
+    Matrix,
+    Sparse,
+    is_sparse,
+    one_blas_thread,
+)
+from analysis.methods.ridge.design import (
+    CHUNK_ROWS,
+    NO_PREPROCESSING,
+    Design,
+    Recipe,
+    as_penalties,
+    as_real,
+)
+from analysis.methods.ridge.solvers import compact_svd
+
+FEW_CELLS = 200_000  # A matrix this small is quicker dense, however empty it is.
 
 
 @dataclass(frozen=True)
@@ -20,7 +37,7 @@ class RidgePath:
         weights: The weight of each feature at each penalty, (d, L).
         intercepts: The intercept at each penalty, (L,).
         train_mse: The mean squared error on the training rows, (L,).
-        fill: What stands in for NaN in each column, (d,), or None if the recipe fills no gaps.
+        fill: What stands in for NaN in each column, (d,), or None if the recipe refuses NaN.
     """
 
     lambdas: Floats
@@ -31,18 +48,12 @@ class RidgePath:
 
     @one_blas_thread()
     def predict(self, X: ArrayLike | Sparse) -> Floats:
-        """Predict the labels of some rows at every penalty.
-
-        Args:
-            X: The rows, (m, d), dense or sparse.
-
-        Returns:
-            The predictions, (m, L).
+        """Predict the labels of the rows `X`, (m, d), dense or sparse, at every penalty, (m, L).
 
         Raises:
             ValueError: X has another shape, or holds infinity or a NaN that is not to be filled.
         """
-        X = _in_rows(X)
+        X = _as_matrix(X)
         if X.ndim != 2 or X.shape[1] != len(self.weights):
             raise ValueError(f"X must be (n, {len(self.weights)}): got {X.shape}")
         cells = X.data if is_sparse(X) else np.asarray(X, dtype=float)
@@ -56,19 +67,12 @@ class RidgePath:
         return filled @ self.weights + self.intercepts
 
     def mse(self, X: ArrayLike | Sparse, y: ArrayLike) -> Floats:
-        """Score some rows at every penalty.
-
-        Args:
-            X: The rows, (m, d), dense or sparse.
-            y: Their labels, (m,).
-
-        Returns:
-            The mean squared errors, (L,).
+        """Return the mean squared errors, (L,), on the rows `X`, (m, d), with labels `y`, (m,).
 
         Raises:
             ValueError: `predict` refuses X, or y is not one finite label for each row.
         """
-        X, y = _in_rows(X), np.asarray(y, dtype=float)
+        X, y = _as_matrix(X), np.asarray(y, dtype=float)
         if y.shape != X.shape[:1] or not len(y) or not np.isfinite(y).all():
             raise ValueError(f"y must hold one finite label for each of the {X.shape[0]} rows")
         total = np.zeros(len(self.lambdas))
@@ -81,7 +85,7 @@ class RidgePath:
 
 @one_blas_thread()
 def fit(
-    X: ArrayLike | Sparse, y: ArrayLike, lambdas: ArrayLike, *, recipe: Recipe = AS_GIVEN
+    X: ArrayLike | Sparse, y: ArrayLike, lambdas: ArrayLike, *, recipe: Recipe = NO_PREPROCESSING
 ) -> RidgePath:
     """Find the weights w that minimise ‖Xw − y‖² + λ‖w‖², for each λ.
 
@@ -104,9 +108,9 @@ def fit(
         >>> path.weights, path.predict([[10]])
         (array([[2., 1.]]), array([[20., 10.]]))
     """
-    design, lambdas = design_of(X, y, recipe), penalties(lambdas)
-    rows, d = design.everything, design.X.shape[1]
-    gram = design.shared_gram(rows)
+    design, lambdas = design_of(X, y, recipe), as_penalties(lambdas)
+    rows, d = design.all_rows, design.X.shape[1]
+    gram = design.parallel_gram(rows)
     coefficients = design.solve(rows, lambdas, gram)
     offsets = coefficients[-2] if len(coefficients) > d + 1 else 0.0
 
@@ -127,26 +131,29 @@ def fit(
 
 
 @one_blas_thread()
-def singular_values(X: Floats, recipe: Recipe = AS_GIVEN) -> Floats:
-    """Find the singular values of the matrix that a fit would be made to.
-
-    Args:
-        X: The rows, (n, d).
-        recipe: What is done to X first.
-
-    Returns:
-        The singular values that are not zero, (rank,), largest first.
-
-    Raises:
-        ValueError: X is empty, is not a matrix, or is not finite.
-    """
+def singular_values(X: Floats, recipe: Recipe = NO_PREPROCESSING) -> Floats:
+    """The non-zero singular values of the prepared rows, largest first."""
     design = Design(X, np.zeros(len(X)), recipe)
-    return decompose(design.prepared(design.everything)[0][:, :-1], len(X))[1]
+    return compact_svd(design.prepared(design.all_rows)[0][:, :-1], len(X))[1]
 
 
-def _in_rows(X: ArrayLike | Sparse) -> Matrix:
+def design_of(
+    X: ArrayLike | Sparse, y: ArrayLike, recipe: Recipe, columns: Ints | None = None
+) -> Design:
+    """The design of these rows, which is sparse only if that pays."""
     if not is_sparse(X):
-        return real(X)
+        return Design(X, y, recipe, columns)
+    from analysis.methods.ridge.sparse import SparseDesign  # Dense work need not load it.
+
+    stored: Sparse = X
+    if prod(stored.shape) <= max(FEW_CELLS, CELLS_PER_ENTRY * stored.nnz):
+        return Design(stored.toarray(), y, recipe, columns)
+    return SparseDesign(stored, y, recipe, columns)
+
+
+def _as_matrix(X: ArrayLike | Sparse) -> Matrix:
+    if not is_sparse(X):
+        return as_real(X)
     from analysis.methods.ridge.sparse import canonical
 
     return canonical(X)

@@ -1,4 +1,4 @@
-"""Ridge's expected test error, from theory rather than by trial.
+"""Ridge's expected test error in theory: bias and variance, and predicted learning curves.
 
 Everything here assumes that a label is a linear function of its row plus independent noise of one
 variance, σ². X has n rows, and A is X as the intercept's convention prepares it.
@@ -10,22 +10,15 @@ import numpy as np
 
 from analysis.methods.arrays import Floats, Ints, one_blas_thread
 from analysis.methods.intercept import Intercept
-from analysis.methods.ridge.solvers import decompose
+from analysis.methods.ridge.solvers import compact_svd
 
-FEWEST_SPARE_ROWS = 20  # With fewer rows than this beyond its rank, a fit says little about noise.
+FEWEST_RESIDUAL_DF = 20  # With fewer rows than this beyond its rank, a fit says little about noise.
 BISECTIONS = 60
 
 
 @dataclass(frozen=True)
 class LeastSquares:
-    """The unpenalised fit to a matrix A = U diag(s) Vᵀ of rank r.
-
-    Attributes:
-        U: The left singular vectors, (n, r).
-        singular: The non-zero singular values s, (r,).
-        V: The right singular vectors, (p, r).
-        y: The labels, (n,).
-    """
+    """The unpenalised fit of y to a matrix A = U diag(singular) Vᵀ, cut to its rank."""
 
     U: Floats
     singular: Floats
@@ -34,19 +27,17 @@ class LeastSquares:
 
     @classmethod
     def of(cls, A: Floats, y: Floats) -> "LeastSquares":
-        """Fit the labels `y`, (n,), to the matrix `A`, (n, p)."""
-        return cls(*decompose(A, len(A)), y)
+        return cls(*compact_svd(A, len(A)), y)
 
     @property
-    def spare_rows(self) -> int:
-        """The degrees of freedom that are left for estimating the noise."""
+    def residual_df(self) -> int:
         return len(self.y) - len(self.singular)
 
     @property
     def noise(self) -> float:
         """The unbiased estimate of σ²."""
         residuals = self.y - self.U @ (self.U.T @ self.y)
-        return float(residuals @ residuals / max(self.spare_rows, 1))
+        return float(residuals @ residuals / max(self.residual_df, 1))
 
     @property
     def spread(self) -> Floats:
@@ -60,52 +51,40 @@ class LeastSquares:
 
 
 @dataclass(frozen=True)
-class ErrorSplit:
-    """The three terms of the expected test MSE.
-
-    Attributes:
-        noise: The variance σ² of a label around the true function, which no model can remove.
-        bias: The squared error of the average fit, one for each λ.
-        variance: The fit's own variance over fresh noise in the training labels, one for each λ.
-    """
+class BiasVariance:
+    """The three terms of the expected test MSE. `bias` is squared."""
 
     noise: float
-    bias: Floats
+    bias: Floats  # This and the variance have one value for each λ.
     variance: Floats
 
     @property
     def total(self) -> Floats:
-        """The expected test MSE, one for each λ."""
         return self.noise + self.bias + self.variance
 
 
 def with_ones(X: Floats) -> Floats:
-    """Return `X`, (n, d), with a leading column of ones."""
     return np.column_stack([np.ones(len(X)), X])
 
 
 def prepared(X: Floats, training: Floats, intercept: Intercept) -> Floats:
-    """Return the rows `X` as ridge sees them under `intercept`, once it is fitted to `training`."""
+    """The rows X as a ridge model sees them once it is fitted to `training`."""
     if intercept == "free":
         return X - training.mean(axis=0)
     return with_ones(X) if intercept == "penalised" else X
 
 
 @one_blas_thread()
-def split_error(
+def bias_variance(
     X: Floats, X_test: Floats, truth: LeastSquares, lambdas: Floats, intercept: Intercept
-) -> ErrorSplit:
+) -> BiasVariance:
     """Split the expected test MSE into noise, bias² and variance (Hastie et al., 2009, §7.3).
 
-    Args:
-        X: The training rows, (n, d), which are held fixed while the noise is drawn again.
-        X_test: The test rows, (m, d).
-        truth: The fit to `with_ones(X_test)`, which stands in for the true function. Its own
-            error would count as bias, so its expected size is subtracted.
-        lambdas: The penalties, (L,).
-        intercept: How ridge treats the intercept.
+    X is held fixed while the noise is drawn again. `truth` is the fit to `with_ones(X_test)`, which
+    stands in for the true function. Its own error would count as bias, so its expected size is
+    subtracted.
     """
-    U, singular, V = decompose(prepared(X, X, intercept), len(X))
+    U, singular, V = compact_svd(prepared(X, X, intercept), len(X))
     gains = singular[:, None] / (singular[:, None] ** 2 + lambdas)
     # In the basis truth.U, the average fit's error is T c for the true function c, where
     # T = K diag(gain) M + D. D subtracts the truth, and adds the mean that a free intercept keeps.
@@ -118,7 +97,7 @@ def split_error(
     squares_of_T += 2 * np.sum(K * (D @ M.T), axis=0) @ gains + np.sum(D**2)
     bias = (np.sum(errors**2, axis=0) - truth.noise * squares_of_T) / len(X_test)
     variance = np.sum(K**2, axis=0) @ gains**2 / len(X_test) + is_free / len(X)
-    return ErrorSplit(truth.noise, np.maximum(bias, 0), truth.noise * variance)
+    return BiasVariance(truth.noise, np.maximum(bias, 0), truth.noise * variance)
 
 
 @one_blas_thread()
@@ -132,15 +111,8 @@ def predict_error(
     acts like infinitely many under the larger penalty κ = λ/n + (κ/n) Σ sⱼ/(sⱼ + κ). The MSE is
     then (σ² + κ² Σ sⱼ cⱼ²/(sⱼ + κ)²) / (1 − df₂/n), with df₂ = Σ sⱼ²/(sⱼ + κ)².
 
-    Args:
-        X: All N training rows, (N, d), where N is well above d.
-        y: Their labels, (N,).
-        sizes: The numbers of rows n, (k,).
-        penalty: The penalty λ.
-        intercept: How ridge treats the intercept. A free one uses up a row.
-
-    Returns:
-        The MSE at each size, (k,). It is NaN where it is unbounded: at λ = 0 with n at the rank.
+    X has N rows, well above its number of columns, and `sizes` holds the values of n. A free
+    intercept uses up a row. The MSE is NaN where it is unbounded: at λ = 0 with n at the rank.
     """
     is_free = intercept == "free"
     fit = LeastSquares.of(prepared(X, X, intercept), y - is_free * y.mean())

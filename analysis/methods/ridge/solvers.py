@@ -1,19 +1,22 @@
-"""Minimise ‖Aw − y‖² + λ‖w‖² for every λ, by a fast route and a safe one.
+"""Dense solvers that minimise ‖Aw − y‖² + λ‖w‖² for every λ, where A is (n, p).
 
-A has n rows and p columns, y holds n labels, and there are L penalties λ.
+The fast ones solve the normal equations (AᵀA + λI)w = Aᵀy, or take w = Aᵀx with (AAᵀ + λI)x = y if
+A is wide. Either product squares the condition number, so beside the weights, (p, L), they return
+whether each λ's can be trusted, (L,).
 
-The fast route solves (AᵀA + λI)w = Aᵀy, or takes w = Aᵀx with (AAᵀ + λI)x = y if A is wide. Either
-product squares the condition number, so the route also says for which λ it can be trusted.
-
-The safe route takes the rest. It decomposes A = U diag(σ) Vᵀ, and then w = V diag(σ/(σ² + λ)) Uᵀy;
-see Hastie, Tibshirani and Friedman (2009), "The Elements of Statistical Learning".
+The SVD takes the rest. With A = U diag(σ) Vᵀ, the weights are w = V diag(σ/(σ² + λ)) Uᵀy; see
+Hastie, Tibshirani and Friedman (2009), "The Elements of Statistical Learning".
 """
 
+import ctypes
+import re
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
-from scipy.linalg import lapack, qr, svd
+from scipy.linalg import cython_lapack, lapack, qr, svd
 
 from analysis.methods.arrays import Bools, Floats
-from analysis.methods.ridge.reduction import tridiagonal_form
 
 EPSILON = float(np.finfo(float).eps)
 TRUSTED_CONDITION = 1e8  # A solution keeps about half of its 16 digits at this condition number.
@@ -23,52 +26,29 @@ SIMILAR_SCALES = 1e3  # The usual SVD serves for columns whose norms are within 
 RANK_MARGIN = 32  # A pivot within this many times its expected rounding error counts as 0.
 
 # LAPACK applies reflections in blocks, as large as the workspace that it is given allows.
+REDUCTION_BLOCK = 8  # dsytrd needs this many for each row.
 ROTATION_BLOCK = 16  # dormqr needs this many for each vector, and the table below.
 ROTATION_TABLE = 65 * 64  # This is TSIZE in dormqr, the room for a block's triangular factor.
 # These ask dgejsv to pivot rows too, and neither to drop, transpose nor perturb anything.
 JACOBI_OPTIONS = {"joba": 2, "jobr": 0, "jobt": 0, "jobp": 0}
+FEWEST_UNLOCKED_ROWS = 64  # A smaller matrix is reduced before another thread could wake.
+DSYTRD_SIGNATURE = rb"void \(char \*, int \*, \w+_d \*, int \*, (\w+_d \*, ){4}int \*, int \*\)"
 
 
 def solve_by_gram(gram: Floats, lambdas: Floats) -> tuple[Floats, Bools]:
-    """Take the fast route through AᵀA.
-
-    Args:
-        gram: The Gram matrix of [A | y], (p + 1, p + 1).
-        lambdas: The penalties, (L,).
-
-    Returns:
-        The weights, (p, L), and whether each column of them can be trusted, (L,).
-    """
+    """Solve through AᵀA, given the Gram matrix of [A | y]."""
     weights, trusted = solve_shifted(gram[:-1, :-1], gram[:-1, -1], lambdas)
     return weights, trusted & leaves_a_residual(gram[:, -1], weights, lambdas)
 
 
 def leaves_a_residual(moments: Floats, weights: Floats, lambdas: Floats) -> Bools:
-    """Tell which fits err by enough that the rounding in the normal equations does not matter.
-
-    Args:
-        moments: Aᵀy followed by yᵀy, (p + 1,).
-        weights: The solutions of the normal equations, (p, L).
-        lambdas: Their penalties, (L,).
-
-    Returns:
-        The answer for each, (L,).
-    """
+    """Which fits err by more than the normal equations' rounding. `moments` is [Aᵀy, yᵀy]."""
     explained = moments[:-1] @ weights + lambdas * np.einsum("ij,ij->j", weights, weights)
     return moments[-1] - explained >= TRUSTED_RESIDUAL * moments[-1]
 
 
 def solve_by_kernel(rows: Floats, lambdas: Floats, is_centred: bool) -> tuple[Floats, Bools]:
-    """Take the fast route through AAᵀ, which is the smaller product when n < p.
-
-    Args:
-        rows: The rows [A | y], (n, p + 1).
-        lambdas: The penalties, (L,).
-        is_centred: Whether every column of them sums to 0.
-
-    Returns:
-        The weights, (p, L), and whether each column of them can be trusted, (L,).
-    """
+    """Solve through AAᵀ, which is the smaller product when n < p, given the rows [A | y]."""
     A = rows[:, :-1]
     kernel = A @ A.T
     if is_centred:  # Its eigenvector of ones has no share in y, so that eigenvalue need not be 0.
@@ -77,34 +57,19 @@ def solve_by_kernel(rows: Floats, lambdas: Floats, is_centred: bool) -> tuple[Fl
     return A.T @ dual, trusted
 
 
-def solve_safely(rows: Floats, lambdas: Floats, n: int) -> Floats:
-    """Take the safe route, through the singular value decomposition.
-
-    Args:
-        rows: Any k rows with the same Gram matrix as [A | y], (k, p + 1).
-        lambdas: The penalties, (L,).
-        n: The number of rows in A, which sets how much rounding to expect.
-
-    Returns:
-        The weights, (p, L). At λ = 0 they are the solution of least norm.
-    """
-    U, singular, V = decompose(rows[:, :-1], n)
+def solve_by_svd(rows: Floats, lambdas: Floats, n: int) -> Floats:
+    """Any rows with the Gram matrix of [A | y] will do. At λ = 0, w has the least norm."""
+    U, singular, V = compact_svd(rows[:, :-1], n)
     gain = singular[:, None] / (singular[:, None] ** 2 + lambdas)
     return V @ (gain * (U.T @ rows[:, -1])[:, None])
 
 
-def decompose(A: Floats, n: int) -> tuple[Floats, Floats, Floats]:
-    """Find A = U diag(σ) Vᵀ, cut to its rank r, with σ accurate even if the columns' units differ.
+def compact_svd(A: Floats, n: int) -> tuple[Floats, Floats, Floats]:
+    """U, σ and V of A = U diag(σ) Vᵀ, cut to its rank, even if the columns' units differ.
 
-    A pivoted QR decomposition finds the rank. If the columns' norms are far apart, the rest is done
-    by the method of Drmač and Veselić (2008), "New Fast and Accurate Jacobi SVD Algorithm I".
-
-    Args:
-        A: The matrix, (k, p).
-        n: The number of rows that it stands for, which sets how much rounding to expect.
-
-    Returns:
-        U, (k, r); the singular values σ, (r,), largest first; and V, (p, r).
+    A pivoted QR decomposition finds the rank, allowing for the rounding of the n rows that A stands
+    for. If the columns' norms are far apart, the rest is done by the method of Drmač and Veselić
+    (2008), "New Fast and Accurate Jacobi SVD Algorithm I".
     """
     norms = np.sqrt(np.einsum("ij,ij->j", A, A))
     # The rank is decided on unit columns: a small unit is not a dependence.
@@ -125,16 +90,7 @@ def decompose(A: Floats, n: int) -> tuple[Floats, Floats, Floats]:
 
 
 def solve_shifted(S: Floats, b: Floats, lambdas: Floats) -> tuple[Floats, Bools]:
-    """Solve (S + λI)x = b for each λ that leaves the system well conditioned.
-
-    Args:
-        S: A symmetric positive semi-definite matrix, (p, p).
-        b: The right-hand side, (p,).
-        lambdas: The shifts, (L,).
-
-    Returns:
-        The solutions, (p, L), and whether each was found, (L,). The other columns are 0.
-    """
+    """Solve (S + λI)x = b for a positive semi-definite S. An ill-conditioned λ gets x = 0."""
     if len(lambdas) <= FEW_PENALTIES or len(S) == 1:
         return _by_cholesky(S, b, lambdas)
     return _by_tridiagonal(S, b, lambdas)
@@ -188,3 +144,32 @@ def _by_tridiagonal(S: Floats, b: Floats, lambdas: Floats) -> tuple[Floats, Bool
         stacked = lapack.dptsv(middle, beside[:-1], right, True, True, True)[2]
         solutions[:, trusted] = rotate(stacked.reshape(count, p).T, "N")
     return solutions, trusted
+
+
+def tridiagonal_form(S: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """LAPACK's dsytrd: Q's packed reflections, T's diagonal and off-diagonal, and their factors.
+
+    SciPy's wrapper keeps Python's lock, so folds could only take turns at it. SciPy also exports
+    the routine for Cython, and ctypes lets go of the lock around a call to that.
+    """
+    p = len(S)
+    if p < FEWEST_UNLOCKED_ROWS or not (routine := _dsytrd()):
+        return lapack.dsytrd(S.T, lower=1, lwork=REDUCTION_BLOCK * p)[:4]
+    form = np.array(S.T, dtype=float, order="F"), np.empty(p), np.empty(p - 1), np.empty(p - 1)
+    work = np.empty(REDUCTION_BLOCK * p)
+    size, room, info = (ctypes.byref(ctypes.c_int(value)) for value in (p, len(work), 0))
+    packed, *vectors = (array.ctypes.data for array in (*form, work))
+    routine(b"L", size, packed, size, *vectors, room, info)
+    return form
+
+
+@cache
+def _dsytrd() -> Callable[..., None] | None:
+    """The routine, or None if this build of SciPy declares it with other types."""
+    capsule, api = cython_lapack.__pyx_capi__["dsytrd"], ctypes.pythonapi
+    name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", api))
+    opening = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    if not re.fullmatch(DSYTRD_SIGNATURE, declared := name_of(capsule)):
+        return None
+    address = opening(("PyCapsule_GetPointer", api))(capsule, declared)
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 10)(address)

@@ -1,6 +1,6 @@
-"""Sparse rows as the solvers see them.
+"""The design matrix for a sparse X.
 
-A column that is mostly zeros has a median of 0, so the widened rows Z stay sparse. A fit tries
+A column that is mostly zeros has a median of 0, so the augmented rows Z stay sparse. A fit tries
 Lanczos's method for as long as the direct solvers would take, and leaves to them any λ that it has
 not settled by then.
 """
@@ -19,8 +19,8 @@ from analysis.methods.ridge.design import (
     LearnedPreparation,
     Preparation,
     Recipe,
-    real,
-    typical_row,
+    as_real,
+    rough_medians,
 )
 from analysis.methods.ridge.normal import NormalEquations
 
@@ -28,21 +28,13 @@ HEAVY = 1 / 8  # BLAS multiplies columns that are fuller than this faster than s
 HEAVY_ROWS = 16_384  # This many rows of them are made dense at a time.
 CORRECTION_ERROR = 1e-4  # A correction to weights that are almost right needs few digits.
 
-# Rough costs, in multiplications by BLAS. They choose a route, and play no part in its accuracy.
+# Rough costs, in multiplications by BLAS. They choose a solver, and play no part in its accuracy.
 PER_STEP, PER_ENTRY, PER_COPIED_CELL = 500_000, 25, 200
-PER_CUBE_FAST, PER_CUBE_SAFE = 2, 25
+PER_CUBE_NORMAL, PER_CUBE_SVD = 2, 25
 
 
 class SparseDesign(Design):
-    """A design whose X is one of SciPy's sparse matrices, in any format.
-
-    Args:
-        X: The rows, (n, d). They are copied, and so never changed.
-        y: Their labels, (n,).
-        recipe: What is done to X before fitting.
-        columns: The positions of the columns to use. By default, they are all that are not empty,
-            since an empty column's weight is 0.
-    """
+    """X is copied, and so never changed. Empty columns are left out, since their weight is 0."""
 
     def __init__(
         self, X: Sparse, y: ArrayLike, recipe: Recipe, columns: Ints | None = None
@@ -62,36 +54,36 @@ class SparseDesign(Design):
         return X[:, columns] if len(columns) < X.shape[1] else X, columns
 
     def _squares(self) -> tuple[float, Ints]:
-        gaps = np.isnan(self.X.data) & self.recipe.fill
-        values = self.X.data[~gaps]
-        return float(values @ values), np.unique(self.X.indices[gaps]).astype(np.int64)
+        missing = np.isnan(self.X.data) & self.recipe.fill
+        values = self.X.data[~missing]
+        return float(values @ values), np.unique(self.X.indices[missing]).astype(np.int64)
 
-    def _typical_row(self) -> Floats:
+    def _rough_medians(self) -> Floats:
         full = np.flatnonzero(2 * _counts(self.X) > len(self.y))
-        typical = np.zeros(self.X.shape[1] + 1)
-        typical[np.append(full, -1)] = typical_row(self.X[:, full].toarray(), self.y)
-        return typical
+        medians = np.zeros(self.X.shape[1] + 1)
+        medians[np.append(full, -1)] = rough_medians(self.X[:, full].toarray(), self.y)
+        return medians
 
     @cached_property
-    def _widened(self) -> Sparse:
+    def _augmented(self) -> Sparse:
         X, n = self.X.copy(), len(self.y)
-        gaps = np.isnan(X.data)
-        marks = sparse.csr_array((1.0 * gaps, X.indices, X.indptr), X.shape)[:, self.gappy]
-        X.data[gaps] = self.shift[X.indices[gaps]]
+        missing = np.isnan(X.data)
+        indicators = sparse.csr_array((1.0 * missing, X.indices, X.indptr), X.shape)[
+            :, self.incomplete
+        ]
+        X.data[missing] = self.shift[X.indices[missing]]
         if self.shift[:-1].any():
             X = X - sparse.csr_array(np.ones((n, 1))) @ sparse.csr_array(self.shift[None, :-1])
-        last = np.ones((n, self.width - X.shape[1] - len(self.gappy)))
+        last = np.ones((n, self.width - X.shape[1] - len(self.incomplete)))
         last[:, -1] = self.y - self.shift[-1]
-        Z = sparse.hstack([X, marks, sparse.csr_array(last)], format="csr")
+        Z = sparse.hstack([X, indicators, sparse.csr_array(last)], format="csr")
         Z.eliminate_zeros()
         return Z
 
     def rows(self, index: Ints) -> Sparse:
-        """Return the widened rows Z, (k, width), at the positions `index`, (k,), still sparse."""
-        return self._widened[index]
+        return self._augmented[index]
 
     def gram(self, index: Ints) -> Sparse:
-        """Return ZᵀZ, (width, width), for the rows at the positions `index`, (k,), still sparse."""
         is_heavy = np.append(self._is_heavy, np.ones(self.width - len(self._is_heavy), dtype=bool))
         heavy, light = np.flatnonzero(is_heavy), np.flatnonzero(~is_heavy)
         Z = self.rows(index)
@@ -112,9 +104,9 @@ class SparseDesign(Design):
         gram: Sparse | None = None,
         factor: Callable[[], Floats] | None = None,
     ) -> Floats:
-        """Do what `Design.solve` does with `index`, `lambdas`, a sparse `gram` and `factor`."""
         found = np.zeros(len(lambdas), dtype=bool)
-        if lambdas.min() == 0 or self._cost(len(index), False) > lanczos.BLOCK * PER_STEP:
+        is_costly = self._cost(len(index), by_svd=False) > lanczos.BLOCK * PER_STEP
+        if lambdas.min() == 0 or is_costly:
             coefficients, found = self._iterate(index, lambdas, gram)
         if not found.any():
             return super().solve(index, lambdas, gram, factor)
@@ -127,13 +119,9 @@ class SparseDesign(Design):
     ) -> tuple[NormalEquations, Ints, Preparation, Floats]:
         """Prepare some rows by their own statistics, and keep them sparse.
 
-        Args:
-            index: The positions of the rows, (k,).
-            gram: Their Gram matrix, (width, width), if it is known.
-
         Returns:
             The normal equations of the columns of A that are not empty, the positions of those
-            columns, the preparation, and the last column of the Gram matrix of [A | y], (p + 1,).
+            columns, the preparation, and [Aᵀy, yᵀy].
         """
         Z: Sparse = self.rows(index) if gram is None else None
         if gram is None:
@@ -142,7 +130,7 @@ class SparseDesign(Design):
             sums, squares = gram[[-2]].toarray()[0], gram.diagonal()
         preparation = self._preparation(lambda: (sums, squares))
         to_B, centre = self._sparse_part(preparation)
-        of_B = to_B.power(2).T @ squares  # A gap's mark and its cell are never both set.
+        of_B = to_B.power(2).T @ squares  # A value and its indicator are never both set.
         used = np.flatnonzero(of_B + centre**2 > 0)
         to_B = to_B[:, used]
         y = -preparation.residual_coefficients(np.zeros((self.unknowns, 1)))
@@ -161,8 +149,8 @@ class SparseDesign(Design):
         factor, d = preparation.factor, self.X.shape[1]
         centre[:d] = preparation.centre[:-1] * factor
         ones = np.ones(self.unknowns - d)
-        values = np.concatenate([factor, preparation.fill * factor[self.gappy], ones])
-        targets = np.concatenate([np.arange(d), self.gappy, np.full(len(ones), d)])
+        values = np.concatenate([factor, preparation.fill * factor[self.incomplete], ones])
+        targets = np.concatenate([np.arange(d), self.incomplete, np.full(len(ones), d)])
         places = np.array([np.arange(len(values)), targets], dtype=np.int32)
         return sparse.csr_array((values, tuple(places)), shape), centre
 
@@ -171,9 +159,9 @@ class SparseDesign(Design):
         weights = np.zeros((self.unknowns, len(lambdas)))
         if not len(used):
             return preparation.residual_coefficients(weights), np.ones(len(lambdas), dtype=bool)
-        is_safe = lambdas.min() * solvers.TRUSTED_CONDITION <= equations.sizes.sum()
+        by_svd = lambdas.min() * solvers.TRUSTED_CONDITION <= equations.sizes.sum()
         step = PER_STEP + PER_ENTRY * (equations.entries + 4 * len(used))
-        if (steps := int(self._cost(len(index), is_safe) / step)) < lanczos.BLOCK:
+        if (steps := int(self._cost(len(index), by_svd) / step)) < lanczos.BLOCK:
             return weights, np.zeros(len(lambdas), dtype=bool)
 
         length = max(moments[-1], 0) ** 0.5
@@ -190,27 +178,24 @@ class SparseDesign(Design):
             weights[used, j] -= change[:, 0]
         return preparation.residual_coefficients(weights), found
 
-    def _cost(self, rows: int, is_safe: bool) -> float:
-        """What a direct fit to that many rows would cost, by the safe route or the fast one."""
+    def _cost(self, rows: int, by_svd: bool) -> float:
+        """What a direct fit to that many rows would cost, by the SVD or by the normal equations."""
         side, width = min(rows, self.unknowns), float(self.width)
-        if is_safe:
-            return PER_CUBE_SAFE * side**3 + rows * width * (2 * side + PER_COPIED_CELL)
-        return PER_CUBE_FAST * side**3 + side * width * (PER_COPIED_CELL + side * (rows == side))
+        if by_svd:
+            return PER_CUBE_SVD * side**3 + rows * width * (2 * side + PER_COPIED_CELL)
+        return PER_CUBE_NORMAL * side**3 + side * width * (PER_COPIED_CELL + side * (rows == side))
 
     def means(self) -> Floats:
-        """Return the mean of each column's filled cells, (d,), or 0 if it has none."""
-        gaps, d = np.isnan(self.X.data), self.X.shape[1]
-        present = len(self.y) - np.bincount(self.X.indices[gaps], minlength=d)
-        return np.bincount(self.X.indices[~gaps], self.X.data[~gaps], d) / np.maximum(present, 1)
+        missing, d = np.isnan(self.X.data), self.X.shape[1]
+        present = len(self.y) - np.bincount(self.X.indices[missing], minlength=d)
+        return np.bincount(self.X.indices[~missing], self.X.data[~missing], d) / np.maximum(
+            present, 1
+        )
 
 
 def canonical(X: Sparse) -> Sparse:
-    """Return a copy of `X` in rows of float64, with no entry stored twice and no zero stored.
-
-    Raises:
-        ValueError: It is complex.
-    """
-    real(np.zeros(0, X.dtype))
+    """A copy in CSR form and float64, with no entry stored twice and no zero stored."""
+    as_real(np.zeros(0, X.dtype))  # This refuses complex numbers.
     X = X.copy()  # Even a change of format may sort its argument.
     if X.dtype != float:  # Duplicates add up in the caller's type, as they do in `toarray`.
         X = sparse.coo_array(X)

@@ -1,4 +1,4 @@
-"""Questions 1, 1a, 1b and 2a: one data set over every λ, and the two ways to choose one."""
+"""One data set's training, test and CV error at every λ, and the two ways to choose a λ."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,9 @@ import numpy as np
 
 from analysis.methods.arrays import Floats
 from analysis.methods.dataset import Dataset
-from analysis.methods.ridge import Recipe, best_index, cross_validate, fit
+from analysis.methods.ridge.design import Recipe
+from analysis.methods.ridge.path import fit
+from analysis.methods.ridge.validation import best_index, cross_validate
 
 WORTHWHILE = 0.01  # This is a share of the error of predicting the mean.
 FAR = 2.0  # Chance seldom explains a ratio of errors as large as this.
@@ -21,9 +23,9 @@ class Method:
 
     @property
     def step(self) -> float | None:
-        """The gap from each λ to the next, if there are several gaps and they are all equal."""
-        gaps = np.diff(self.lambdas)
-        return float(gaps[0]) if len(gaps) > 1 and np.allclose(gaps, gaps[0], atol=0) else None
+        """The step from each λ to the next, if there are several steps and they are all equal."""
+        steps = np.diff(self.lambdas)
+        return float(steps[0]) if len(steps) > 1 and np.allclose(steps, steps[0], atol=0) else None
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Study:
     test_rows: int
     features: int
     lambdas: Floats
-    weights: Floats  # (features, L)
+    weights: Floats  # Its shape is (features, L).
     intercepts: Floats
     train_mse: Floats
     test_mse: Floats
@@ -115,7 +117,9 @@ class Study:
 
 
 def ratio(top: float, bottom: float) -> float:
-    return 1.0 if top == bottom else top / bottom if bottom else float("inf")
+    if top == bottom:
+        return 1.0
+    return top / bottom if bottom else float("inf")
 
 
 def without_rounding(mse: Floats, y: Floats) -> Floats:

@@ -1,10 +1,9 @@
-"""Choosing the penalty from the training rows alone.
+"""Cross-validation of the penalty: k-fold, leave-one-out, and on folds that the caller has cut.
 
-Cross-validation follows Stone (1974), "Cross-Validatory Choice and Assessment of Statistical
-Predictions".
+See Stone (1974), "Cross-Validatory Choice and Assessment of Statistical Predictions".
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from numbers import Integral
@@ -16,8 +15,9 @@ from numpy.typing import ArrayLike
 from analysis.methods.arrays import Floats, Ints, Matrix, Sparse, dense, is_sparse, one_blas_thread
 from analysis.methods.intercept import Intercept
 from analysis.methods.ridge import solvers
-from analysis.methods.ridge.design import AS_GIVEN, Design, Recipe, penalties, shorten
-from analysis.methods.ridge.storage import design_of
+from analysis.methods.ridge.design import NO_PREPROCESSING, Design, Recipe, as_penalties, qr_factor
+from analysis.methods.ridge.path import design_of
+from analysis.methods.splitting import Fold
 from analysis.methods.threads import in_parallel
 from analysis.progress import tracked
 
@@ -59,10 +59,7 @@ class Validation:
 
 
 def best_index(lambdas: Floats, mse: Floats) -> int:
-    """Return the position of the least `mse`, (L,), among the penalties `lambdas`, (L,).
-
-    A tie goes to the smaller λ, and NaN sorts last.
-    """
+    """The position of the least MSE. A tie goes to the smaller λ, and NaN sorts last."""
     return int(np.lexsort((lambdas, mse))[0])
 
 
@@ -73,7 +70,7 @@ def cross_validate(
     lambdas: ArrayLike,
     folds: int = 10,
     *,
-    recipe: Recipe = AS_GIVEN,
+    recipe: Recipe = NO_PREPROCESSING,
     seed: int | None = None,
 ) -> Validation:
     """Score each λ on every fold after fitting it to the others.
@@ -98,57 +95,76 @@ def cross_validate(
         >>> scores.mse, scores.best_lambda
         (array([4.  , 3.25]), 2.0)
     """
-    design, lambdas = design_of(X, y, recipe), penalties(lambdas)
+    design, lambdas = design_of(X, y, recipe), as_penalties(lambdas)
     n = len(design.y)
     if not isinstance(folds, Integral) or not 2 <= folds <= n:
         raise ValueError(f"folds must be a whole number from 2 to the {n} rows: got {folds!r}")
     if seed is None:
-        held = np.array_split(design.everything, folds)
+        held = np.array_split(design.all_rows, folds)
     else:
         held = list(map(np.sort, np.array_split(np.random.default_rng(seed).permutation(n), folds)))
-    if n - len(held[0]) >= design.rows_for_gram:
-        score = _by_gram(design, held, lambdas)
-    elif not (recipe.learned or is_sparse(design.X)):
-        score = _by_kernel(design, held, lambdas)
-    else:
-        score = lambda k: _by_refitting(design, held[k], lambdas)  # noqa: E731
-    scores = in_parallel(score, range(folds), design.cells)
+    scores = in_parallel(_scorer(design, held, lambdas), range(folds), design.cells)
     return Validation(lambdas, np.array(list(tracked(scores, "Cross-validating", folds))))
 
 
+def _scorer(design: Design, held: list[Ints], lambdas: Floats) -> Scorer:
+    if len(design.y) - len(held[0]) < design.rows_for_gram:
+        if design.recipe.learned or is_sparse(design.X):
+            return lambda k: _by_refitting(design, held[k], lambdas)
+        return _by_kernel(design, held, lambdas)
+    # The Gram matrices of shorter folds would together outgrow X.
+    if len(held[-1]) > design.rows_for_gram + len(design.incomplete):
+        return _by_fold_grams(design, held, lambdas)
+    return _by_total_gram(design, held, lambdas)
+
+
 def _by_refitting(design: Design, fold: Ints, lambdas: Floats) -> Floats:
-    return design.mse(fold, design.solve(np.delete(design.everything, fold), lambdas))
+    return design.mse(fold, design.solve(np.delete(design.all_rows, fold), lambdas))
 
 
-def _by_gram(design: Design, held: list[Ints], lambdas: Floats) -> Scorer:
-    """Pass over the rows once: a fold's training Gram matrix is the total less its own."""
-    # With shorter folds, their matrices would outgrow X.
-    tall = len(held[-1]) > design.rows_for_gram + len(design.gappy)
-    blocks: list[Matrix] = []
-    total: Matrix = 0 if tall else design.shared_gram(design.everything)
-    grams = in_parallel(design.gram, held if tall else [], design.cells)
-    for block in tracked(grams, "Multiplying the rows", len(held)):
-        blocks.append(block)
-        total = total + block  # This is done while the threads work on the next folds.
+def _by_total_gram(design: Design, held: list[Ints], lambdas: Floats) -> Scorer:
+    """A fold's training Gram matrix is the total less its own."""
+    total: Matrix = design.parallel_gram(design.all_rows)
+
+    def score(k: int) -> Floats:
+        train = np.delete(design.all_rows, held[k])
+        gram = total - design.gram(held[k])
+        if _has_cancelled(gram, total):
+            gram = design.gram(train)
+        return design.mse(held[k], design.solve(train, lambdas, gram))
+
+    return score
+
+
+def _by_fold_grams(design: Design, held: list[Ints], lambdas: Floats) -> Scorer:
+    """The same in one pass over the rows, by keeping each fold's Gram matrix."""
+    grams: list[Matrix] = []
+    total: Matrix = 0
+    computed = in_parallel(design.gram, held, design.cells)
+    for gram in tracked(computed, "Multiplying the rows", len(held)):
+        grams.append(gram)
+        total = total + gram  # This is done while the threads work on the next folds.
     factors, lock = cache(lambda: [design.factor(fold) for fold in held]), Lock()
 
     def factor_without(k: int) -> Floats:
         with lock:  # Otherwise each thread would factor every fold.
             others = factors()[:k] + factors()[k + 1 :]
-        return shorten(np.vstack(others))
+        return qr_factor(np.vstack(others))
 
     def score(k: int) -> Floats:
-        train = np.delete(design.everything, held[k])
-        gram = total - (blocks[k] if tall else design.gram(held[k]))
-        if (gram.diagonal() < TRUSTED_REMAINDER * total.diagonal()).any():
-            others = blocks[:k] + blocks[k + 1 :]
-            gram = sum(others[1:], others[0]) if tall else design.gram(train)
-        coefficients = design.solve(
-            train, lambdas, gram, partial(factor_without, k) if tall else None
-        )
-        return design.mse(held[k], coefficients, blocks[k] if tall else None)
+        train = np.delete(design.all_rows, held[k])
+        gram = total - grams[k]
+        if _has_cancelled(gram, total):
+            others = grams[:k] + grams[k + 1 :]
+            gram = sum(others[1:], others[0])
+        coefficients = design.solve(train, lambdas, gram, partial(factor_without, k))
+        return design.mse(held[k], coefficients, grams[k])
 
     return score
+
+
+def _has_cancelled(remainder: Matrix, total: Matrix) -> bool:
+    return (remainder.diagonal() < TRUSTED_REMAINDER * total.diagonal()).any()
 
 
 def _by_kernel(design: Design, held: list[Ints], lambdas: Floats) -> Scorer:
@@ -157,7 +173,7 @@ def _by_kernel(design: Design, held: list[Ints], lambdas: Floats) -> Scorer:
     kernel = X @ X.T + (design.recipe.intercept == "penalised")
 
     def score(k: int) -> Floats:
-        fold, train = held[k], np.delete(design.everything, held[k])
+        fold, train = held[k], np.delete(design.all_rows, held[k])
         dual, trusted = solvers.solve_shifted(kernel[train][:, train], y[train], lambdas)
         mse = np.mean((kernel[fold][:, train] @ dual - y[fold, None]) ** 2, axis=0)
         if not trusted.all():
@@ -204,37 +220,64 @@ def leave_one_out(
         >>> scores.mse, scores.best_lambda
         (array([13.5       , 11.66666667]), 1.0)
     """
-    design, lambdas = design_of(X, y, Recipe(intercept)), penalties(lambdas)
+    design, lambdas = design_of(X, y, Recipe(intercept)), as_penalties(lambdas)
     n = len(design.y)
     if n < 2:
         raise ValueError("leaving one out needs at least 2 rows")
-    pieces, singular, projected = _decomposed(design)
+    pieces, singular, projected = _svd_in_pieces(design)
     inverse, errors = 1 / (singular[:, None] ** 2 + lambdas), []
     for U, labels in pieces:
-        residual, slack = U @ (inverse * projected[:, None]), U**2 @ inverse
+        residual, one_less_h = U @ (inverse * projected[:, None]), U**2 @ inverse
         # So far these are the two sums, which is all that an exactly fitted row needs.
-        outside = 1 - (intercept == "free") / n - np.sum(U**2, axis=1)
-        inexact = outside > EXACT_FIT
+        at_zero = 1 - (intercept == "free") / n - np.sum(U**2, axis=1)
+        inexact = at_zero > EXACT_FIT
         residual[inexact] = (labels - U @ projected)[inexact, None] + lambdas * residual[inexact]
-        slack[inexact] = outside[inexact, None] + lambdas * slack[inexact]
-        errors.append((residual / slack) ** 2)
+        one_less_h[inexact] = at_zero[inexact, None] + lambdas * one_less_h[inexact]
+        errors.append((residual / one_less_h) ** 2)
     return Validation(lambdas, np.vstack(errors))
 
 
-def _decomposed(design: Design) -> tuple[Iterable[tuple[Floats, Floats]], Floats, Floats]:
+def _svd_in_pieces(design: Design) -> tuple[Iterable[tuple[Floats, Floats]], Floats, Floats]:
     """Return the rows of U with their labels, in pieces, then σ and c.
 
     Tall, sparse rows are never dense all at once, unless they are too ill conditioned for that.
     """
-    everything, n = design.everything, len(design.y)
+    all_rows, n = design.all_rows, len(design.y)
     if is_sparse(design.X) and n > 4 * design.width:
-        preparation = design.preparation(dense(design.gram(everything)))
-        short = preparation.apply(design.factor(everything))
-        U, singular, V = solvers.decompose(short[:, :-1], n)
+        preparation = design.preparation(dense(design.gram(all_rows)))
+        short = preparation.apply(design.factor(all_rows))
+        U, singular, V = solvers.compact_svd(short[:, :-1], n)
         if (singular * CHUNKED_CONDITION > singular[:1]).all():
-            chunks = (preparation.apply(dense(Z)) for Z in design.chunks(everything))
+            chunks = (preparation.apply(dense(Z)) for Z in design.chunks(all_rows))
             pieces = ((rows[:, :-1] @ (V / singular), rows[:, -1]) for rows in chunks)
             return pieces, singular, U.T @ short[:, -1]
-    rows, _ = design.prepared(everything)
-    U, singular, _ = solvers.decompose(rows[:, :-1], n)
+    rows, _ = design.prepared(all_rows)
+    U, singular, _ = solvers.compact_svd(rows[:, :-1], n)
     return [(U, rows[:, -1])], singular, U.T @ rows[:, -1]
+
+
+@one_blas_thread()
+def score_folds(
+    X: Matrix, y: Floats, lambdas: Floats, folds: Sequence[Fold], recipe: Recipe
+) -> Floats:
+    """The MSEs, (folds, L), on given folds, which may move forward in time or hold out groups."""
+    design = design_of(X, y, recipe)
+    return np.array([design.mse(*fit) for fit in _fit_folds(design, lambdas, folds)])
+
+
+@one_blas_thread()
+def predict_folds(
+    X: Matrix, y: Floats, penalty: float, folds: Sequence[Fold], recipe: Recipe
+) -> list[Floats]:
+    """The predictions at one penalty for the scored rows of each fold."""
+    design = design_of(X, y, recipe)
+    fits = _fit_folds(design, np.array([penalty]), folds)
+    return [y[scored] + design.times(scored, fit)[:, 0] for scored, fit in fits]
+
+
+def _fit_folds(
+    design: Design, lambdas: Floats, folds: Sequence[Fold]
+) -> Iterator[tuple[Ints, Floats]]:
+    for fitted, scored in tracked(folds, "Fitting ridge to the folds"):
+        rows = np.sort(fitted)  # Memory is read faster in order.
+        yield scored, design.solve(rows, lambdas, design.parallel_gram(rows))
