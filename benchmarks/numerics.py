@@ -19,18 +19,18 @@ from analysis.inputs.sources import Source, find_sources
 from analysis.methods import threads
 from analysis.methods.arrays import Floats
 from analysis.methods.dataset import Dataset
+from analysis.methods.ridge.risk import with_ones
 from analysis.parts.ridge.files import read_course
-from analysis.parts.ridge.names import COURSE_SETS
-from analysis.parts.ridge.sample import sample_files
-from analysis.parts.ridge.settings import USUAL_SAMPLE
+from analysis.parts.ridge.plan import COURSE_SETS
+from analysis.parts.ridge.sample import DEFAULT_SAMPLE, sample_files
 from benchmarks.categories import PENALTIES, SHAPES, Shape
 from benchmarks.peers import PEERS, Peer, grid_search
 from benchmarks.timing import cpu_time, header, row
 
 LAMBDAS, FOLDS = np.arange(151.0), 10
 REAL = Path("../shared/data/2018")
-HIMALAYA_ROWS = 10_000  # it forms λ × held-out × training arrays: 40 GB at 20,000 rows
-GRID_SEARCH_SAMPLE = 3  # values of λ; on the large inputs its time is scaled up from these
+HIMALAYA_ROWS = 10_000  # Its λ × held-out × training arrays take 40 GB at 20,000 rows.
+GRID_SEARCH_SAMPLE = 3  # On large inputs, its time is scaled up from this many values of λ.
 
 
 def generated(n: int, d: int) -> tuple[Floats, Floats]:
@@ -40,23 +40,19 @@ def generated(n: int, d: int) -> tuple[Floats, Floats]:
 
 
 def course() -> list[Dataset]:
-    files = sample_files(np.random.default_rng(0), COURSE_SETS, USUAL_SAMPLE)
+    files = sample_files(np.random.default_rng(0), COURSE_SETS, DEFAULT_SAMPLE)
     sample = [Source.of_bytes(*file) for file in files.items()]
     sources = find_sources(REAL) if REAL.is_dir() else sample
     sets = read_course(Data({source.filename: source for source in sources})).datasets.values()
-    return [Dataset(s.name, _with_ones(s.X), s.y, _with_ones(s.X_test), s.y_test) for s in sets]
-
-
-def _with_ones(X: Floats) -> Floats:
-    return np.column_stack([np.ones(len(X)), X])
+    return [Dataset(s.name, with_ones(s.X), s.y, with_ones(s.X_test), s.y_test) for s in sets]
 
 
 def ours(X: Floats, y: Floats, lambdas: Floats, folds: int) -> Floats:
     return analysis.cross_validate(X, y, lambdas, folds).mse
 
 
-def race(
-    name: str, mine: Callable[[], Floats], peers: dict[str, Callable[[], Floats]], usual: str
+def compare(
+    name: str, mine: Callable[[], Floats], peers: dict[str, Callable[[], Floats]], grid_seconds: str
 ) -> None:
     seconds, answer = cpu_time(mine)
     times = {}
@@ -66,7 +62,7 @@ def race(
         assert_allclose(theirs[..., 1:], answer[..., 1:], rtol=1e-6, err_msg=peer)
     fastest = min(times, key=times.__getitem__)
     ratio = f"{times[fastest] / seconds:.1f}×"
-    row(name, f"{seconds:.3f}", f"{times[fastest]:.2f} ({fastest})", ratio, usual)
+    row(name, f"{seconds:.3f}", f"{times[fastest]:.2f} ({fastest})", ratio, grid_seconds)
 
 
 def six_sets() -> None:
@@ -85,7 +81,7 @@ def six_sets() -> None:
     def their_path(s: Dataset) -> Floats:
         return ridge_regression(s.X, np.tile(s.y[:, None], len(LAMBDAS)), LAMBDAS, solver="svd").T
 
-    race(
+    compare(
         "The six course sets, paths and CV",
         partial(everything, ours, lambda s: analysis.fit(s.X, s.y, LAMBDAS).weights),
         {name: partial(everything, peer, their_path) for name, peer in PEERS.items()},
@@ -97,7 +93,7 @@ def large(n: int, d: int) -> None:
     X, y = generated(n, d)
     peers = {name: peer for name, peer in PEERS.items() if name != "himalaya" or n < HIMALAYA_ROWS}
     few = cpu_time(partial(grid_search, X, y, LAMBDAS[1 : GRID_SEARCH_SAMPLE + 1], FOLDS))[0]
-    race(
+    compare(
         f"CV, {n:,} × {d:,}",
         partial(ours, X, y, LAMBDAS, FOLDS),
         {name: partial(peer, X, y, LAMBDAS, FOLDS) for name, peer in peers.items()},
@@ -119,7 +115,7 @@ def learning_curves() -> None:
                 curve[j] = np.mean((s.X_test @ W.T - s.y_test[:, None]) ** 2, axis=0)
         return curves
 
-    race(
+    compare(
         "Learning curves, 30 sizes × 100 repeats",
         partial(analysis.learning_curve, s.X, s.y, s.X_test, s.y_test, lambdas, sizes, repeats),
         {
@@ -134,14 +130,14 @@ def sparse(shape: Shape) -> None:
     X, y = shape.matrix()
     recipe = analysis.Recipe("free")
     seconds, scores = cpu_time(partial(analysis.cross_validate, X, y, PENALTIES, recipe=recipe))
-    usual, theirs = cpu_time(partial(grid_search, X, y, PENALTIES, FOLDS, intercept=True))
+    grid_seconds, theirs = cpu_time(partial(grid_search, X, y, PENALTIES, FOLDS, intercept=True))
     apart = np.abs(theirs / scores.mse - 1)
     assert apart[scores.best_index] < 1e-3  # scikit-learn stops iterating at a residual of 1e-4.
     row(
         shape.name,
         f"{seconds:.2f}",
-        f"{usual:.1f}",
-        f"{usual / seconds:.1f}×",
+        f"{grid_seconds:.1f}",
+        f"{grid_seconds / seconds:.1f}×",
         f"{apart.max():.0e}",
     )
 

@@ -1,7 +1,14 @@
-"""Slow, obvious ridge regression that shares no code with the package."""
+"""Slow, obvious ridge regression that shares no solver with the package, and inputs for it."""
 
 import mpmath
 import numpy as np
+from hypothesis import strategies as st
+
+from analysis import Recipe
+
+LAMBDAS = [0, 1e-3, 0.5, 1, 25, 150]
+intercepts = st.sampled_from(["none", "free", "penalised"])
+recipes = st.builds(Recipe, intercepts, st.booleans(), st.booleans())
 
 
 def prepare(X, X_new, y, recipe):

@@ -44,7 +44,9 @@ QUICK = {"parts": ["ridge"], "lambdas": [0, 1, 20, 100], "repeats": 2}
         ("w[0] + X", "w[0] + Z", "mse", "NameError"),
     ],
 )
-def test_a_slip_is_found_with_its_cause(workings, data, tmp_path, old, new, function, cause):
+def test_a_common_mistake_is_found_with_its_cause(
+    workings, data, tmp_path, old, new, function, cause
+):
     configure(tmp_path, **QUICK)
     assert old in TEXTBOOK
     Path("implementation.py").write_text(TEXTBOOK.replace(old, new))

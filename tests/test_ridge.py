@@ -13,21 +13,18 @@ from analysis import Recipe, cross_validate, fit, learning_curve, leave_one_out
 from analysis.methods.ridge import best_index, singular_values
 from tests import reference
 from tests.conftest import ROOT
-
-LAMBDAS = [0, 1e-3, 0.5, 1, 25, 150]
-intercepts = st.sampled_from(["none", "free", "penalised"])
-recipes = st.builds(Recipe, intercepts, st.booleans(), st.booleans())
+from tests.reference import LAMBDAS, intercepts, recipes
 
 
 @st.composite
-def problems(draw, gaps=False):
+def problems(draw, missing=False):
     n, d = draw(st.integers(6, 50)), draw(st.integers(1, 24))
     rng = np.random.default_rng(draw(st.integers(0, 1000)))
     X = rng.normal(draw(st.sampled_from([0, 3])), size=(n, d))
     if draw(st.booleans()):
         X[:, -1] = draw(st.sampled_from([X[:, 0], 0.0, 0.1, np.arange(n) == 2]))
     y = X @ rng.normal(size=d) + rng.normal(5, size=n)
-    if gaps:
+    if missing:
         X[rng.random((n, d)) < 0.1] = np.nan
     return X, y
 
@@ -103,7 +100,7 @@ def test_singular_values_are_those_of_the_prepared_rows_without_the_zeros():
     assert_allclose(singular_values(X, Recipe("free")), expected)
 
 
-def test_the_safe_route_uses_every_chunk_of_a_tall_table():
+def test_the_svd_uses_every_chunk_of_a_tall_table():
     rng = np.random.default_rng(8)
     X, y = rng.random((5_000, 3))[:, [0, 1, 2, 2]], rng.normal(size=5_000)
     assert_allclose(fit(X, y, [0]).weights[:, 0], np.linalg.lstsq(X, y)[0])

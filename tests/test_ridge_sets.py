@@ -18,12 +18,10 @@ from analysis.engine.running import data_of
 from analysis.engine.templates import Templates
 from analysis.errors import Problem
 from analysis.parts.ridge import sizes
-from analysis.parts.ridge.advice import advice
-from analysis.parts.ridge.handed_in import files_of
-from analysis.parts.ridge.names import Shape
-from analysis.parts.ridge.plan import COURSE, Plan
-from analysis.parts.ridge.sample import sample_files
-from analysis.parts.ridge.settings import Sample
+from analysis.parts.ridge.files import hand_in
+from analysis.parts.ridge.plan import COURSE, Plan, Shape
+from analysis.parts.ridge.sample import SampleSettings, sample_files
+from analysis.parts.ridge.settings import advice
 from analysis.project.layout import write_all
 from analysis.publishing import exports
 from analysis.publishing.prose import Prose
@@ -121,7 +119,7 @@ def test_any_set_has_sizes_that_it_can_supply(rows, features):
 
 
 def drawn(name, **options):
-    files = sample_files(np.random.default_rng(0), [name], Sample(**options))
+    files = sample_files(np.random.default_rng(0), [name], SampleSettings(**options))
     table = np.loadtxt(io.BytesIO(files[f"train-{name}.csv"]), delimiter=",", skiprows=1)
     return table[:, :-1], table[:, -1]
 
@@ -188,7 +186,7 @@ def test_the_hand_in_reproduces_other_sets():
     found = other_sets("12-15", "40-3", subsets=["9(12)-15"], folds=3, lambdas=[0, 1], repeats=2)
     solved = found.parts["ridge"]
     data = data_of(solved.files, found.settings.by_part["ridge"])
-    write_all(Path(), files_of(solved.outcome.result, data))
+    write_all(Path(), hand_in(solved.outcome.result, data))
     printed = subprocess.check_output([sys.executable, "analysis.py", "answers", "--json"])
     theirs, ours = (json.loads(t)["ridge"] for t in (printed, exports.answers_json(found)))
     assert list(theirs["datasets"]) == list(ours["datasets"])

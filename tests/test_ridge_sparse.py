@@ -17,10 +17,11 @@ from scipy.linalg import lapack
 from analysis import Recipe, cross_validate, fit, learning_curve, leave_one_out, progress
 from analysis.methods import threads
 from analysis.methods.arrays import one_blas_thread
-from analysis.methods.ridge import design, influence, reduction, storage
+from analysis.methods.ridge import design, influence, solvers
+from analysis.methods.ridge import path as ridge_path
 from analysis.methods.ridge import sparse as sparse_design
 from tests import reference
-from tests.test_ridge import LAMBDAS, intercepts, recipes
+from tests.reference import LAMBDAS, intercepts, recipes
 
 FREE = Recipe("free")
 quickly = settings(max_examples=25)
@@ -37,7 +38,7 @@ def one_thread():
 def as_if_large():
     """Small matrices stay sparse, and Lanczos's method gets as many steps as large ones do."""
     with (
-        patch.multiple(storage, FEW_CELLS=0, CELLS_PER_ENTRY=0),
+        patch.multiple(ridge_path, FEW_CELLS=0, CELLS_PER_ENTRY=0),
         patch.multiple(sparse_design, PER_STEP=1, PER_ENTRY=0.01),
     ):
         yield
@@ -56,13 +57,13 @@ def one_hot(rng, n, *levels):
 
 
 @st.composite
-def problems(draw, gaps=False):
+def problems(draw, missing=False):
     n, rng = draw(st.integers(8, 120)), np.random.default_rng(draw(st.integers(0, 1000)))
     levels = draw(st.lists(st.integers(1, 25), min_size=1, max_size=3))
     numbers = rng.normal(draw(st.sampled_from([0, 3])), size=(n, draw(st.integers(0, 2))))
     X = np.hstack([one_hot(rng, n, *levels), numbers, np.zeros((n, 1))])
     y = X @ rng.normal(size=X.shape[1]) + rng.normal(5, size=n)
-    if gaps:
+    if missing:
         X[rng.random(X.shape) < 0.03] = np.nan
     return X, y
 
@@ -279,7 +280,7 @@ def test_influences_follow_their_formula(levels, rows, most_inverted, tolerance,
 def test_no_result_depends_on_the_number_of_cores(shape, kind):
     rng = np.random.default_rng(4)
     rows, y = rng.normal(size=shape) * (rng.random(shape) < 0.1), rng.normal(size=shape[0])
-    rows[:, 1] = rows[:, 0]  # This takes λ = 0 by the safe route.
+    rows[:, 1] = rows[:, 0]  # This takes λ = 0 by the SVD.
     X, found = kind(rows), []
     for cores in (1, 3):
         with (
@@ -295,9 +296,9 @@ def test_no_result_depends_on_the_number_of_cores(shape, kind):
 
 def test_the_unlocked_reduction_is_scipys_own():
     S = np.cov(np.random.default_rng(5).normal(size=(70, 90)))
-    expected = lapack.dsytrd(S, lower=1, lwork=reduction.BLOCK * 70)
-    with patch.object(reduction, "lapack", None):
-        for ours, theirs in zip(reduction.tridiagonal_form(S), expected, strict=False):
+    expected = lapack.dsytrd(S, lower=1, lwork=solvers.REDUCTION_BLOCK * 70)
+    with patch.object(solvers, "lapack", None):
+        for ours, theirs in zip(solvers.tridiagonal_form(S), expected, strict=False):
             assert_allclose(ours, theirs, atol=1e-12)
 
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import ttest_rel
 
 from analysis import Recipe, fit, learning_curve
-from analysis.methods.ridge.risk import LeastSquares, predict_error, split_error, with_ones
+from analysis.methods.ridge.risk import LeastSquares, bias_variance, predict_error, with_ones
 from analysis.methods.shift import find_shift
 from tests.conftest import SHARED, needs_real_data
 
@@ -30,7 +30,7 @@ def test_the_three_terms_are_those_of_repeated_fits(intercept, rows):
     stand_ins = (
         LeastSquares.of(with_ones(X_test), truth + rng.normal(size=200)) for _ in range(300)
     )
-    splits = [split_error(X, X_test, each, lambdas, intercept) for each in stand_ins]
+    splits = [bias_variance(X, X_test, each, lambdas, intercept) for each in stand_ins]
     assert np.mean([split.noise for split in splits]) == pytest.approx(1, rel=0.02)
     assert_allclose(np.mean([split.variance for split in splits], axis=0), variance, rtol=0.12)
     bias = np.mean((average - truth[:, None]) ** 2, axis=0)
@@ -68,7 +68,7 @@ def files(seed, rows, features, change=lambda signal, noise, rng: signal + noise
 
 
 @given(st.integers(0, 10**6), st.sampled_from([(100, 10), (100, 100), (1000, 100)]))
-def test_one_law_raises_no_alarm(seed, shape):
+def test_one_distribution_raises_no_alarm(seed, shape):
     assert find_shift(*files(seed, *shape)).kinds == ()
 
 

@@ -11,7 +11,7 @@ from analysis.exhibits.checks import Check, exceptions
 from analysis.methods import boosting, conjunctions, likelihood
 from analysis.methods.boosting import Stump, boost, error_rate, listed, stumps
 from analysis.methods.conjunctions import Conjunction, Oracle, learn_by_queries
-from analysis.parts.boosting.checks import check_boosting
+from analysis.parts.boosting.exhibits import check_boosting
 from analysis.parts.boosting.run import run_boosting
 from analysis.parts.conjunctions.checks import truth_tables
 from analysis.parts.likelihood import checks as likelihood_checks
@@ -118,7 +118,7 @@ def rescaled(values, along):
 )
 def test_a_broken_formula_stops_the_run(module, name, broken, question, workings, monkeypatch):
     monkeypatch.setattr(module, name, broken)
-    with cache.disabled():  # The store cannot see a function that is replaced in memory.
+    with cache.disabled():  # The cache cannot see a function that is replaced in memory.
         run = workings("answers", "--only", question.split("-")[0])
     assert run.code == 1
     assert f"A check of {question} failed" in run.err or "This step is false" in run.err

@@ -1,7 +1,6 @@
 """Boosting's bound on the training error."""
 
-from analysis.engine.outcome import Outcome
-from analysis.engine.part import part
+from analysis import Outcome, part
 
 
 @part(cache=True)

@@ -1,16 +1,16 @@
-"""The tables, figures and answers of the boosting part."""
+"""The tables, figures, answers and check of the boosting part."""
+
+from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
-from analysis.engine.outcome import Outcome
-from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
-from analysis.exhibits.tables import Table, rows_of
+from analysis import Axis, Check, Figure, Outcome, Panel, Series, Table, source_of
 from analysis.methods.boosting import boost
-from analysis.parts.boosting.checks import check_boosting
-from analysis.parts.boosting.run import Run, run_boosting
+from analysis.parts.boosting.run import BoostingRun, run_boosting
 from analysis.parts.boosting.symbols import symbols
 
-FIRST_ROUNDS = 6
+TABULATED_ROUNDS, SEARCHED_ROUNDS = 6, 10
 
 
 def outcome(seed: int) -> Outcome:
@@ -23,14 +23,12 @@ def outcome(seed: int) -> Outcome:
         "product_bound": found.product_bound,
         "exponential_bound": found.exponential_bound,
     }
-    rows = rows_of(range(1, len(found.errors) + 1), *answers.values())
+    rows = list(zip(range(1, len(found.errors) + 1), *answers.values(), strict=True))
     headings = ["ε", "α", "Z", "Training error", "∏ Z", "exp(−2 Σ γ²)"]
+    columns: dict[str, Any] = {"Round": "exact", **dict.fromkeys(headings, "number")}
     tables = [
-        Table(id, title, {"Round": "exact", **dict.fromkeys(headings, "number")}, shown, long)
-        for id, title, shown, long in [
-            ("boosting-rounds", "The first rounds of boosting", rows[:FIRST_ROUNDS], False),
-            ("boosting-all-rounds", "Every round of boosting", rows, True),
-        ]
+        Table("boosting-rounds", "The first rounds of boosting", columns, rows[:TABULATED_ROUNDS]),
+        Table("boosting-all-rounds", "Every round of boosting", columns, rows, long=True),
     ]
     return Outcome(
         result=found,
@@ -42,9 +40,10 @@ def outcome(seed: int) -> Outcome:
     )
 
 
-def _panels(found: Run) -> list[Panel]:
+def _panels(found: BoostingRun) -> list[Panel]:
     rounds, x = np.arange(1, len(found.errors) + 1), Axis("Rounds, T")
-    imperfect = slice(found.first_perfect and found.first_perfect - 1)  # 0 has no logarithm
+    # A log axis cannot show an error of 0.
+    imperfect = slice(found.first_perfect - 1 if found.first_perfect else None)
     bounds = [
         Series("training", rounds[imperfect], found.train_error[imperfect], ink=1),
         Series("∏ Z", rounds, found.product_bound, ink=2),
@@ -58,3 +57,21 @@ def _panels(found: Run) -> list[Panel]:
         Panel("Training error under its bounds", x, Axis("Error rate", log=True), bounds),
         Panel("Training and test error", x, Axis("Error rate"), errors),
     ]
+
+
+def check_boosting(run: BoostingRun) -> list[Check]:
+    """The one claim that is argued in words, against a search that knows nothing of it."""
+    steps = run.ensemble.rounds[:SEARCHED_ROUNDS]
+    claim = "The algorithm’s α is the one that a numerical search finds to minimise the normaliser"
+    on = f"in the first {len(steps)} rounds"
+    worst = max(abs(step.alpha - _best_alpha(step.error)) for step in steps)
+    return [Check("boosting-iii", "cor-alpha", claim, on, worst, tolerance=1e-5)]
+
+
+def _best_alpha(error: float) -> float:
+    search = minimize_scalar(
+        lambda alpha: (1 - error) * np.exp(-alpha) + error * np.exp(alpha),
+        bounds=(0, 20),
+        options={"xatol": 1e-9},
+    )
+    return float(search.x)

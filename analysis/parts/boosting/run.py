@@ -11,7 +11,7 @@ POINTS, TEST_POINTS, FEATURES, ROUNDS = 200, 2000, 3, 400
 
 
 @dataclass(frozen=True)
-class Run:
+class BoostingRun:
     X: Floats
     y: Floats
     ensemble: Ensemble
@@ -60,7 +60,7 @@ def _first_round(reached: np.ndarray) -> int | None:
     return int(reached.argmax()) + 1 if reached.any() else None
 
 
-def run_boosting(seed: int) -> Run:
+def run_boosting(seed: int) -> BoostingRun:
     """No stump can draw a sphere, but a weighted vote of many can."""
     X = np.random.default_rng(seed).normal(size=(POINTS + TEST_POINTS, FEATURES))
     radius = np.linalg.norm(X, axis=1)
@@ -70,4 +70,4 @@ def run_boosting(seed: int) -> Run:
         (error_rate(g[:POINTS], y[:POINTS]), error_rate(g[POINTS:], y[POINTS:]))
         for g in ensemble.staged_scores(X)
     ]
-    return Run(X[:POINTS], y[:POINTS], ensemble, *np.transpose(errors))
+    return BoostingRun(X[:POINTS], y[:POINTS], ensemble, *np.transpose(errors))

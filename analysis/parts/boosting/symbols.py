@@ -9,21 +9,14 @@ import numpy as np
 
 from analysis.methods.arrays import Floats
 from analysis.methods.boosting import Classifier, Ensemble, boost, error_rate
-from analysis.parts.boosting.run import POINTS, Run
+from analysis.parts.boosting.run import POINTS, BoostingRun
 
 # The printed sums are evaluated term by term, so only a short run can have all the points.
 POINTS_AND_ROUNDS = [(16, 6), (12, 1), (24, 3), (10, 4), (POINTS, 2)]
 
 
-def symbols(run: Run) -> list[dict[str, Any]]:
-    """Return the values of the symbols in the run's first rounds, and on fewer of its points.
-
-    Args:
-        run: The part's result.
-
-    Returns:
-        One sample for each run that has a round with a finite vote, keyed by the symbols' TeX.
-    """
+def symbols(run: BoostingRun) -> list[dict[str, Any]]:
+    """One sample, keyed by TeX, for each short run that has a round with a finite vote."""
     samples = (_sample(run.X[:m], run.y[:m], rounds) for m, rounds in POINTS_AND_ROUNDS)
     return [sample for sample in samples if sample["T"]]
 

@@ -1,7 +1,6 @@
 """Learning conjunctions: from queries, from random examples, and from bad ones."""
 
-from analysis.engine.outcome import Outcome
-from analysis.engine.part import part
+from analysis import Outcome, part
 
 
 @part(cache=True)

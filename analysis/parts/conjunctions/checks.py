@@ -1,17 +1,20 @@
-"""Every claim, by listing all cases for small d. The arithmetic is exact, and nothing is random."""
+"""Checks each claim about conjunctions on every case with a small d, in exact arithmetic."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import product
 
-from analysis.exhibits.checks import Check, exceptions
+import numpy as np
+
+from analysis import Check, check
 from analysis.methods import conjunctions
 from analysis.methods.conjunctions import Conjunction, Oracle
 
 MOST_D = 5
 MOST_D_FOR_SAMPLES = 3  # Every subset of the cube is listed.
-TOLERANCES = [(Fraction(1, 8), Fraction(1, 10)), (Fraction(1, 2), Fraction(1, 100))]  # ε and δ
+TOLERANCES = [(Fraction(1, 8), Fraction(1, 10)), (Fraction(1, 2), Fraction(1, 100))]  # (ε, δ)
 HALF = Fraction(1, 2)
 
 
@@ -34,56 +37,60 @@ def _targets(most: int = MOST_D) -> Iterator[tuple[int, Conjunction, frozenset[i
 def check_conjunctions() -> list[Check]:
     small, tiny = f"d ≤ {MOST_D}", f"d ≤ {MOST_D_FOR_SAMPLES}"
     return [
-        Check(
+        _exhaustive(
             "conjunctions-i",
             "thm-queries",
             "From any positive example, d queries return the target",
             f"among all targets with {small}",
-            exceptions(_queries_identify()),
+            _queries_identify(),
         ),
-        Check(
+        _exhaustive(
             "conjunctions-i",
             "prp-necessary",
             "Exactly 2ᵈ distinct conjunctions accept any given point",
             f"among all points with {small}",
-            exceptions(_candidates_remain()),
+            _candidates_remain(),
         ),
-        Check(
+        _exhaustive(
             "conjunctions-ii",
             "thm-sample",
             "The count of conjunctions is right, and a bad one survives with probability at most δ",
             f"among all targets with {tiny}, under two distributions and two pairs ε, δ",
-            exceptions(_bound_holds()),
+            _bound_holds(),
         ),
-        Check(
+        _exhaustive(
             "conjunctions-ii",
             "prp-learner",
             "The learner returns a conjunction that fits its examples",
             f"among all targets and sets of examples with {tiny}",
-            exceptions(_learner_is_consistent()),
+            _learner_is_consistent(),
         ),
-        Check(
+        _exhaustive(
             "conjunctions-iii",
             "thm-trap",
             "The set has the stated size, and the empty conjunction fits it with the stated error",
             f"among all targets with k > 0 and {small}",
-            exceptions(_traps_work(["empty"])),
+            _traps_work(["empty"]),
         ),
-        Check(
+        _exhaustive(
             "conjunctions-iii",
             "prp-other-traps",
             "Both constructions have the stated size, fit and error",
             f"among all targets with {small} to which they apply",
-            exceptions(_traps_work(["irrelevant", "negated"])),
+            _traps_work(["irrelevant", "negated"]),
         ),
-        Check(
+        _exhaustive(
             "conjunctions-iii",
             "prp-reading",
             "No conjunction has an error of exactly ½",
             f"among all targets with 3 ≤ k = {small}",
-            exceptions(_half_is_unreachable()),
+            _half_is_unreachable(),
         ),
     ]
+
+
+def _exhaustive(question: str, proof: str, claim: str, on: str, cases: Iterator[bool]) -> Check:
+    return replace(check(claim, np.fromiter(cases, bool), on=on), question=question, proof=proof)
 
 
 def _queries_identify() -> Iterator[bool]:

@@ -2,9 +2,7 @@
 
 from dataclasses import asdict, astuple
 
-from analysis.engine.outcome import Outcome
-from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
-from analysis.exhibits.tables import Table
+from analysis import Axis, Figure, Outcome, Panel, Series, Table, source_of
 from analysis.methods.conjunctions import Conjunction
 from analysis.parts.conjunctions.checks import check_conjunctions
 from analysis.parts.conjunctions.experiments import (
@@ -45,11 +43,9 @@ def _bits(point: int, d: int) -> str:
 
 def _formula(conjunction: Conjunction, d: int, features: int = -1) -> str:
     """Its literals among `features`, as in x₁ ∧ ¬x₂."""
-    return " ∧ ".join(
-        f"{'¬' * (conjunction.zeros >> j & 1)}x{j + 1}".translate(SUBSCRIPT)
-        for j in range(d)
-        if (conjunction.relevant & features) >> j & 1
-    )
+    shown = [j for j in range(d) if (conjunction.relevant & features) >> j & 1]
+    literals = [f"¬x{j + 1}" if conjunction.zeros >> j & 1 else f"x{j + 1}" for j in shown]
+    return " ∧ ".join(literals).translate(SUBSCRIPT)
 
 
 def _queries(found: Conjunctions) -> Table:

@@ -1,4 +1,4 @@
-"""The learners at work."""
+"""Runs both learners, on one example and in a simulation of how many labels they need."""
 
 from dataclasses import dataclass
 

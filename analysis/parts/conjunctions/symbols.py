@@ -14,15 +14,7 @@ MOST_D = 2  # Every set of points is a state, so three features would need 256 o
 
 
 def symbols(result: Conjunctions) -> list[dict[str, Any]]:
-    """Return the values of the symbols for a target with each number of literals.
-
-    Args:
-        result: The part's result, which gives the number of features.
-
-    Returns:
-        One sample for each target, keyed by the symbols' TeX. In it, p is the chance that some
-        bad hypothesis is consistent.
-    """
+    """One sample for each number of literals. p is the chance of a consistent bad hypothesis."""
     targets = {k: Conjunction(ones=2**k - 1) for k in range(1, result.d + 1)}
     return [
         {

@@ -1,7 +1,6 @@
 """Maximum likelihood with noise that grows with ‖x‖."""
 
-from analysis.engine.outcome import Outcome
-from analysis.engine.part import part
+from analysis import Outcome, part
 
 
 @part(cache=True)

@@ -4,9 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from analysis.engine.outcome import Outcome
-from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
-from analysis.exhibits.tables import Table
+from analysis import Axis, Figure, Outcome, Panel, Series, Table, source_of
 from analysis.methods.arrays import one_blas_thread
 from analysis.methods.likelihood import maximise, onto_ball
 from analysis.parts.likelihood.checks import check_likelihood
@@ -47,7 +45,7 @@ def outcome(seed: int) -> Outcome:
             Figure("likelihood-accuracy", [_accuracy(errors)], source_of(accuracy)),
         ],
         checks=check_likelihood(example, seed),
-        symbols=symbols(Likelihood(example, errors), seed),
+        symbols=symbols(example, seed),
     )
 
 
@@ -56,10 +54,9 @@ def _geometry(example: Example) -> list[Panel]:
     others = [example.contour(free + share * (best - free), ANGLES) for share in (0.5, 1.6, 2.3)]
     touching = example.contour(best, ANGLES)
     series = [
-        *(
-            Series("contour of J", x, y, "guide", in_legend=not j)
-            for j, (x, y) in enumerate(others)
-        ),
+        Series("contour of J", x, y, "guide", in_legend=j == 0) for j, (x, y) in enumerate(others)
+    ]
+    series += [
         Series("unit circle", np.cos(ANGLES), np.sin(ANGLES), ink=0),
         Series("touching contour", touching[0], touching[1], ink=1),
         Series("free", free[:1], free[1:], "mark", 2),

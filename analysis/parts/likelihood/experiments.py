@@ -1,4 +1,4 @@
-"""A three-point example of the constrained optimum, and what the weights are worth."""
+"""A three-point example of the constrained optimum, and a simulation of three estimators."""
 
 from dataclasses import dataclass
 

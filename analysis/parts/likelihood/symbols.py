@@ -9,27 +9,20 @@ import numpy as np
 
 from analysis.methods.arrays import Floats
 from analysis.methods.likelihood import linear_system, log_likelihood, loss
-from analysis.parts.likelihood.experiments import Likelihood, draw
+from analysis.parts.likelihood.experiments import Example, draw
 
 SHAPES = [(5, 3), (2, 4), (7, 2)]  # One sample has fewer points than dimensions.
 
 
-def symbols(result: Likelihood, seed: int) -> list[dict[str, Any]]:
-    """Return the values of the symbols on drawn samples and on the three-point example.
+def symbols(example: Example, seed: int) -> list[dict[str, Any]]:
+    """One sample, keyed by TeX, for each drawn data set and for the three-point example.
 
     Q, J, A and b are those that the solver uses. The density and C come from the standard
     library's normal distribution, which knows nothing of the derivation.
-
-    Args:
-        result: The part's result.
-        seed: Fixes the drawn samples.
-
-    Returns:
-        One sample of values for each data set, keyed by the symbols' TeX.
     """
     rng = np.random.default_rng(seed)
     data = [draw(rng, n, rng.normal(size=d)) for n, d in SHAPES]
-    return [_sample(X, y) for X, y in [*data, (result.example.X, result.example.y)]]
+    return [_sample(X, y) for X, y in [*data, (example.X, example.y)]]
 
 
 def _sample(X: Floats, y: Floats) -> dict[str, Any]:

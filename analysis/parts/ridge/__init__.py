@@ -1,33 +1,22 @@
 """Ridge regression and cross-validation: nine questions on the data sets that the settings name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from analysis.engine.outcome import Outcome
-from analysis.engine.part import Sampler, part
-from analysis.exhibits.marks import Mark
+from analysis import Mark, Outcome, part
 from analysis.methods.ridge_options import Convention, CurveLambdas, Folds, Grid, Repeats
-from analysis.parts.ridge.advice import advice
-from analysis.parts.ridge.names import COURSE_SETS, IMPLEMENTATION
-from analysis.parts.ridge.plan import AUTO, plan_of
-from analysis.parts.ridge.sample import sample_files
-from analysis.parts.ridge.settings import (
-    USUAL_SAMPLE,
-    OneSet,
-    SampleOptions,
-    Sets,
-    SomeSets,
-    Subsets,
-)
+from analysis.parts.ridge.plan import AUTO, COURSE_SETS, IMPLEMENTATION, plan_of
+from analysis.parts.ridge.sample import DEFAULT_SAMPLE, SampleOptions, sample_files
+from analysis.parts.ridge.settings import OneSet, Sets, SomeSets, Subsets, advice
 
-WHOLE_LAMBDAS = tuple(map(float, range(151)))
+COURSE_LAMBDAS = tuple(map(float, range(151)))
 
 
 def _files(sets: Sets, subsets: Subsets, scarce_sets: SomeSets, curve_set: OneSet) -> list[str]:
-    """The whole plan is made, so that settings at odds are refused before files are missed."""
+    """The whole plan is made, so that conflicting settings are reported before missing files."""
     return plan_of(sets, subsets, scarce_sets, curve_set).files
 
 
@@ -39,10 +28,10 @@ def _advice(unread: Sequence[str], sets: Sets, subsets: Subsets) -> str:
     return advice(unread, plan_of(sets, subsets))
 
 
-def _program_files(result: Any, data: Any) -> dict[str, bytes]:
-    from analysis.parts.ridge.handed_in import files_of
+def _hand_in(result: Any, data: Any) -> dict[str, bytes]:
+    from analysis.parts.ridge.files import hand_in
 
-    return files_of(result, data)
+    return hand_in(result, data)
 
 
 def _marks(
@@ -55,7 +44,7 @@ def _marks(
     return marks(data, plan_of(sets, subsets), Method(np.array(lambdas), folds, Recipe(intercept)))
 
 
-def _deal(data: Any, rng: np.random.Generator, sets: Sets) -> Sampler:
+def _deal(data: Any, rng: np.random.Generator, sets: Sets) -> Callable[..., dict[str, bytes]]:
     from analysis.parts.ridge.marking import deal
 
     return deal(data, plan_of(sets, ()))
@@ -69,7 +58,7 @@ def _deal(data: Any, rng: np.random.Generator, sets: Sets) -> Sampler:
     topic="ridge regression",
     shared=["lambdas", "curve_lambdas", "folds", "repeats", "intercept"],
     program=IMPLEMENTATION,
-    hand_in=_program_files,
+    hand_in=_hand_in,
     marks=_marks,
     deal=_deal,
     cache=True,
@@ -78,7 +67,7 @@ def ridge(
     data: Any,
     seed: int,
     program: Path | None,
-    lambdas: Grid = WHOLE_LAMBDAS,
+    lambdas: Grid = COURSE_LAMBDAS,
     curve_lambdas: CurveLambdas = (1.0, 25.0, 150.0),
     folds: Folds = 10,
     repeats: Repeats = 100,
@@ -87,7 +76,7 @@ def ridge(
     subsets: Subsets = AUTO,
     scarce_sets: SomeSets = AUTO,
     curve_set: OneSet = AUTO,
-    sample: SampleOptions = USUAL_SAMPLE,
+    sample: SampleOptions = DEFAULT_SAMPLE,
 ) -> Outcome:
     """Fit every λ on each data set, choose among them, and draw learning curves."""
     from analysis.methods.ridge import Recipe
@@ -101,8 +90,6 @@ def ridge(
     plan = plan_of(sets, subsets, scarce_sets, curve_set)
     course = read_course(data, plan)
     method = Method(np.array(lambdas), folds, Recipe(intercept))
-    found = solve(course.datasets, plan, method, curve_lambdas, repeats, seed, listing)
-    checks = check_listing(
-        listing, program, course.datasets, found.sets, folds, plan.curve_set.name
-    )
+    found = solve(course.datasets, plan, method, listing, curve_lambdas, repeats=repeats, seed=seed)
+    checks = check_listing(listing, course.datasets, found.sets, folds, plan.curve_set.name)
     return outcome(course, found, checks)

@@ -1,26 +1,24 @@
-"""The result of the ridge part, with the findings that compare data sets."""
+"""The result of the ridge part, which its templates read. It compares the data sets."""
 
-from collections.abc import Callable, Sized
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
 
-from analysis.formats import word
-from analysis.methods.ridge import study
+from analysis import formats
 from analysis.methods.ridge.learning_study import BAND, Learning
 from analysis.methods.ridge.study import Method, Study
-from analysis.parts.ridge import unpenalised
 from analysis.parts.ridge.certainty import Certainty
-from analysis.parts.ridge.forecast import Forecast
+from analysis.parts.ridge.forecast import TheoryCurves
 from analysis.parts.ridge.listing import Listing
 from analysis.parts.ridge.plan import Plan
-from analysis.parts.ridge.stability import FOLD_COUNTS, MATERIAL, RESHUFFLES, Stability
+from analysis.parts.ridge.stability import FOLD_COUNTS, RESHUFFLES, Stability
 from analysis.parts.ridge.unpenalised import Diagnosis, Peak
 
 REQUIRED_REPEATS = 10  # The assignment asks for at least this many.
-CLOSE = 0.05  # A regret up to this is called small.
-MOST_SPECTRA = 6  # A panel has no more inks.
+MOST_SPECTRA = 6  # A panel has no more colours.
+LARGE_OFFSET = 0.25  # This is the share of a test MSE that is one constant error.
 
 
 @dataclass(frozen=True)
@@ -33,14 +31,11 @@ class Ridge:
     stability: dict[str, Stability]
     learning: Learning
     certainty: dict[str, Certainty]
-    forecast: Forecast
+    forecast: TheoryCurves
     listing: Listing
     seed: int
 
-    band, close, required_repeats = BAND, CLOSE, REQUIRED_REPEATS
-    reshuffles = RESHUFFLES
-    material, worthwhile, far = MATERIAL, study.WORTHWHILE, study.FAR
-    noticeable = unpenalised.NOTICEABLE
+    band, required_repeats, reshuffles = BAND, REQUIRED_REPEATS, RESHUFFLES
 
     @property
     def studies(self) -> dict[str, Study]:
@@ -59,22 +54,20 @@ class Ridge:
         """Words such as "all six sets", or none unless there are several and these are all."""
         if (count := len(sets)) < max(len(self.sets), 2):
             return ""
-        return "both sets" if count == 2 else f"all {word(count)} sets"
-
-    def _where(self, holds: Callable[[Study], bool]) -> list[Study]:
-        return list(filter(holds, self.sets))
-
-    def _assessed(self, holds: Callable[[Certainty], object]) -> list[Certainty]:
-        return list(filter(holds, self.certainty.values()))
+        return "both sets" if count == 2 else f"all {formats.word(count)} sets"
 
     @property
     def shifted(self) -> list[Certainty]:
-        return self._assessed(lambda c: c.is_shifted)
+        return [c for c in self.certainty.values() if c.is_shifted]
+
+    def shifted_among(self, sets: Iterable[Study | Certainty]) -> list[Certainty]:
+        names = {each.name for each in sets}
+        return [c for c in self.shifted if c.name in names]
 
     @property
     def sound(self) -> list[Certainty]:
-        """The sets whose training and test labels follow one law."""
-        return self._assessed(lambda c: not c.is_shifted)
+        """The sets whose training and test labels have one distribution."""
+        return [c for c in self.certainty.values() if not c.is_shifted]
 
     @property
     def sound_probes(self) -> list[Stability]:
@@ -84,12 +77,12 @@ class Ridge:
     @property
     def with_split(self) -> list[Certainty]:
         """The sets whose test MSE can be split into noise, bias and variance."""
-        return self._assessed(lambda c: c.split and not c.is_shifted)
+        return [c for c in self.sound if c.split]
 
     @property
     def without_split(self) -> list[Certainty]:
         """The sound sets whose test files have too few rows for that."""
-        return self._assessed(lambda c: not (c.split or c.is_shifted))
+        return [c for c in self.sound if not c.split]
 
     @property
     def is_noiseless(self) -> bool:
@@ -104,27 +97,28 @@ class Ridge:
 
     @property
     def least_at_start(self) -> list[Study]:
-        return self._where(lambda s: not s.has_inner_minimum and not s.at_upper_edge(s.hindsight))
+        return [s for s in self.sets if not (s.has_inner_minimum or s.at_upper_edge(s.hindsight))]
 
     @property
     def least_at_end(self) -> list[Study]:
-        return self._where(lambda s: s.at_upper_edge(s.hindsight))
+        return [s for s in self.sets if s.at_upper_edge(s.hindsight)]
 
     @property
     def test_below_training(self) -> list[Certainty]:
-        return self._assessed(lambda c: c.study.hindsight.test_mse < c.study.hindsight.train_mse)
+        assessed = self.certainty.values()
+        return [c for c in assessed if c.study.hindsight.test_mse < c.study.hindsight.train_mse]
 
     @property
     def trading(self) -> list[Certainty]:
-        return self._assessed(lambda c: c.trades_variance_for_bias)
+        """The sets that show the trade-off between bias and variance."""
+        return [c for c in self.certainty.values() if c.trades_variance_for_bias]
 
     @property
     def offset_at_the_end(self) -> list[Certainty]:
         """The sound sets on which the largest λ mostly shifts every prediction towards zero."""
-        is_pulled = self.method.recipe.intercept != "free"
-        return self._assessed(
-            lambda c: is_pulled and not c.is_shifted and c.offset_share(-1) > 0.25
-        )
+        if self.method.recipe.intercept == "free":
+            return []
+        return [c for c in self.sound if c.offset_share(-1) > LARGE_OFFSET]
 
     @property
     def most_pulled(self) -> Certainty:
@@ -138,11 +132,11 @@ class Ridge:
 
     @property
     def without_clear_gain(self) -> list[Certainty]:
-        return self._assessed(lambda c: not (c.gains_clearly or c.is_shifted))
+        return [c for c in self.sound if not c.gains_clearly]
 
     @property
     def clear_losses(self) -> list[Certainty]:
-        return self._assessed(lambda c: c.loses_clearly and not c.is_shifted)
+        return [c for c in self.sound if c.loses_clearly]
 
     @property
     def harmed_more_than_asked(self) -> list[Diagnosis]:
@@ -154,18 +148,18 @@ class Ridge:
 
     @property
     def with_inner_minimum(self) -> list[Study]:
-        return self._where(lambda s: s.has_inner_minimum)
+        return [s for s in self.sets if s.has_inner_minimum]
 
     @property
     def trouble(self) -> dict[str, list[Study]]:
         """Signs that the data or the range is not what the assignment expects."""
         signs = {
-            "upper_edge": self._where(lambda s: s.at_upper_edge(s.hindsight)),
-            "lower_edge": self._where(lambda s: s.at_lower_edge(s.hindsight)),
-            "constant": self._where(lambda s: s.mean_mse == 0),
-            "no_gain": self._where(lambda s: s.mean_mse > 0 and s.learns_nothing(s.hindsight)),
-            "test_low": self._where(lambda s: s.test_far_below_training),
-            "test_high": self._where(lambda s: s.test_far_above_validation),
+            "upper_edge": self.least_at_end,
+            "lower_edge": [s for s in self.sets if s.at_lower_edge(s.hindsight)],
+            "constant": [s for s in self.sets if s.mean_mse == 0],
+            "no_gain": [s for s in self.sets if s.mean_mse > 0 and s.learns_nothing(s.hindsight)],
+            "test_low": [s for s in self.sets if s.test_far_below_training],
+            "test_high": [s for s in self.sets if s.test_far_above_validation],
         }
         return {sign: sets for sign, sets in signs.items() if sets}
 
@@ -174,7 +168,9 @@ class Ridge:
         """Where 1b's graphs begin: at λ = 1, unless that leaves no curve to draw."""
         lambdas = self.method.lambdas
         start = int(np.searchsorted(lambdas, 1))
-        return start if start < len(lambdas) - 1 else int(lambdas[0] == 0 and len(lambdas) > 2)
+        if start < len(lambdas) - 1:
+            return start
+        return 1 if lambdas[0] == 0 and len(lambdas) > 2 else 0
 
     @property
     def scarce(self) -> list[Study]:
@@ -186,12 +182,18 @@ class Ridge:
         return [self.diagnoses[shape.name] for shape in self.plan.scarce]
 
     @property
+    def scarce_unknowns(self) -> list[int]:
+        """Their distinct numbers of weights, in rising order."""
+        return sorted({d.unknowns for d in self.scarce_diagnoses})
+
+    @property
     def with_spectrum(self) -> list[Diagnosis]:
         """Those of them whose singular values are drawn."""
         return self.scarce_diagnoses[:MOST_SPECTRA]
 
     @property
     def crossing(self) -> list[Study]:
+        """The scarce sets on which training MSE ends above test MSE."""
         return [s for s in self.scarce if s.train_mse[-1] > s.test_mse[-1]]
 
     @property
@@ -220,29 +222,13 @@ class Ridge:
 
     def cv_choice_is(self, direction: int) -> list[Study]:
         """The sets on which CV's λ is above (1), at (0) or below (−1) that of 1a."""
-        return self._where(lambda s: np.sign(s.validated.index - s.hindsight.index) == direction)
-
-    @property
-    def worst_regret(self) -> Study:
-        return max(self.sets, key=lambda s: s.cv_regret)
+        return [s for s in self.sets if np.sign(s.validated.index - s.hindsight.index) == direction]
 
     @property
     def has_infinite_regret(self) -> bool:
         """Whether some way of cross-validating misses a λ that has no test error at all."""
         worst = (max(p.study.cv_regret, p.worst_split_regret, p.scheme_regret) for p in self.probes)
         return np.inf in worst
-
-    @property
-    def cv_is_close(self) -> bool:
-        return self.worst_regret.cv_regret <= CLOSE
-
-    @property
-    def fragile(self) -> list[Stability]:
-        return [probe for probe in self.probes if probe.mean_regret > CLOSE]
-
-    @property
-    def optimistic(self) -> list[Study]:
-        return self._where(lambda s: s.validated.cv_mse < s.validated.test_mse)
 
     @property
     def fits(self) -> int:
@@ -296,19 +282,10 @@ class Ridge:
         return next(twins, None)
 
     @property
-    def largest_set_regrets_least(self) -> bool:
-        regrets = [probe.mean_regret for probe in self.by_size]
-        return bool(regrets) and regrets[0] > regrets[-1] == min(regrets)
-
-    @property
     def width_raises_regret(self) -> bool:
         regrets = [probe.mean_regret for probe in self.by_width]
         return bool(regrets) and regrets[1] > regrets[0]
 
     @property
     def cv_at_edge(self) -> list[Study]:
-        return self._where(lambda s: s.at_edge(s.validated))
-
-    @property
-    def fold_count_matters(self) -> bool:
-        return any(probe.scheme_regret > CLOSE for probe in self.probes)
+        return [s for s in self.sets if s.at_edge(s.validated)]

@@ -1,4 +1,4 @@
-"""How much of a data set's result is chance, and what its test MSE is made of."""
+"""Confidence intervals on a data set's results, and the bias and variance in its test MSE."""
 
 from dataclasses import dataclass
 
@@ -9,10 +9,10 @@ from analysis.methods.dataset import Dataset
 from analysis.methods.paired import Estimate, mean_of
 from analysis.methods.ridge import Recipe, cross_validate
 from analysis.methods.ridge.risk import (
-    FEWEST_SPARE_ROWS,
-    ErrorSplit,
+    FEWEST_RESIDUAL_DF,
+    BiasVariance,
     LeastSquares,
-    split_error,
+    bias_variance,
     with_ones,
 )
 from analysis.methods.ridge.study import Study, ratio, without_rounding
@@ -29,7 +29,7 @@ class Certainty:
     loss: Estimate  # This is the test MSE of CV's λ less that of the best.
     cv_error: Floats  # At each λ, this is the standard error of the mean of the folds' MSEs.
     offsets: Floats  # At each λ, this is the mean prediction less the mean test label.
-    split: ErrorSplit | None  # It is None if the test rows are too few to estimate the noise.
+    split: BiasVariance | None  # It is None if the test rows are too few to estimate the noise.
     shift: Shift
 
     @property
@@ -79,14 +79,14 @@ class Certainty:
         return bool(dips and self.split.noise)  # Without noise there is no variance to trade.
 
 
-def error_split(data: Dataset, lambdas: Floats, recipe: Recipe) -> ErrorSplit | None:
+def estimate_bias_variance(data: Dataset, lambdas: Floats, recipe: Recipe) -> BiasVariance | None:
     """The test file's own least-squares fit stands in for the true function, if it has the rows."""
     truth = LeastSquares.of(with_ones(data.X_test), data.y_test)
-    if truth.spare_rows < FEWEST_SPARE_ROWS:
+    if truth.residual_df < FEWEST_RESIDUAL_DF:
         return None
-    raw = split_error(data.X, data.X_test, truth, lambdas, recipe.intercept)
+    raw = bias_variance(data.X, data.X_test, truth, lambdas, recipe.intercept)
     noise, bias, variance = (without_rounding(np.array(t), data.y) for t in vars(raw).values())
-    return ErrorSplit(float(noise), bias, variance)
+    return BiasVariance(float(noise), bias, variance)
 
 
 def assess(data: Dataset, study: Study, folds: int, shift: Shift) -> Certainty:
@@ -94,8 +94,10 @@ def assess(data: Dataset, study: Study, folds: int, shift: Shift) -> Certainty:
     squares, best = without_rounding(errors**2, data.y), study.hindsight.index
 
     def against_best(others: Floats) -> Estimate:
-        gaps = others - squares[:, best]
-        return mean_of(gaps) if len(gaps) > 1 else Estimate(float(gaps[0]), -np.inf, np.inf)
+        differences = others - squares[:, best]
+        if len(differences) == 1:
+            return Estimate(float(differences[0]), -np.inf, np.inf)
+        return mean_of(differences)
 
     def last_as_good(step: int) -> float:
         at = best
@@ -111,6 +113,6 @@ def assess(data: Dataset, study: Study, folds: int, shift: Shift) -> Certainty:
         loss=against_best(squares[:, study.validated.index]),
         cv_error=without_rounding(scores, data.y).std(axis=0, ddof=1) / np.sqrt(folds),
         offsets=errors.mean(axis=0),
-        split=error_split(data, study.lambdas, study.recipe),
+        split=estimate_bias_variance(data, study.lambdas, study.recipe),
         shift=shift,
     )

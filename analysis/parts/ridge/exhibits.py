@@ -1,33 +1,33 @@
-"""The outcome of the ridge part: its answers, tables, figures and derived files."""
+"""The outcome of the ridge part, with its answers, cautions and the symbols of its formulas."""
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from analysis.engine.outcome import Outcome
-from analysis.exhibits.checks import Check
-from analysis.exhibits.tables import to_csv
+from analysis import Caution, Check, Outcome, caution
 from analysis.methods.ridge.answers import choice_answers, learning_answers, study_answers
+from analysis.methods.ridge.risk import LeastSquares
+from analysis.methods.ridge.study import ratio
 from analysis.parts.ridge.assignment import Ridge
-from analysis.parts.ridge.cautions import cautions
-from analysis.parts.ridge.certainty import Certainty
 from analysis.parts.ridge.figures import figures
-from analysis.parts.ridge.files import Course
-from analysis.parts.ridge.names import Shape
-from analysis.parts.ridge.symbols import symbols
+from analysis.parts.ridge.files import CourseData, as_csv
 from analysis.parts.ridge.tables import tables
 
+SYMBOL_SHAPES = [(6, 3), (3, 4)]  # One sample has fewer rows than weights.
 
-def outcome(course: Course, ridge: Ridge, checks: list[Check]) -> Outcome:
+
+def outcome(course: CourseData, ridge: Ridge, checks: list[Check]) -> Outcome:
     return Outcome(
         result=ridge,
         answers={"ridge": _answers(ridge)},
         tables=tables(ridge),
         figures=figures(ridge),
         checks=checks,
-        symbols=symbols(ridge.seed),
-        cautions=list(cautions(ridge)),
-        files={cut.train_file: _as_file(course, cut) for cut in ridge.plan.subsets},
+        symbols=_symbols(ridge.seed),
+        cautions=[*_shift_cautions(ridge), *_other_cautions(ridge)],
+        files=dict(_subset_files(course, ridge)),
     )
 
 
@@ -36,8 +36,9 @@ def _answers(ridge: Ridge) -> dict[str, Any]:
         "intercept": ridge.method.recipe.intercept,
         "folds": ridge.method.folds,
         "datasets": {
-            name: study_answers(each.study) | _certainty(each)
-            for name, each in ridge.certainty.items()
+            name: study_answers(c.study)
+            | {"as_good": c.as_good, "cv_loss": c.loss, "split": c.split, "shift": c.shift}
+            for name, c in ridge.certainty.items()
         },
         "learning_curves": learning_answers(ridge.curve_set.name, ridge.learning)
         | {"predicted": ridge.forecast.curves},
@@ -48,10 +49,46 @@ def _answers(ridge: Ridge) -> dict[str, Any]:
     }
 
 
-def _certainty(each: Certainty) -> dict[str, Any]:
-    return {"as_good": each.as_good, "cv_loss": each.loss, "split": each.split, "shift": each.shift}
+def _subset_files(course: CourseData, ridge: Ridge) -> Iterator[tuple[str, bytes]]:
+    for subset in ridge.plan.subsets:
+        rows = course.datasets[subset.name]
+        yield subset.train_file, as_csv(course.headers[subset.origin.name], rows.X, rows.y)
 
 
-def _as_file(course: Course, subset: Shape) -> bytes:
-    data = course.datasets[subset.name]
-    return to_csv([course.headers[subset.origin.name], *np.column_stack([data.X, data.y]).tolist()])
+def _shift_cautions(ridge: Ridge) -> Iterator[Caution]:
+    """One for each shifted file together with its subsets, the worst first."""
+    by_file = sorted(ridge.shifted, key=lambda each: each.shift.offset)
+    groups = [list(sets) for _, sets in groupby(by_file, lambda each: each.shift)]
+    for sets in sorted(groups, key=lambda sets: -max(each.above_floor for each in sets)):
+        names = [each.name for each in sets]
+        yield caution(macro="shifted", names=names, total=len(ridge.sets), shift=sets[0].shift)
+
+
+def _other_cautions(ridge: Ridge) -> Iterator[Caution]:
+    """Each sign of trouble has a macro of its own name."""
+    for sign, found in ridge.trouble.items():
+        # A shift is the cause of whatever else it brings about.
+        sets = [study for study in found if not ridge.certainty[study.name].is_shifted]
+        if not sets:
+            continue
+        choices = [study.validated for study in sets]
+        sizes = {
+            "no_gain": max(0, *(study.best_gain for study in sets)),
+            "test_low": max(ratio(c.train_mse, c.test_mse) for c in choices),
+            "test_high": max(ratio(c.test_mse, c.cv_mse) for c in choices),
+        }
+        values: dict[str, Any] = {"names": [s.name for s in sets], "total": len(ridge.sets)}
+        if sign in sizes:
+            values |= {"size": sizes[sign], "fewest_rows": min(study.rows for study in sets)}
+        yield caution(macro=sign, **values)
+
+
+def _symbols(seed: int) -> list[dict[str, Any]]:
+    """Small random problems, since the formulas are evaluated term by term and hold for any."""
+    rng, samples = np.random.default_rng(seed), []
+    for shape in SYMBOL_SHAPES:
+        X, y = rng.normal(size=shape), rng.normal(size=shape[0])
+        fit = LeastSquares.of(X, y)
+        decomposition = {r"\sigma_i": fit.singular, "u_i": fit.U.T, "v_i": fit.V.T}
+        samples.append({"X": X, "y": y, "k": len(fit.singular), **decomposition})
+    return samples

@@ -4,67 +4,52 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis import plots as curves
-from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
+from analysis import Axis, Figure, Panel, Series, plots, source_of
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.ridge import cross_validate, fit, learning_curve, study
-from analysis.methods.ridge import learning_study as learning
-from analysis.methods.ridge.risk import predict_error, split_error
+from analysis.methods.ridge.learning_study import learn
+from analysis.methods.ridge.risk import bias_variance, predict_error
 from analysis.parts.ridge import stability, unpenalised
 from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.certainty import Certainty
 from analysis.parts.ridge.sizes import near_square
-from analysis.plots import TEST, TRAINING, VALIDATION, lambda_panel
+
+TEST, TRAINING, VALIDATION = plots.TEST, plots.TRAINING, plots.VALIDATION
 
 
 def figures(ridge: Ridge) -> list[Figure]:
-    path_code, assessed = source_of(study.study, fit), ridge.certainty
+    assessed, start = ridge.certainty.values(), ridge.zoom_start
     extremes = [each.name for each in (*ridge.scarce[:1], ridge.curve_set)]
     contrasted = sorted(ridge.with_split, key=lambda each: each.name not in extremes)[:2]
+    zoomed = [_path(ridge.certainty[each.name], start) for each in ridge.scarce]
+    at_zero = [_spectra(ridge), _peak(ridge)] if ridge.scarce else []
+    path_code = source_of(study.study, fit)
+    zero_code = source_of(unpenalised.diagnose, unpenalised.sweep, predict_error)
+    cv_code = source_of(study.validation_scores, cross_validate)
     return [
-        Figure("ridge-paths", list(map(_whole_path, assessed.values())), path_code),
-        Figure(
-            "ridge-split",
-            [_split(each, ridge.zoom_start) for each in contrasted],
-            source_of(split_error),
-        ),
-        Figure(
-            "ridge-zoom",
-            [
-                _with_floor(lambda_panel(s, [TEST, TRAINING], ridge.zoom_start), assessed[s.name])
-                for s in ridge.scarce
-            ],
-            path_code,
-        ),
-        Figure(
-            "ridge-zero",
-            [_spectra(ridge), _peak(ridge)] if ridge.scarce else [],
-            source_of(unpenalised.diagnose, unpenalised.sweep, predict_error),
-        ),
-        Figure(
-            "ridge-cv",
-            list(map(_validation, assessed.values())),
-            source_of(study.validation_scores, cross_validate),
-        ),
-        Figure(
-            "ridge-learning",
-            _learning(ridge),
-            source_of(learning.learn, learning_curve, predict_error),
-        ),
+        Figure("ridge-paths", [_path(each) for each in assessed], path_code),
+        Figure("ridge-split", [_split(c, start) for c in contrasted], source_of(bias_variance)),
+        Figure("ridge-zoom", zoomed, path_code),
+        Figure("ridge-zero", at_zero, zero_code),
+        Figure("ridge-cv", [_validation(each) for each in assessed], cv_code),
+        Figure("ridge-learning", _learning(ridge), source_of(learn, learning_curve, predict_error)),
         Figure("ridge-reshuffled", [_reshuffled(ridge)], source_of(stability.probe)),
     ]
 
 
-def _floor(each: Certainty, x: Floats | Ints) -> list[Series]:
-    return curves.noise_floor(each.split.noise if each.split else None, x)
+def _noise_floor(each: Certainty, x: Floats | Ints) -> list[Series]:
+    """The level below which no model's test MSE can be expected to fall, if it is known."""
+    if not (each.split and each.split.noise):
+        return []
+    return [Series("noise floor", [x[0], x[-1]], [each.split.noise] * 2, "level")]
 
 
 def _with_floor(panel: Panel, each: Certainty) -> Panel:
-    return replace(panel, series=[*panel.series, *_floor(each, panel.series[0].x)])
+    return replace(panel, series=[*panel.series, *_noise_floor(each, panel.series[0].x)])
 
 
-def _whole_path(each: Certainty) -> Panel:
-    return _with_floor(lambda_panel(each.study, [TEST, TRAINING]), each)
+def _path(each: Certainty, start: int = 0) -> Panel:
+    return _with_floor(plots.lambda_panel(each.study, [TEST, TRAINING], start), each)
 
 
 def _split(each: Certainty, start: int) -> Panel:
@@ -75,13 +60,13 @@ def _split(each: Certainty, start: int) -> Panel:
         Series("sum", lambdas, split.total[start:], "prediction", TEST),
         Series("bias²", lambdas, split.bias[start:], ink=1),
         Series("variance", lambdas, split.variance[start:], ink=2),
-        *_floor(each, lambdas),
+        *_noise_floor(each, lambdas),
     ]
-    return Panel(each.name, lambda_panel(each.study, [TEST], start).x, Axis("MSE"), series)
+    return Panel(each.name, plots.lambda_panel(each.study, [TEST], start).x, Axis("MSE"), series)
 
 
 def _validation(each: Certainty) -> Panel:
-    panel = lambda_panel(each.study, [TEST, VALIDATION])
+    panel = plots.lambda_panel(each.study, [TEST, VALIDATION])
     test, scores, best, chosen = panel.series
     band = np.maximum(scores.y - each.cv_error, 0), scores.y + each.cv_error
     series = [
@@ -104,16 +89,14 @@ def _spectra(ridge: Ridge) -> Panel:
 
 def _peak(ridge: Ridge) -> Panel:
     peak, name = ridge.peak, ridge.curve_set.name
-    heights = [peak.median.min(), peak.median.max()]
-    theory = Series("theory", peak.sizes, peak.predicted, "prediction", ink=3)
-    square = Series(f"n = {peak.square}", [peak.square] * 2, heights, "guide")
-    series = [
-        Series("median", peak.sizes, peak.median),
-        *[theory] * ridge.forecast.exists,
-        *_floor(ridge.certainty[name], peak.sizes),
-        *[square] * bool(peak.square <= peak.sizes[-1]),
-    ]
-    y = Axis("Test MSE", log=curves.spans_decades(peak.median, curves.STEEP))
+    series = [Series("median", peak.sizes, peak.median)]
+    if ridge.forecast.exists:
+        series.append(Series("theory", peak.sizes, peak.predicted, "prediction", ink=3))
+    series += _noise_floor(ridge.certainty[name], peak.sizes)
+    if peak.square <= peak.sizes[-1]:
+        heights = [peak.median.min(), peak.median.max()]
+        series.append(Series(f"n = {peak.square}", [peak.square] * 2, heights, "guide"))
+    y = Axis("Test MSE", log=plots.spans_decades(peak.median, plots.STEEP))
     return Panel(f"λ = 0 on subsets of {name}", Axis("Training rows, n"), y, series)
 
 
@@ -129,7 +112,7 @@ def _reshuffled(ridge: Ridge) -> Panel:
 
 
 def _learning(ridge: Ridge) -> list[Panel]:
-    x, y = Axis("Training rows, n"), curves.learning_axis(ridge.learning)
+    x, y = Axis("Training rows, n"), plots.learning_axis(ridge.learning)
     name = ridge.curve_set.name
 
     def series(rows: slice) -> list[Series]:
@@ -139,8 +122,8 @@ def _learning(ridge: Ridge) -> list[Panel]:
             for ink, predicted in enumerate(ridge.forecast.curves)
             if ridge.forecast.exists
         ]
-        floor = _floor(ridge.certainty[name], sizes)
-        return [*curves.learning_series(ridge.learning, rows), *theory, *floor]
+        floor = _noise_floor(ridge.certainty[name], sizes)
+        return [*plots.learning_series(ridge.learning, rows), *theory, *floor]
 
     panels = [Panel(name, x, y, series(slice(None)))]
     if near := near_square(ridge.plan.curve_set):

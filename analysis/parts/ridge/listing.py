@@ -1,4 +1,4 @@
-"""The implementation that the assignment asks for: printed, and checked against the fast solver."""
+"""The program that the report prints, and its check against the fast solver."""
 
 import ast
 import inspect
@@ -11,16 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from analysis.errors import Problem
-from analysis.exhibits.checks import Check
-from analysis.formats import apart, exact
+from analysis import Check, Problem, formats
 from analysis.methods.arrays import Floats, one_blas_thread
 from analysis.methods.dataset import Dataset
 from analysis.methods.intercept import Intercept
 from analysis.methods.ridge import Recipe, cross_validate, fit, learning_curve, singular_values
 from analysis.methods.ridge.study import Study
 from analysis.parts.ridge import mistakes
-from analysis.parts.ridge.names import IMPLEMENTATION
+from analysis.parts.ridge.plan import IMPLEMENTATION
 from analysis.parts.ridge.program import conventions, implementation
 
 FUNCTIONS = {
@@ -29,6 +27,7 @@ FUNCTIONS = {
     "cross_validate": "X, y, lam, folds",
     "learning_point": "X, y, X_test, y_test, lam, size, repeats, seed",
 }
+CLAIM = "The printed program gives the same {} as the faster solver that made the tables"
 WELL_POSED = 1e8  # Past this condition number, a plain solver may differ by rounding alone.
 SUBSET = 200  # The subsets of a learning curve are checked at this size, or at half the rows.
 
@@ -36,7 +35,7 @@ SUBSET = 200  # The subsets of a learning curve are checked at this size, or at 
 @dataclass(frozen=True)
 class Listing:
     source: str
-    is_own: bool  # The student wrote it.
+    own_file: Path | None = None  # This is where it lies, if the student wrote it.
 
     def of(self, function: str) -> str:
         """The source of one function."""
@@ -46,9 +45,8 @@ class Listing:
     @property
     def fitting(self) -> str:
         """All that the later questions do not print."""
-        rest = self.source.replace(self.of("cross_validate"), "").replace(
-            self.of("learning_point"), ""
-        )
+        rest = self.source.replace(self.of("cross_validate"), "")
+        rest = rest.replace(self.of("learning_point"), "")
         return re.sub(r'\A""".*?"""', "", rest, flags=re.DOTALL).strip()
 
     def place(self, function: str) -> str:
@@ -64,54 +62,50 @@ class Listing:
 def listing_of(own: Path | None, intercept: Intercept) -> Listing:
     """The student's own program if there is one, and else the textbook's for this convention."""
     if own:
-        return Listing(own.read_text("utf-8-sig"), is_own=True)
+        return Listing(own.read_text("utf-8-sig"), own)
     source = inspect.getsource(implementation).replace("  # fmt: skip", "")
     if intercept != "penalised":
-        other = inspect.getsource(getattr(conventions, intercept)).replace(
-            f"def {intercept}", "def fit"
-        )
+        other = inspect.getsource(getattr(conventions, intercept))
+        other = other.replace(f"def {intercept}", "def fit")
         source = source.replace(inspect.getsource(implementation.fit), other)
-    return Listing(source, is_own=False)
+    return Listing(source)
 
 
 @one_blas_thread()
 def check_listing(
     listing: Listing,
-    own: Path | None,
     datasets: Mapping[str, Dataset],
     studies: Sequence[Study],
     folds: int,
     curve_set: str,
 ) -> list[Check]:
     """Run the printed program. Raises Problem, with the likely cause, where it disagrees."""
-    code = compile(listing.source, own or IMPLEMENTATION, "exec")
+    code = compile(listing.source, listing.own_file or IMPLEMENTATION, "exec")
     for function in FUNCTIONS:
-        listing.place(function)
-    exec(code, program := {"__name__": "implementation", "__file__": str(own)})
-    trials = [
-        _Trial(listing, program, datasets[s.name], s.recipe, _lambdas(datasets[s.name], s))
-        for s in studies
-    ]
-    curved = next(trial for trial in trials if trial.data.name == curve_set)
-    sets = f"at {min(len(t.lambdas) for t in trials)} or more values of λ"
-    sets += " on each set" * (len(trials) > 1)
-    found = [
-        ("1", "fit", "test MSEs", sets, max(trial.fits() for trial in trials)),
-        ("2a", "cv", "CV scores", sets, max(trial.folds(folds) for trial in trials)),
-        (
-            "3",
-            "learning",
-            "point of the learning curve",
-            "on the whole training file",
-            curved.subsets(),
-        ),
-    ]
-    claim = "The printed program gives the same {} as the faster solver that made the tables"
-    return [
-        Check(
-            f"ridge-{question}", f"ridge-{label}", claim.format(what), on, gap, mistakes.TOLERANCE
+        listing.place(function)  # This refuses a program that lacks the function.
+    program = {"__name__": "implementation", "__file__": str(listing.own_file)}
+    exec(code, program)
+    runs = {
+        s.name: _ProgramRun(
+            listing, program, datasets[s.name], s.recipe, _lambdas(datasets[s.name], s)
         )
-        for question, label, what, on, gap in found
+        for s in studies
+    }
+    on = f"at {min(len(run.lambdas) for run in runs.values())} or more values of λ"
+    if len(runs) > 1:
+        on += " on each set"
+    in_fits = max(run.fits() for run in runs.values())
+    in_cv = max(run.folds(folds) for run in runs.values())
+    in_curve = runs[curve_set].subsets()
+
+    def same(question: str, label: str, what: str, on: str, discrepancy: float) -> Check:
+        return Check(question, label, CLAIM.format(what), on, discrepancy, mistakes.TOLERANCE)
+
+    point = "point of the learning curve"
+    return [
+        same("ridge-1", "ridge-fit", "test MSEs", on, in_fits),
+        same("ridge-2a", "ridge-cv", "CV scores", on, in_cv),
+        same("ridge-3", "ridge-learning", point, "on the whole training file", in_curve),
     ]
 
 
@@ -120,12 +114,13 @@ def _lambdas(data: Dataset, study: Study) -> Floats:
     squares = np.append(singular_values(data.X, study.recipe) ** 2, 0.0)
     wanted = {study.lambdas[0], study.hindsight.penalty, study.validated.penalty, study.lambdas[-1]}
     floor = squares[0] / WELL_POSED
-    sound = {lam for lam in wanted if (lam or squares[max(len(squares) - 2, 0)] * 1e4) >= floor}
+    in_place_of_zero = squares[max(len(squares) - 2, 0)] * 1e4  # No XᵀX is formed at λ = 0.
+    sound = {lam for lam in wanted if (lam or in_place_of_zero) >= floor}
     return np.array(sorted(sound | {max(2.0, 100 * floor)}), dtype=float)
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _ProgramRun:
     """The printed program on one data set. Each method returns its worst discrepancy."""
 
     listing: Listing
@@ -139,27 +134,23 @@ class _Trial:
             return self.program["mse"](X_test, y_test, self.program["fit"](X, y, lam))
 
         def cause(found: Floats) -> str:
-            data, some = self.data, self.lambdas > 0
-            return mistakes.slips_in_test_mse(
-                found[some], data, self.lambdas[some], self.recipe.intercept
-            )
+            lambdas, found = self.lambdas[self.lambdas > 0], found[self.lambdas > 0]
+            return mistakes.cause_in_test_mse(found, data, lambdas, self.recipe.intercept)
 
-        right = fit(self.data.X, self.data.y, self.lambdas, recipe=self.recipe)
-        return self._compare(
-            "fit", "test MSE", theirs, right.mse(self.data.X_test, self.data.y_test), cause
-        )
+        data = self.data
+        right = fit(data.X, data.y, self.lambdas, recipe=self.recipe).mse(data.X_test, data.y_test)
+        return self._compare("fit", "test MSE", theirs, right, cause)
 
     def folds(self, folds: int) -> float:
-        right = cross_validate(
-            self.data.X, self.data.y, self.lambdas, folds, recipe=self.recipe
-        ).mse
+        data = self.data
+        right = cross_validate(data.X, data.y, self.lambdas, folds, recipe=self.recipe).mse
         return self._compare(
             "cross_validate",
             "CV MSE",
             lambda X, y, X_test, y_test, lam: self.program["cross_validate"](X, y, lam, folds),
             right,
-            lambda found: mistakes.slip_in_cv(found, right, self.data, folds),
-            held_out=math.ceil(len(self.data.y) / folds),
+            lambda found: mistakes.cause_in_cv(found, right, data, folds),
+            held_out=math.ceil(len(data.y) / folds),
         )
 
     def subsets(self) -> float:
@@ -168,23 +159,20 @@ class _Trial:
         arrays, lam = (data.X, data.y, data.X_test, data.y_test), self.lambdas[-1]
         size = min(SUBSET, len(data.y) // 2)
         right = learning_curve(*arrays, self.lambdas, [size, len(data.y)], 1, recipe=self.recipe)[0]
-        gap = self._compare(
+        discrepancy = self._compare(
             "learning_point",
             "test MSE with all the rows",
             lambda *given: point(*given, len(data.y), 2, 0),
             right[-1],
-            lambda found: (
-                "the subsets are drawn with replacement, or their errors are not averaged"
-            ),
+            lambda found: mistakes.OTHER_SUBSETS,
         )
         first = fit(data.X[:size], data.y[:size], [lam], recipe=self.recipe).mse(*arrays[2:])
-        gaps = mistakes.discrepancy(
-            np.array([point(*arrays, lam, size, 2, 0), right[0, -1]]), first, data
-        )
-        if self.listing.is_own and gaps[0] < 1e-12 < mistakes.TOLERANCE < gaps[1]:
+        on_subsets = np.array([point(*arrays, lam, size, 2, 0), right[0, -1]])
+        theirs, ours = mistakes.discrepancy(on_subsets, first, data)
+        if self.listing.own_file and theirs < 1e-12 and ours > mistakes.TOLERANCE:
             place = self.listing.place("learning_point")
             raise Problem(f"{place}: it fits the first rows of the file, and not random ones.")
-        return gap
+        return discrepancy
 
     def _compare(
         self,
@@ -196,30 +184,20 @@ class _Trial:
         held_out: int = 0,
     ) -> float:
         found = np.array(list(self._results(theirs)))
-        gaps = np.nan_to_num(mistakes.discrepancy(found, right, self.data), nan=np.inf)
-        if gaps.max() < mistakes.TOLERANCE:
-            return float(gaps.max())
-        at = int(np.flatnonzero(gaps >= mistakes.TOLERANCE)[-1])
+        errors = np.nan_to_num(mistakes.discrepancy(found, right, self.data), nan=np.inf)
+        if errors.max() < mistakes.TOLERANCE:
+            return float(errors.max())
+        at = int(np.flatnonzero(errors >= mistakes.TOLERANCE)[-1])
         is_singular = self.lambdas[at] == 0 and self._lacks_inverse(len(self.data.y) - held_out)
-        likely = (
-            "it inverts XᵀX, which has no inverse here. At λ = 0, use numpy.linalg.lstsq or pinv"
-            if is_singular
-            else cause(found)
-        )
+        likely = mistakes.INVERTED if is_singular else cause(found)
+        hint = f"The likely cause is that {likely}." if likely else "It is none of the usual slips."
+        if "intercept" in likely:
+            hint += " If that is meant, set workings.intercept to match."
         raise Problem(
             f"{self.listing.place(function)}: on {self.data.name} at "
-            f"λ = {exact(self.lambdas[at])}, its {what} is {apart(found[at], right[at])}, "
-            f"and should be {apart(right[at], found[at])}. "
-            + (
-                f"The likely cause is that {likely}."
-                if likely
-                else "It is none of the usual slips."
-            )
-            + (
-                " If that is meant, set workings.intercept to match."
-                if "intercept" in likely
-                else ""
-            )
+            f"λ = {formats.exact(self.lambdas[at])}, its {what} is "
+            f"{formats.apart(found[at], right[at])}, "
+            f"and should be {formats.apart(right[at], found[at])}. {hint}"
         )
 
     def _lacks_inverse(self, rows: int) -> bool:

@@ -1,13 +1,12 @@
-"""For a class: each student's rows, and the numbers of 1a and 2a with every usual slip."""
+"""For a class: each student's data, and the answers to 1a and 2a under every common mistake."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from analysis.engine.part import Sampler
-from analysis.exhibits.marks import Mark, mark
+from analysis import Data, Mark, mark
 from analysis.methods.arrays import Floats, one_blas_thread
 from analysis.methods.dataset import Dataset
 from analysis.methods.intercept import Intercept
@@ -25,18 +24,27 @@ CONVENTIONS: dict[Intercept, str] = {
     "free": "free intercept",
     "none": "no intercept",
 }
-# The sheet's text is ASCII, which a spreadsheet cannot garble.
-ROWS = (
-    (HINDSIGHT, "the lambda with the least test MSE"),
-    (HINDSIGHT, "the test MSE at that lambda"),
-    (VALIDATED, "the lambda that cross-validation chooses"),
-    (VALIDATED, "the CV MSE at that lambda"),
-    (VALIDATED, "the test MSE at that lambda after refitting"),
+
+
+class AskedValue(NamedTuple):
+    question: str
+    words: str  # They are ASCII, which a spreadsheet cannot garble.
+    is_lambda: bool = False
+    depends_on_folds: bool = False
+
+
+ASKED = (
+    AskedValue(HINDSIGHT, "the lambda with the least test MSE", is_lambda=True),
+    AskedValue(HINDSIGHT, "the test MSE at that lambda"),
+    AskedValue(
+        VALIDATED, "the lambda that cross-validation chooses", is_lambda=True, depends_on_folds=True
+    ),
+    AskedValue(VALIDATED, "the CV MSE at that lambda", depends_on_folds=True),
+    AskedValue(VALIDATED, "the test MSE at that lambda after refitting"),
 )
-CHOICES, SET_BY_FOLDS = (0, 2), (2, 3)  # These are places among the `ROWS`.
 
 
-def deal(data: Any, plan: Plan) -> Sampler:
+def deal(data: Data, plan: Plan) -> Callable[[np.random.Generator], dict[str, bytes]]:
     """Each student's training rows are another random choice from both files of a set."""
     course, pools = read_course(data, plan), {}
     for shape in plan.sets:
@@ -47,17 +55,16 @@ def deal(data: Any, plan: Plan) -> Sampler:
     def files(rng: np.random.Generator) -> dict[str, bytes]:
         made = {}
         for shape, pool in pools.items():
-            header = ",".join([*(f"x{j + 1}" for j in range(shape.features)), "y"])
             train, test = np.split(rng.permutation(pool), [shape.rows])
             for name, lines in ((shape.train_file, train), (shape.test_file, test)):
-                made[name] = "\n".join([header, *lines, ""]).encode()
+                made[name] = "\n".join([",".join(shape.header), *lines, ""]).encode()
         return made
 
     return files
 
 
 @one_blas_thread()
-def marks(data: Any, plan: Plan, method: Method) -> list[Mark]:
+def marks(data: Data, plan: Plan, method: Method) -> list[Mark]:
     """The rows of the sheet. Their right values come from the same study as the report's."""
     datasets = read_course(data, plan).datasets
     studies = study_each(datasets, method).items()
@@ -65,40 +72,44 @@ def marks(data: Any, plan: Plan, method: Method) -> list[Mark]:
 
 
 def _marks(rows: Dataset, found: Study, method: Method) -> Iterator[Mark]:
-    others = _other_ways(rows, method)
+    others = _by_variant(rows, method)
     best, chosen = found.hindsight, found.validated
     right = best.penalty, best.test_mse, chosen.penalty, chosen.cv_mse, chosen.test_mse
-    for at, (question, asked) in enumerate(ROWS):
+    for at, asked in enumerate(ASKED):
         yield mark(
-            question,
-            f"{rows.name}: {asked}",
-            whole(right[at]) if at in CHOICES else right[at],
-            exact=at in CHOICES,
+            asked.question,
+            f"{rows.name}: {asked.words}",
+            whole(right[at]) if asked.is_lambda else right[at],
+            exact=asked.is_lambda,
             slips={
-                way.words: values[at]
-                for way, values in others.items()
-                if way.words and (question == VALIDATED or not way.over_folds)
+                variant.cause: values[at]
+                for variant, values in others.items()
+                if variant.cause and (asked.question == VALIDATED or not variant.over_folds)
             },
             conventions={
-                words: others[mistakes.Way(method.recipe.intercept, Recipe(intercept))][at]
+                words: others[mistakes.Variant(method.recipe.intercept, Recipe(intercept))][at]
                 for intercept, words in CONVENTIONS.items()
             },
-            otherwise={HINDSIGHT: mistakes.OTHER_FOLDS} if at in SET_BY_FOLDS else {},
+            otherwise={HINDSIGHT: mistakes.OTHER_FOLDS} if asked.depends_on_folds else {},
         )
 
 
-def _other_ways(data: Dataset, method: Method) -> dict[mistakes.Way, tuple[float, ...]]:
-    """The five numbers that a program would give which works in each of the known ways."""
+def _by_variant(data: Dataset, method: Method) -> dict[mistakes.Variant, tuple[float, ...]]:
+    """The values in `ASKED`, as each variant of the program would give them."""
     lambdas, folds, rows = method.lambdas, method.folds, len(data.y)
     held_out = np.array([len(fold) for fold in np.array_split(data.y, folds)])
     # Mixing a wrong penalty with a wrong model as well would triple the time that a class takes.
-    every = mistakes.ways(method.recipe.intercept, with_folds=True)
-    ways = [way for way in every if way.recipe == method.recipe or not way.penalty]
+    every = mistakes.variants(method.recipe.intercept, with_folds=True)
+    variants = [
+        variant for variant in every if variant.recipe == method.recipe or not variant.penalty
+    ]
 
     @cache
     def errors(recipe: Recipe) -> dict[str, tuple[Floats, Floats]]:
-        """One solve serves every slip in the penalty, since each only moves the grid."""
-        penalties = list(dict.fromkeys(way.penalty for way in ways if way.recipe == recipe))
+        """One solve serves every mistake in the penalty, since each only moves the grid."""
+        penalties = list(
+            dict.fromkeys(variant.penalty for variant in variants if variant.recipe == recipe)
+        )
 
         def grids(rows: float) -> Floats:
             return np.concatenate(
@@ -107,22 +118,20 @@ def _other_ways(data: Dataset, method: Method) -> dict[mistakes.Way, tuple[float
 
         test = fit(data.X, data.y, grids(rows), recipe=recipe).mse(data.X_test, data.y_test)
         cv = cross_validate(data.X, data.y, grids(rows - rows / folds), folds, recipe=recipe)
-        each = (
-            np.split(without_rounding(e, data.y), len(penalties), -1) for e in (test, cv.fold_mse)
-        )
-        return dict(zip(penalties, zip(*each, strict=True), strict=True))
+        tests = np.split(without_rounding(test, data.y), len(penalties))
+        by_folds = np.split(without_rounding(cv.fold_mse, data.y), len(penalties), axis=1)
+        return {words: (tests[at], by_folds[at]) for at, words in enumerate(penalties)}
 
-    found: dict[mistakes.Way, tuple[float, ...]] = {}
-    for way in ways:
-        (test, by_fold), measure = errors(way.recipe)[way.penalty], mistakes.MEASURES[way.measure]
+    found: dict[mistakes.Variant, tuple[float, ...]] = {}
+    for variant in variants:
+        test, by_fold = errors(variant.recipe)[variant.penalty]
+        measure = mistakes.MEASURES[variant.measure]
         test = measure(test, len(data.y_test))
         cv = measure(by_fold, held_out[:, None]).mean(axis=0)
-        if way.over_folds:
-            cv = (
-                folds * cv
-                if way.over_folds == mistakes.SUMMED_FOLDS
-                else by_fold.mean(axis=0) ** 0.5
-            )
+        if variant.over_folds == mistakes.SUMMED_FOLDS:
+            cv = folds * cv
+        elif variant.over_folds == mistakes.ROOT_LAST:
+            cv = by_fold.mean(axis=0) ** 0.5
         best, chosen = best_index(lambdas, test), best_index(lambdas, cv)
-        found[way] = lambdas[best], test[best], lambdas[chosen], cv[chosen], test[chosen]
+        found[variant] = lambdas[best], test[best], lambdas[chosen], cv[chosen], test[chosen]
     return found

@@ -1,4 +1,4 @@
-"""The usual mistakes in a ridge program, each recognised by the numbers that it gives."""
+"""Common mistakes in a student's ridge program, each recognised by the numbers that it gives."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.formats import joined
+from analysis import formats
 from analysis.methods.arrays import Floats
 from analysis.methods.dataset import Dataset
 from analysis.methods.intercept import Intercept
@@ -16,7 +16,7 @@ from analysis.methods.ridge import Recipe, fit
 
 TOLERANCE = 1e-6  # This is relative.
 
-# Each table leads from the words for a slip to what the slip does. No words stand for no slip.
+# A mistake is known by the words that name it to a student. The empty text stands for none.
 INTERCEPTS: dict[Intercept, str] = {
     "penalised": "the intercept is penalised",
     "free": "the intercept is not penalised",
@@ -43,10 +43,12 @@ OTHER_FOLDS = (
     "it uses other folds. They must be consecutive rows in file order, not shuffled, "
     "with every row in one fold and the longer folds first"
 )
+OTHER_SUBSETS = "the subsets are drawn with replacement, or their errors are not averaged"
+INVERTED = "it inverts XᵀX, which has no inverse here. At λ = 0, use numpy.linalg.lstsq or pinv"
 
 
 @dataclass(frozen=True)
-class Way:
+class Variant:
     """One way in which a program may work, where `wanted` is the intercept that it should have."""
 
     wanted: Intercept
@@ -56,24 +58,29 @@ class Way:
     over_folds: str = ""
 
     @cached_property
-    def slips(self) -> list[str]:
-        intercept = INTERCEPTS[self.recipe.intercept] * (self.recipe.intercept != self.wanted)
-        scaling = SCALED * self.recipe.scale
-        return list(filter(None, [intercept, scaling, self.penalty, self.measure, self.over_folds]))
+    def mistakes(self) -> list[str]:
+        found = []
+        if self.recipe.intercept != self.wanted:
+            found.append(INTERCEPTS[self.recipe.intercept])
+        if self.recipe.scale:
+            found.append(SCALED)
+        return found + [words for words in (self.penalty, self.measure, self.over_folds) if words]
 
     @cached_property
-    def words(self) -> str:
-        return joined(self.slips)
+    def cause(self) -> str:
+        return formats.joined(self.mistakes)
 
 
 @cache
-def ways(wanted: Intercept, with_folds: bool = False) -> list[Way]:
-    """Every mixture of the slips, with the fewest first. So the first is the right way."""
+def variants(wanted: Intercept, with_folds: bool = False) -> list[Variant]:
+    """Every combination of mistakes, with the fewest first. So the first one is right."""
     over_folds = ("", SUMMED_FOLDS, ROOT_LAST) if with_folds else ("",)
-    mixtures = product(INTERCEPTS, (False, True), PENALTIES, MEASURES, over_folds)
-    every = (Way(wanted, Recipe(intercept, scale), *rest) for intercept, scale, *rest in mixtures)
-    every = (way for way in every if way.over_folds != ROOT_LAST or way.measure == ROOT)
-    return sorted(every, key=lambda way: len(way.slips))
+    combinations = product(INTERCEPTS, (False, True), PENALTIES, MEASURES, over_folds)
+    every = (
+        Variant(wanted, Recipe(intercept, scale), *rest) for intercept, scale, *rest in combinations
+    )
+    every = (each for each in every if each.over_folds != ROOT_LAST or each.measure == ROOT)
+    return sorted(every, key=lambda each: len(each.mistakes))
 
 
 def discrepancy(found: Floats, right: Floats, data: Dataset) -> Floats:
@@ -81,22 +88,22 @@ def discrepancy(found: Floats, right: Floats, data: Dataset) -> Floats:
     return np.abs(found - right) / (np.abs(right) + 1e-10 * np.mean(data.y**2) + 1e-300)
 
 
-def slips_in_test_mse(found: Floats, data: Dataset, lambdas: Floats, intercept: Intercept) -> str:
-    """The fewest slips that would give these test MSEs, or nothing if no known slips would."""
+def cause_in_test_mse(found: Floats, data: Dataset, lambdas: Floats, intercept: Intercept) -> str:
+    """The fewest mistakes that would give these test MSEs, or nothing if no known ones would."""
 
     @cache
     def mse(recipe: Recipe, penalty: str) -> Floats:
         path = fit(data.X, data.y, PENALTIES[penalty](len(data.y)) * lambdas, recipe=recipe)
         return path.mse(data.X_test, data.y_test)
 
-    for way in ways(intercept):
-        theirs = MEASURES[way.measure](mse(way.recipe, way.penalty), len(data.y_test))
+    for each in variants(intercept):
+        theirs = MEASURES[each.measure](mse(each.recipe, each.penalty), len(data.y_test))
         if (discrepancy(found, theirs, data) < TOLERANCE).all():
-            return way.words
+            return each.cause
     return ""
 
 
-def slip_in_cv(found: Floats, right: Floats, data: Dataset, folds: int) -> str:
+def cause_in_cv(found: Floats, right: Floats, data: Dataset, folds: int) -> str:
     """The likely cause of wrong CV scores, in a program whose fits and MSEs are right."""
     is_sum = (discrepancy(found, folds * right, data) < TOLERANCE).all()
     return SUMMED_FOLDS if is_sum else OTHER_FOLDS

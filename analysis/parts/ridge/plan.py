@@ -1,13 +1,16 @@
-"""Which data sets the assignment has, and which questions use them, from the settings alone."""
+"""The assignment's data sets and which questions use each, from the settings alone."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from analysis.errors import Problem
-from analysis.formats import joined
-from analysis.parts.ridge.names import COURSE_SETS, Shape
+from analysis import Problem, formats
 
+IMPLEMENTATION = "implementation.py"
+COURSE_SETS = ("100-10", "100-100", "1000-100")
+COUNT = "([1-9][0-9]{0,8})"
+NAME = re.compile(rf"{COUNT}(?:\({COUNT}\))?-{COUNT}")
 AUTO = "auto"
 FEWEST_ROWS = 4  # Each of two folds then has two.
 MOST_SETS = 12  # A figure with a panel for each of these fills a page.
@@ -15,24 +18,63 @@ FEWEST_AUTO_ROWS = 10  # An automatic subset has a row for each of the usual ten
 
 
 @dataclass(frozen=True)
+class Shape:
+    """A data set as its name describes it: 1000-100, or 50(1000)-100 for its first 50 rows."""
+
+    rows: int
+    features: int
+    parent: "Shape | None" = None  # A subset is the first rows of this set's training file.
+
+    @classmethod
+    def named(cls, name: str) -> "Shape | None":
+        """The set that has this name, or None if no set could."""
+        if not (found := NAME.fullmatch(name)):
+            return None
+        rows, whole, features = found.groups()
+        return cls(int(rows), int(features), cls(int(whole), int(features)) if whole else None)
+
+    def first(self, rows: int) -> "Shape":
+        """The subset that holds this many of its rows."""
+        return Shape(rows, self.features, self)
+
+    @property
+    def name(self) -> str:
+        whole = f"({self.parent.rows})" if self.parent else ""
+        return f"{self.rows}{whole}-{self.features}"
+
+    @property
+    def origin(self) -> "Shape":
+        """The set whose files hold its rows."""
+        return self.parent or self
+
+    @property
+    def train_file(self) -> str:
+        return f"train-{self.name}.csv"
+
+    @property
+    def test_file(self) -> str:
+        return f"test-{self.origin.name}.csv"
+
+    @property
+    def header(self) -> list[str]:
+        """The names that the course gives its columns."""
+        return [*(f"x{j + 1}" for j in range(self.features)), "y"]
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it has no more rows than features."""
+        return self.rows <= self.features
+
+
+@dataclass(frozen=True)
 class Plan:
-    """The data sets, each as a `Shape`.
-
-    Attributes:
-        sets: Those that come as a training file and a test file.
-        subsets: Those that are the first rows of one of the `sets`, which is their `parent`.
-        scarce: Those that questions 1b and 1c ask about. With none, neither question is asked.
-        curve_set: The one on which question 3 draws its learning curves.
-    """
-
-    sets: tuple[Shape, ...]
+    sets: tuple[Shape, ...]  # Each comes as a training file and a test file.
     subsets: tuple[Shape, ...]
-    scarce: tuple[Shape, ...]
-    curve_set: Shape
+    scarce: tuple[Shape, ...]  # Questions 1b and 1c ask about these, and are left out if none.
+    curve_set: Shape  # Question 3 draws its learning curves on this.
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Plan":
-        """The plan that the ridge part's settings give. See `plan_of`."""
         return plan_of(*(settings[key] for key in ("sets", "subsets", "scarce_sets", "curve_set")))
 
     @property
@@ -51,6 +93,15 @@ class Plan:
         return [each.train_file for each in self.subsets]
 
     @property
+    def short_scarce(self) -> list[Shape]:
+        return [each for each in self.scarce if each.is_short]
+
+    @property
+    def scarce_means_short(self) -> bool:
+        """Whether the scarce sets are exactly those with no more rows than features."""
+        return self.scarce == tuple(each for each in self.all if each.is_short)
+
+    @property
     def families(self) -> dict[Shape, list[Shape]]:
         """Each set that has subsets, with them."""
         cut = {whole: [s for s in self.subsets if s.parent == whole] for whole in self.sets}
@@ -63,27 +114,10 @@ def plan_of(
     scarce_sets: Sequence[str] | str = AUTO,
     curve_set: str = AUTO,
 ) -> Plan:
-    """Work out the plan. With no arguments it is the course's.
+    """The plan for these settings. With no arguments it is the course's.
 
-    The largest set is the one with the most rows and, among those, the most features.
-
-    Args:
-        sets: Names such as "1000-100".
-        subsets: Names such as "50(1000)-100", or "50" for the first rows of the largest set.
-            "auto" cuts that set at a half, one and one and a half times its number of features.
-        scarce_sets: The names of the sets of 1b and 1c. "auto" takes every set and subset that has
-            no more rows than features.
-        curve_set: The name of the set of question 3. "auto" takes the largest.
-
-    Raises:
-        Problem: The settings do not agree with each other.
-
-    Example:
-        >>> plan = plan_of(["200-20", "500-40"])
-        >>> [each.name for each in plan.subsets]
-        ['20(500)-40', '40(500)-40', '60(500)-40']
-        >>> [each.name for each in plan.scarce], plan.curve_set.name
-        (['20(500)-40', '40(500)-40'], '500-40')
+    The largest set has the most rows and, among those, the most features. It is the automatic
+    `curve_set`, and the parent of the automatic subsets and of any that is named by a bare number.
     """
     issued = tuple(filter(None, map(Shape.named, sets)))
     largest = max(issued, key=lambda each: (each.rows, each.features))
@@ -105,7 +139,7 @@ def plan_of(
 
 
 def _usual_subsets(whole: Shape) -> tuple[Shape, ...]:
-    """They lie below, at and above the size at which an unpenalised fit is at its worst."""
+    """They lie below, at and above the size at which an unpenalised fit is worst."""
     sizes = (halves * whole.features // 2 for halves in (1, 2, 3))
     return tuple(whole.first(rows) for rows in sizes if FEWEST_AUTO_ROWS <= rows < whole.rows)
 
@@ -116,8 +150,8 @@ def _subset(name: str, sets: Sequence[Shape], largest: Shape) -> Shape:
     if whole not in sets:
         raise Problem(
             f"{opening}, which is cut from {whole.name}, but the sets are "
-            f"{joined([each.name for each in sets])}. In _quarto.yml, add {whole.name} to sets, "
-            "or write `subsets: auto`."
+            f"{formats.joined([each.name for each in sets])}. In _quarto.yml, add {whole.name} "
+            "to sets, or write `subsets: auto`."
         )
     if not FEWEST_ROWS <= subset.rows < whole.rows:
         raise Problem(

@@ -1,45 +1,17 @@
-"""The settings that say which data sets there are, and what a sample of them is like."""
+"""Validation of the settings that name the data sets, and advice on sets that they miss."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import PlainValidator
 
-from analysis import limits
-from analysis.parts.ridge.names import COUNT, Shape
-from analysis.parts.ridge.plan import AUTO, FEWEST_ROWS, MOST_SETS
-
-
-@dataclass(frozen=True)
-class Sample:
-    """How the sample is drawn.
-
-    Attributes:
-        noise: The standard deviation of the noise in a label.
-        sparsity: The share of the true weights that are zero. One weight always remains.
-        correlation: The correlation between any two features.
-        test_rows: The number of rows in each test file.
-    """
-
-    noise: Annotated[float, Field(ge=0, le=1e6)] = 2.0
-    sparsity: Annotated[float, Field(ge=0, lt=1)] = 0.0
-    correlation: Annotated[float, Field(ge=0, lt=1)] = 0.0
-    test_rows: Annotated[int, Field(ge=10, le=100_000)] = 1000
+from analysis import formats, limits
+from analysis.inputs.sources import Source
+from analysis.parts.ridge.plan import AUTO, COUNT, FEWEST_ROWS, MOST_SETS, Plan, Shape
 
 
-USUAL_SAMPLE = Sample()
-
-
-def _only_its_keys(raw: Any) -> Any:
-    keys = [field.name for field in fields(Sample)]
-    if not isinstance(raw := raw or {}, dict) or raw.keys() - keys:
-        raise ValueError(f"given as {{noise: 2}}, with any of the keys {', '.join(keys)}")
-    return raw
-
-
-def _typed(raw: Any) -> tuple[str, ...]:
+def _set_names(raw: Any) -> tuple[str, ...]:
     """The names in a list, or in text with commas. A file's name stands for its set."""
     items = raw if isinstance(raw, list | tuple) else str("" if raw is None else raw).split(",")
     bare = (re.sub(r"\s|^\s*(train|test)-|\.csv\s*$", "", str(item).lower()) for item in items)
@@ -47,13 +19,14 @@ def _typed(raw: Any) -> tuple[str, ...]:
 
 
 def _sets(raw: Any) -> tuple[str, ...]:
-    shapes = list(map(Shape.named, names := _typed(raw)))
+    names = _set_names(raw)
+    shapes = list(map(Shape.named, names))
     whole = [shape for shape in shapes if shape and not shape.parent]
     if len(whole) < len(shapes) or not 1 <= len(whole) <= MOST_SETS:
-        raise ValueError(
-            f"1 to {MOST_SETS} names of the form ROWS-FEATURES, as in [100-10, 1000-100]"
-            + " (a name with brackets belongs under subsets)" * any(s and s.parent for s in shapes)
-        )
+        wanted = f"1 to {MOST_SETS} names of the form ROWS-FEATURES, as in [100-10, 1000-100]"
+        if any(shape and shape.parent for shape in shapes):
+            wanted += " (a name with brackets belongs under subsets)"
+        raise ValueError(wanted)
     if any(shape.rows < FEWEST_ROWS for shape in whole):
         raise ValueError(f"sets of at least {FEWEST_ROWS} rows")
     if any(s.features >= limits.COLUMNS or s.rows * (s.features + 1) > limits.CELLS for s in whole):
@@ -63,7 +36,7 @@ def _sets(raw: Any) -> tuple[str, ...]:
 
 def _auto_or_list(is_valid: Callable[[str], object], wanted: str) -> PlainValidator:
     def read(raw: Any) -> tuple[str, ...] | str:
-        if (names := _typed(raw)) in [(AUTO,), ("none",)]:
+        if (names := _set_names(raw)) in [(AUTO,), ("none",)]:
             return AUTO if AUTO in names else ()
         if not all(map(is_valid, names)):
             raise ValueError(f"auto, none or a list of {wanted}")
@@ -73,11 +46,12 @@ def _auto_or_list(is_valid: Callable[[str], object], wanted: str) -> PlainValida
 
 
 def _is_subset(name: str) -> bool:
-    return bool(shape.parent if (shape := Shape.named(name)) else re.fullmatch(COUNT, name))
+    shape = Shape.named(name)
+    return bool(shape.parent if shape else re.fullmatch(COUNT, name))
 
 
 def _one_set(raw: Any) -> str:
-    if len(names := _typed(raw)) != 1 or not (AUTO in names or Shape.named(names[0])):
+    if len(names := _set_names(raw)) != 1 or not (AUTO in names or Shape.named(names[0])):
         raise ValueError("auto or the name of one set, such as 1000-100")
     return names[0]
 
@@ -89,4 +63,47 @@ Subsets = Annotated[
 ]
 SomeSets = Annotated[tuple[str, ...] | str, _auto_or_list(Shape.named, "names such as 100-100")]
 OneSet = Annotated[str, PlainValidator(_one_set)]
-SampleOptions = Annotated[Sample, BeforeValidator(_only_its_keys)]
+
+
+def advice(unread: Sequence[str], plan: Plan) -> str:
+    """The setting that would read those of the `unread` files that are named like sets, if any."""
+    files = {name: shape for name in unread if (shape := _shape_of(name))}
+    found = sorted(set(files.values()), key=lambda s: (s.origin.rows, s.features, s.rows))
+    sets = [shape for shape in found if not shape.parent]
+    subsets = [shape for shape in found if shape.parent in (sets or plan.sets)]
+    if not (names := [name for name, shape in files.items() if shape in sets + subsets]):
+        return ""
+    shown = formats.joined(
+        names if len(names) < 5 else [*names[:3], f"{len(names) - 3} more files"]
+    )
+    lines = [
+        f"The ridge part does not read {shown}, because its settings name other data sets. "
+        f"To use {'them' if len(names) > 1 else 'it'}, put this in _quarto.yml:\n",
+        "workings:\n  ridge:",
+    ]
+    if sets:
+        lines.append(f"    sets: [{_with_commas(sets)}]")
+    if subsets:
+        kept = () if sets else plan.subsets
+        lines.append(f"    subsets: [{_with_commas([*kept, *subsets])}]")
+    if sets:
+        lines.append(
+            f"\nThat replaces {_with_commas(plan.sets)}. Add any of those that you still want."
+        )
+    if lacking := [f for s in sets for f in (s.train_file, s.test_file) if not _has(unread, f)]:
+        lines.append(f"Each set needs two files, so add {formats.joined(lacking)} to the data.")
+    return "\n".join(lines)
+
+
+def _shape_of(filename: str) -> Shape | None:
+    found = re.match(r"(?:train|test)-([^.]+)", filename.lower())
+    return Shape.named(found[1]) if found and _has([filename], f"{found[0]}.csv") else None
+
+
+def _has(filenames: Iterable[str], wanted: str) -> bool:
+    """The reader decides what counts as the file, since a table may come in any format."""
+    return any(Source.of_bytes(name, b"").is_called(wanted) for name in filenames)
+
+
+def _with_commas(shapes: Iterable[Shape]) -> str:
+    return ", ".join(shape.name for shape in shapes)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analysis.methods.arrays import Ints
-from analysis.parts.ridge.names import Shape
+from analysis.parts.ridge.plan import Shape
 
 ROUND = np.outer(10 ** np.arange(9), [1, 2, 5]).ravel()
 STEPS = 20  # A learning curve takes about this many up to twice the features, and as many in all.

@@ -1,4 +1,4 @@
-"""Questions 2c and 2d: how far cross-validation's answer moves when its details do."""
+"""Questions 2c and 2d: how cross-validation's choice varies with row order and fold count."""
 
 from dataclasses import dataclass, replace
 
@@ -17,7 +17,7 @@ from analysis.methods.ridge.study import (
 
 RESHUFFLES = 15
 FOLD_COUNTS = (2, 5, 10)
-MATERIAL = 0.02  # A relative change in MSE of this size is worth a reader's notice.
+NOTABLE_RISE = 0.02  # A relative change in MSE of this size is worth a reader's notice.
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,6 @@ class Stability:
     @property
     def greatest_penalty(self) -> float:
         return max(choice.penalty for choice in self.reshuffled)
-
-    @property
-    def penalty_range(self) -> float:
-        return self.greatest_penalty - self.least_penalty
 
     @property
     def mean_regret(self) -> float:
@@ -79,11 +75,8 @@ class Stability:
 
     @property
     def schemes(self) -> list[Choice]:
+        """The choice with each number of folds, ending with leave-one-out."""
         return [*self.by_folds.values(), self.one_out]
-
-    @property
-    def scheme_range(self) -> float:
-        return float(np.ptp([choice.penalty for choice in self.schemes]))
 
     @property
     def scheme_regret(self) -> float:
@@ -92,11 +85,12 @@ class Stability:
 
     @property
     def halving_inflates_score(self) -> bool:
+        """Whether two folds give a higher CV MSE than leave-one-out."""
         return self.schemes[0].cv_mse > self.one_out.cv_mse
 
     @property
     def order_matters(self) -> bool:
-        return self.sorted_cv_mse > (1 + MATERIAL) * self.study.validated.cv_mse
+        return self.sorted_cv_mse > (1 + NOTABLE_RISE) * self.study.validated.cv_mse
 
     @property
     def score_error(self) -> float:

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from analysis.exhibits.tables import Table, rows_of
-from analysis.formats import exact, give_or_take
+from analysis import Table, formats
 from analysis.methods.paired import Estimate
 from analysis.methods.ridge.learning_study import Learning
 from analysis.methods.ridge.study import Study
@@ -97,11 +96,13 @@ def _with_uncertainty(ridge: Ridge) -> list[Table]:
     def at_best(term: str) -> Callable[[Certainty], float]:
         return lambda c: getattr(c.split, term)[c.study.hindsight.index]
 
-    def margin(estimate: Estimate) -> float:
-        return estimate.high - estimate.value
+    def with_margin(estimate: Estimate) -> str:
+        return formats.give_or_take(estimate.value, estimate.high - estimate.value)
 
     def verdict(each: Certainty, is_clear: bool) -> str:
-        return "labels shifted" if each.is_shifted else "yes" if is_clear else "no"
+        if each.is_shifted:
+            return "labels shifted"
+        return "yes" if is_clear else "no"
 
     assessed = ridge.certainty.values()
     return [
@@ -124,7 +125,7 @@ def _with_uncertainty(ridge: Ridge) -> list[Table]:
             ("Best λ", "exact", lambda c: c.study.hindsight.penalty),
             ("Similar from λ", "exact", lambda c: c.as_good[0]),
             ("Similar up to λ", "exact", lambda c: c.as_good[1]),
-            ("Gain over the mean", "text", lambda c: give_or_take(c.gain.value, margin(c.gain))),
+            ("Gain over the mean", "text", lambda c: with_margin(c.gain)),
             ("More than luck", "text", lambda c: verdict(c, c.gains_clearly)),
         ),
         Table.of(
@@ -150,7 +151,7 @@ def _with_uncertainty(ridge: Ridge) -> list[Table]:
             ("Data set", "text", lambda c: c.name),
             ("λ, 1a", "exact", lambda c: c.study.hindsight.penalty),
             ("λ, CV", "exact", lambda c: c.study.validated.penalty),
-            ("Extra test MSE", "text", lambda c: give_or_take(c.loss.value, margin(c.loss))),
+            ("Extra test MSE", "text", lambda c: with_margin(c.loss)),
             ("Regret", "percent", lambda c: c.study.cv_regret),
             ("More than luck", "text", lambda c: verdict(c, c.loses_clearly)),
         ),
@@ -187,8 +188,8 @@ def learning_table(
     return Table(
         id,
         "Mean test MSE by number of training rows",
-        {"Rows": "exact", **{f"λ = {exact(c.penalty)}": "number" for c in learning.curves}},
-        rows_of(learning.sizes[rows], *(curve.mean[rows] for curve in learning.curves)),
+        {"Rows": "exact", **{f"λ = {formats.exact(c.penalty)}": "number" for c in learning.curves}},
+        list(zip(learning.sizes[rows], *(c.mean[rows] for c in learning.curves), strict=True)),
         long,
     )
 
@@ -198,6 +199,6 @@ def path_table(id: str, study: Study) -> Table:
         id,
         f"MSE at every λ on {study.name}",
         {"λ": "exact", "Training MSE": "number", "Test MSE": "number", "CV MSE": "number"},
-        rows_of(study.lambdas, study.train_mse, study.test_mse, study.cv_mse),
+        list(zip(study.lambdas, study.train_mse, study.test_mse, study.cv_mse, strict=True)),
         long=True,
     )

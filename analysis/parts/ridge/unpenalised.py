@@ -10,9 +10,9 @@ from analysis.methods.dataset import Dataset
 from analysis.methods.ridge import Recipe, fit, learning_curve, singular_values
 from analysis.methods.ridge.risk import prepared
 from analysis.methods.ridge.study import Study, ratio, without_rounding
-from analysis.parts.ridge.certainty import error_split
+from analysis.parts.ridge.certainty import estimate_bias_variance
 from analysis.parts.ridge.forecast import predictions
-from analysis.parts.ridge.names import Shape
+from analysis.parts.ridge.plan import Shape
 from analysis.parts.ridge.sizes import sweep_sizes
 
 SEVERE = 3.0  # This is a multiple of the test MSE of the best positive λ.
@@ -81,7 +81,7 @@ def diagnose(data: Dataset, study: Study) -> Diagnosis:
     recipe = study.recipe
     best = study.best_from(int(study.lambdas[0] == 0))
     path = fit(data.X, data.y, [0, best.penalty], recipe=recipe)
-    split = error_split(data, np.zeros(1), recipe)
+    split = estimate_bias_variance(data, np.zeros(1), recipe)
     counts_intercept = recipe.intercept == "penalised"
     norms = np.hypot(np.linalg.norm(path.weights, axis=0), counts_intercept * path.intercepts)
     return Diagnosis(
