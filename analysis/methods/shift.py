@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtr, fdtrc
 
-from analysis.methods.arrays import Floats
+from analysis.methods.arrays import Floats, one_blas_thread
 from analysis.methods.ridge.risk import FEWEST_RESIDUAL_DF, LeastSquares, with_ones
 
 SIGNIFICANCE = 1e-4  # A dozen tests then raise a false alarm on about one run in a thousand.
@@ -18,21 +18,15 @@ ROUNDING = 1e-12  # A variance this small beside the labels' mean square is no e
 
 @dataclass(frozen=True)
 class Shift:
-    """How the test labels differ from the training labels.
+    """How the test labels differ from the training labels. A pair is training, then test."""
 
-    Attributes:
-        kinds: Those of "mean", "spread", "noise" and "weights" that differ beyond chance.
-        offset: How much higher a test label is than a training label with the same features.
-        deviations: The standard deviations of the training labels and of the test labels.
-        noises: The standard deviations of their noise, if both files have the rows to tell.
-    """
-
-    kinds: tuple[str, ...]
-    offset: float
-    deviations: tuple[float, float]
-    noises: tuple[float, float] | None
+    kinds: tuple[str, ...]  # Those of "mean", "spread", "noise" and "weights" that are significant.
+    offset: float  # A test label is this much above a training label with the same features.
+    deviations: tuple[float, float]  # These are the labels' standard deviations.
+    noises: tuple[float, float] | None  # These are the noise's, if both files have enough rows.
 
 
+@one_blas_thread()
 def find_shift(X: Floats, y: Floats, X_test: Floats, y_test: Floats) -> Shift:
     """X may have fewer rows than columns. With too few test rows, the features are not used."""
     if len(y_test) < X.shape[1] + 1 + FEWEST_RESIDUAL_DF:

@@ -61,38 +61,40 @@ class NormalEquations:
             steps: About how many products may be taken in all.
             error: The share of b that may be left in the residual, if more than rounding.
         """
-        odd, usual = self._ill_scaled_columns(), np.ones(len(b))
-        usual[odd] = 0
-        sizes = self.sizes[usual > 0]
-        times = (lambda v: usual * self.times(v)) if len(odd) else self.times
+        ill, mask = self._ill_scaled_columns(), np.ones(len(b))
+        mask[ill] = 0
+        sizes = self.sizes[mask > 0]
+        times = (lambda v: mask * self.times(v)) if len(ill) else self.times
         found = np.ones(len(lambdas), dtype=bool)
 
-        def among_usual(right: Floats, norm: float, share: float) -> Floats:
-            right = usual * right
+        def among_the_rest(right: Floats, norm: float, share: float) -> Floats:
+            right = mask * right
             noise = max(share, EPSILON * self._rows**0.5) * float(np.linalg.norm(right))
             noise += EPSILON * sizes.max() ** 0.5 * norm
-            budget = steps // (len(odd) + 1) if found.any() else 0
+            budget = steps // (len(ill) + 1) if found.any() else 0
             x, converged = lanczos.solve(times, right, lambdas, noise, budget, sizes.min())
             found[~converged] = False
             return x
 
-        weights = among_usual(b, length, error)
-        if len(odd):
-            columns = np.array([self.times(1.0 * (np.arange(len(b)) == j)) for j in odd])
-            norms = np.sqrt(self.sizes[odd])
-            fits = np.stack([among_usual(*each, 0) for each in zip(columns, norms, strict=True)], 1)
-            schur = columns[:, odd] + lambdas[:, None, None] * np.eye(len(odd)) - fits @ columns.T
+        weights = among_the_rest(b, length, error)
+        if len(ill):
+            columns = np.array([self.times(1.0 * (np.arange(len(b)) == j)) for j in ill])
+            norms = np.sqrt(self.sizes[ill])
+            fits = np.stack(
+                [among_the_rest(*each, 0) for each in zip(columns, norms, strict=True)], 1
+            )
+            schur = columns[:, ill] + lambdas[:, None, None] * np.eye(len(ill)) - fits @ columns.T
             units = np.sqrt(norms**2 + lambdas[:, None])
             schur /= units[:, :, None] * units[:, None, :]
             found &= np.linalg.eigvalsh(schur)[:, 0] * TRUSTED_CONDITION > 1
-            right, own = (b[odd] - weights @ columns.T) / units, np.zeros_like(units)
+            right, own = (b[ill] - weights @ columns.T) / units, np.zeros_like(units)
             own[found] = np.linalg.solve(schur[found], right[found, :, None])[..., 0] / units[found]
             weights -= np.einsum("lj,ljp->lp", own, fits)
-            weights[:, odd] = own
+            weights[:, ill] = own
         return weights.T, found
 
     def _ill_scaled_columns(self) -> Ints:
         logs = np.log(self.sizes)
         distances = np.abs(logs - np.quantile(logs, 0.5, method="lower"))
-        odd = np.flatnonzero(distances > np.log(ILL_SCALED))
-        return odd[np.argsort(-distances[odd], kind="stable")[:MOST_ILL_SCALED]]
+        ill = np.flatnonzero(distances > np.log(ILL_SCALED))
+        return ill[np.argsort(-distances[ill], kind="stable")[:MOST_ILL_SCALED]]

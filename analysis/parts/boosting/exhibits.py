@@ -1,16 +1,15 @@
-"""The tables, figures, answers and check of the boosting part."""
+"""The tables, figures and answers of the boosting part."""
 
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
-from analysis import Axis, Check, Figure, Outcome, Panel, Series, Table, source_of
+from analysis import Axis, Figure, Outcome, Panel, Series, Table, source_of
 from analysis.methods.boosting import boost
+from analysis.parts.boosting.checks import check_boosting, symbols
 from analysis.parts.boosting.run import BoostingRun, run_boosting
-from analysis.parts.boosting.symbols import symbols
 
-TABULATED_ROUNDS, SEARCHED_ROUNDS = 6, 10
+TABULATED_ROUNDS = 6
 
 
 def outcome(seed: int) -> Outcome:
@@ -57,21 +56,3 @@ def _panels(found: BoostingRun) -> list[Panel]:
         Panel("Training error under its bounds", x, Axis("Error rate", log=True), bounds),
         Panel("Training and test error", x, Axis("Error rate"), errors),
     ]
-
-
-def check_boosting(run: BoostingRun) -> list[Check]:
-    """The one claim that is argued in words, against a search that knows nothing of it."""
-    steps = run.ensemble.rounds[:SEARCHED_ROUNDS]
-    claim = "The algorithm’s α is the one that a numerical search finds to minimise the normaliser"
-    on = f"in the first {len(steps)} rounds"
-    worst = max(abs(step.alpha - _best_alpha(step.error)) for step in steps)
-    return [Check("boosting-iii", "cor-alpha", claim, on, worst, tolerance=1e-5)]
-
-
-def _best_alpha(error: float) -> float:
-    search = minimize_scalar(
-        lambda alpha: (1 - error) * np.exp(-alpha) + error * np.exp(alpha),
-        bounds=(0, 20),
-        options={"xatol": 1e-9},
-    )
-    return float(search.x)

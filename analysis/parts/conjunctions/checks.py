@@ -1,21 +1,24 @@
-"""Checks each claim about conjunctions on every case with a small d, in exact arithmetic."""
+"""What the conjunction proofs are checked against: a list of every case with a small d."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from analysis import Check, check
 from analysis.methods import conjunctions
 from analysis.methods.conjunctions import Conjunction, Oracle
+from analysis.parts.conjunctions.experiments import Conjunctions
 
 MOST_D = 5
 MOST_D_FOR_SAMPLES = 3  # Every subset of the cube is listed.
 TOLERANCES = [(Fraction(1, 8), Fraction(1, 10)), (Fraction(1, 2), Fraction(1, 100))]  # (ε, δ)
 HALF = Fraction(1, 2)
+MOST_D_FOR_CHANCES = 2  # Every set of points is a state, so d = 3 would need 256 of them.
 
 
 @cache
@@ -35,6 +38,7 @@ def _targets(most: int = MOST_D) -> Iterator[tuple[int, Conjunction, frozenset[i
 
 
 def check_conjunctions() -> list[Check]:
+    """The arithmetic is exact, and nothing is random."""
     small, tiny = f"d ≤ {MOST_D}", f"d ≤ {MOST_D_FOR_SAMPLES}"
     return [
         _exhaustive(
@@ -160,3 +164,38 @@ def _half_is_unreachable() -> Iterator[bool]:
     for d, _, accepted in _targets():
         if d >= 3 and len(accepted) == 1:
             yield all(2 * len(accepted ^ h) != 2**d for h in truth_tables(d).values())
+
+
+def symbols(result: Conjunctions) -> list[dict[str, Any]]:
+    """One sample for each number of literals. p is the chance of a consistent bad hypothesis."""
+    targets = {k: Conjunction(ones=2**k - 1) for k in range(1, result.d + 1)}
+    return [
+        {
+            "k": k,
+            "h(x)": conjunctions.traps(target, result.d)["empty"].hypothesis,
+            r"\mathrm{err}(h)": partial(_uniform_error, target, result.d),
+            r"p(d, \varepsilon, m)": _chance_of_being_fooled,
+        }
+        for k, target in targets.items()
+    ]
+
+
+def _uniform_error(target: Conjunction, d: int, hypothesis: Callable[[int], bool]) -> float:
+    return sum(hypothesis(x) != target(x) for x in range(2**d)) / 2**d
+
+
+def _chance_of_being_fooled(d: int, epsilon: float, m: int) -> float:
+    """The target is the empty conjunction, and each point but one is as rare as ε allows."""
+    if d > MOST_D_FOR_CHANCES:
+        raise ValueError(f"the cases are listed only for d ≤ {MOST_D_FOR_CHANCES}")
+    points, sets = range(2**d), range(2**2**d)
+    chances = np.full(2**d, min(epsilon, 2.0**-d))
+    chances[0] = 1 - chances[1:].sum()
+    moves = np.zeros((len(sets), len(sets)))
+    for seen, x in product(sets, points):
+        moves[seen, seen | 1 << x] += chances[x]
+    hypotheses = [Conjunction(*bits) for bits in product(points, points) if not bits[0] & bits[1]]
+    mistakes = [[x for x in points if not hypothesis(x)] for hypothesis in hypotheses]
+    bad = [sum(1 << x for x in wrong) for wrong in mistakes if chances[wrong].sum() >= epsilon]
+    fooled = [seen for seen in sets if any(not seen & wrong for wrong in bad)]
+    return float(np.linalg.matrix_power(moves, m)[0, fooled].sum())

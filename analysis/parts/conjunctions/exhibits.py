@@ -4,14 +4,13 @@ from dataclasses import asdict, astuple
 
 from analysis import Axis, Figure, Outcome, Panel, Series, Table, source_of
 from analysis.methods.conjunctions import Conjunction
-from analysis.parts.conjunctions.checks import check_conjunctions
+from analysis.parts.conjunctions.checks import check_conjunctions, symbols
 from analysis.parts.conjunctions.experiments import (
     Conjunctions,
     examples_needed,
     measure_cost,
     run_learners,
 )
-from analysis.parts.conjunctions.symbols import symbols
 
 SUBSCRIPT = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 

@@ -7,7 +7,7 @@ import numpy as np
 from analysis import Axis, Figure, Outcome, Panel, Series, Table, source_of
 from analysis.methods.arrays import one_blas_thread
 from analysis.methods.likelihood import maximise, onto_ball
-from analysis.parts.likelihood.checks import check_likelihood
+from analysis.parts.likelihood.checks import check_likelihood, symbols
 from analysis.parts.likelihood.experiments import (
     Accuracy,
     Example,
@@ -15,7 +15,6 @@ from analysis.parts.likelihood.experiments import (
     accuracy,
     three_points,
 )
-from analysis.parts.likelihood.symbols import symbols
 
 ANGLES = np.linspace(0, 2 * np.pi, 241)
 

@@ -73,12 +73,10 @@ def advice(unread: Sequence[str], plan: Plan) -> str:
     subsets = [shape for shape in found if shape.parent in (sets or plan.sets)]
     if not (names := [name for name, shape in files.items() if shape in sets + subsets]):
         return ""
-    shown = formats.joined(
-        names if len(names) < 5 else [*names[:3], f"{len(names) - 3} more files"]
-    )
+    shown = names if len(names) < 5 else [*names[:3], f"{len(names) - 3} more files"]
     lines = [
-        f"The ridge part does not read {shown}, because its settings name other data sets. "
-        f"To use {'them' if len(names) > 1 else 'it'}, put this in _quarto.yml:\n",
+        f"The ridge part does not read {formats.joined(shown)}, because its settings name other "
+        f"data sets. To use {'them' if len(names) > 1 else 'it'}, put this in _quarto.yml:\n",
         "workings:\n  ridge:",
     ]
     if sets:
@@ -87,9 +85,8 @@ def advice(unread: Sequence[str], plan: Plan) -> str:
         kept = () if sets else plan.subsets
         lines.append(f"    subsets: [{_with_commas([*kept, *subsets])}]")
     if sets:
-        lines.append(
-            f"\nThat replaces {_with_commas(plan.sets)}. Add any of those that you still want."
-        )
+        replaced = _with_commas(plan.sets)
+        lines.append(f"\nThat replaces {replaced}. Add any of those that you still want.")
     if lacking := [f for s in sets for f in (s.train_file, s.test_file) if not _has(unread, f)]:
         lines.append(f"Each set needs two files, so add {formats.joined(lacking)} to the data.")
     return "\n".join(lines)

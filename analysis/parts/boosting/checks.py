@@ -1,4 +1,4 @@
-"""The values that the symbols of the boosting proofs have on real runs."""
+"""What the boosting proofs are checked against: a numerical search, and real runs' values."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,13 +6,34 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
+from analysis import Check
 from analysis.methods.arrays import Floats
 from analysis.methods.boosting import Classifier, Ensemble, boost, error_rate
 from analysis.parts.boosting.run import POINTS, BoostingRun
 
+SEARCHED_ROUNDS = 10
 # The printed sums are evaluated term by term, so only a short run can have all the points.
 POINTS_AND_ROUNDS = [(16, 6), (12, 1), (24, 3), (10, 4), (POINTS, 2)]
+
+
+def check_boosting(run: BoostingRun) -> list[Check]:
+    """The one claim that is argued in words, against a search that knows nothing of it."""
+    steps = run.ensemble.rounds[:SEARCHED_ROUNDS]
+    claim = "The algorithm’s α is the one that a numerical search finds to minimise the normaliser"
+    on = f"in the first {len(steps)} rounds"
+    worst = max(abs(step.alpha - _best_alpha(step.error)) for step in steps)
+    return [Check("boosting-iii", "cor-alpha", claim, on, worst, tolerance=1e-5)]
+
+
+def _best_alpha(error: float) -> float:
+    search = minimize_scalar(
+        lambda alpha: (1 - error) * np.exp(-alpha) + error * np.exp(alpha),
+        bounds=(0, 20),
+        options={"xatol": 1e-9},
+    )
+    return float(search.x)
 
 
 def symbols(run: BoostingRun) -> list[dict[str, Any]]:
