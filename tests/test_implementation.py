@@ -15,6 +15,7 @@ from tests.conftest import ROOT, chunk, configure, pdf_pages, write
 
 TEXTBOOK = (ROOT / "analysis/parts/ridge/program/implementation.py").read_text()
 QUICK = {"parts": ["ridge"], "lambdas": [0, 1, 20, 100], "repeats": 2}
+SMALL = {"sets": ["60-5", "20-30"], "subsets": [], "sample": {"test_rows": 40}}
 
 
 @pytest.mark.parametrize(
@@ -44,32 +45,30 @@ QUICK = {"parts": ["ridge"], "lambdas": [0, 1, 20, 100], "repeats": 2}
         ("w[0] + X", "w[0] + Z", "mse", "NameError"),
     ],
 )
-def test_a_common_mistake_is_found_with_its_cause(
-    workings, data, tmp_path, old, new, function, cause
-):
-    configure(tmp_path, **QUICK)
+def test_a_common_mistake_is_found_with_its_cause(workings, tmp_path, old, new, function, cause):
+    configure(tmp_path, **QUICK, ridge=SMALL)
     assert old in TEXTBOOK
     Path("implementation.py").write_text(TEXTBOOK.replace(old, new))
-    run = workings("answers", data)
+    run = workings("answers")
     line = TEXTBOOK[: TEXTBOOK.index(f"def {function}(")].count("\n") + 1 + 2 * (function == "mse")
     assert run.code == 1
     assert f"implementation.py, line {line}: " in run.err
     assert cause in run.err
 
 
-def test_a_missing_function_is_named(workings, data, tmp_path):
-    configure(tmp_path, **QUICK)
+def test_a_missing_function_is_named(workings, tmp_path):
+    configure(tmp_path, **QUICK, ridge=SMALL)
     Path("implementation.py").write_text(TEXTBOOK.replace("def cross_validate", "def cv"))
-    assert "must define cross_validate(X, y, lam, folds)" in workings("answers", data).err
+    assert "must define cross_validate(X, y, lam, folds)" in workings("answers").err
 
 
-def test_a_students_program_is_never_cached(workings, data, tmp_path, monkeypatch):
-    configure(tmp_path, **QUICK)
+def test_a_students_program_is_never_cached(workings, tmp_path, monkeypatch):
+    configure(tmp_path, **QUICK, ridge=SMALL)
     scaled = TEXTBOOK.replace("+ lam *", "+ int(__import__('os').environ['SCALE']) * lam *")
     Path("implementation.py").write_text(scaled)
     for scale, code in (("1", 0), ("2", 1)):
         monkeypatch.setenv("SCALE", scale)
-        assert workings("answers", data).code == code
+        assert workings("answers").code == code
 
 
 def unzipped(workings, data):

@@ -178,7 +178,7 @@ def test_nearly_equal_columns_are_left_to_the_direct_solver(levels, apart):
 
 def test_penalties_that_run_out_of_steps_are_left_to_the_direct_solver(levels):
     X, y, _ = levels
-    one_block = patch.object(sparse_design.SparseDesign, "_cost", lambda *_: 1200)
+    one_block = patch.object(sparse_design.SparseDesign, "_cost", lambda *_, **__: 1200)
     with as_if_large(), one_block, watching_direct_solvers() as direct:
         path = fit(sparse.csr_array(X), y, [1e-3, 1e4])
     assert [call.args[2].tolist() for call in direct.call_args_list] == [[1e-3]]

@@ -12,7 +12,7 @@ from scipy.stats import ttest_rel
 from analysis import Recipe, fit, learning_curve
 from analysis.methods.ridge.risk import LeastSquares, bias_variance, predict_error, with_ones
 from analysis.methods.shift import find_shift
-from tests.conftest import SHARED, needs_real_data
+from tests.conftest import SHARED, configure, needs_real_data
 
 INTERCEPTS = ["penalised", "free", "none"]
 
@@ -97,7 +97,8 @@ def test_the_real_editions_raise_no_caution_and_follow_the_theory(year, workings
     assert np.median(np.abs(learning["predicted"] / measured - 1)) < 0.06
 
 
-def test_the_range_of_equally_good_penalties_is_that_of_paired_t_tests(workings, data):
+def test_the_range_of_equally_good_penalties_is_that_of_paired_t_tests(workings, data, tmp_path):
+    configure(tmp_path, repeats=1)
     found = json.loads(workings("answers", data, "--only", "ridge", "--json").out)
     found = found["ridge"]["datasets"]["100-10"]
     train, test = (
@@ -118,7 +119,8 @@ def is_worse(errors, others):
     return ttest_rel(errors, others, alternative="greater").pvalue < 0.025
 
 
-def test_a_shift_is_named_with_its_sets_and_its_size(workings, data):
+def test_a_shift_is_named_with_its_sets_and_its_size(workings, data, tmp_path):
+    configure(tmp_path, repeats=1, lambdas=[0, 10, 150])
     file = data / "test-1000-100.csv"
     table = np.loadtxt(file, delimiter=",", skiprows=1) + np.eye(101)[-1] * 3
     np.savetxt(file, table, "%.6g", ",", header=file.read_text().split()[0], comments="")

@@ -11,7 +11,7 @@ from analysis.exhibits.checks import Check, exceptions
 from analysis.methods import boosting, conjunctions, likelihood
 from analysis.methods.boosting import Stump, boost, error_rate, listed, stumps
 from analysis.methods.conjunctions import Conjunction, Oracle, learn_by_queries
-from analysis.parts.boosting.exhibits import check_boosting
+from analysis.parts.boosting.checks import check_boosting
 from analysis.parts.boosting.run import run_boosting
 from analysis.parts.conjunctions.checks import truth_tables
 from analysis.parts.likelihood import checks as likelihood_checks
