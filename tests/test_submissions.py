@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from analysis.errors import Problem
 from analysis.inputs.sources import Source
 from analysis.project.layout import write_all
+from analysis.teaching.answer_matching import matches
+from analysis.teaching.answer_sheets import read_answers
 from analysis.teaching.archives import TooLarge, opened
 from analysis.teaching.downloads import sort_download
 from analysis.teaching.key import Item
 from analysis.teaching.roster import Student, read_roster
-from analysis.teaching.sheets import read_answers
-from analysis.teaching.typed import matches
 from tests.students import zipped
 
 ITEMS = [

@@ -7,16 +7,16 @@ from functools import partial
 from typing import Any
 
 from analysis.maths.errors import Unreadable
+from analysis.maths.evaluation.run import Sample
 from analysis.maths.judging import Judge
-from analysis.maths.meaning import declarations
-from analysis.maths.meaning.scope import Scope
 from analysis.maths.results import Formula, Step
+from analysis.maths.semantics import declarations
+from analysis.maths.semantics.scope import Scope
 from analysis.maths.steps import Derivation, guarded
 from analysis.maths.syntax import markdown
 from analysis.maths.syntax.markdown import Macro, Piece
 from analysis.maths.syntax.statements import Statement, statements
 from analysis.maths.syntax.tokens import Token, tokenise
-from analysis.maths.values.run import Sample
 
 Values = Mapping[str, Any]
 RELATION = re.compile(r"[=<>≤≥≠≈]|\\([lg]eq?(slant)?|neq?|[lg]t|approx|equiv|succ(eq)?)(?![a-z])")

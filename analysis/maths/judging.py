@@ -10,12 +10,9 @@ from decimal import Decimal
 from itertools import cycle
 from random import Random
 
-from analysis.maths import wording
+from analysis.maths import messages
 from analysis.maths.errors import OutsideDomain, Undefined, Unreadable
-from analysis.maths.meaning.scope import Scope
-from analysis.maths.results import Step
-from analysis.maths.tree import Node, has_moment
-from analysis.maths.values.arithmetic import (
+from analysis.maths.evaluation.arithmetic import (
     CONTEXT,
     ONE,
     SMALLEST_FLOAT,
@@ -24,9 +21,12 @@ from analysis.maths.values.arithmetic import (
     entries,
     size,
 )
-from analysis.maths.values.drawing import Point
-from analysis.maths.values.evaluator import MOST_WORK, Evaluator
-from analysis.maths.values.run import Sample
+from analysis.maths.evaluation.evaluator import MOST_WORK, Evaluator
+from analysis.maths.evaluation.run import Sample
+from analysis.maths.evaluation.sampling import Point
+from analysis.maths.results import Step
+from analysis.maths.semantics.scope import Scope
+from analysis.maths.tree import Node, has_moment
 
 TOLERANCE = Decimal("1e-10")
 MOST_NOISE = Decimal("1e-6")
@@ -66,7 +66,7 @@ class _Tally:
             raise Unreadable(f"This step could not be tested, because {reason}.")
         drawn = sum(bool(identity) for _, identity in self.gaps)
         samples = len({place for place, _ in self.gaps}) if uses_run else 0
-        return Step(0, "checked", wording.evidence(drawn, samples), float(max(self.gaps.values())))
+        return Step(0, "checked", messages.evidence(drawn, samples), float(max(self.gaps.values())))
 
 
 @dataclass(frozen=True)
@@ -119,10 +119,10 @@ def judge(claim: Node, scope: Scope, samples: Sequence[Sample], seed: int) -> St
             tally.repeats = tally.repeats + 1 if address in tally.gaps else 0
             tally.gaps[address] = gap
         except _False as sides:
-            where = wording.place(point, place + 1 if samples[1:] else 0, uses_run)
+            where = messages.place(point, place + 1 if samples[1:] else 0, uses_run)
             return Step(0, "false", message=f"This step is false: {where}{sides}.")
         except (Undefined, ArithmeticError) as failure:
-            tally.failures[wording.reason(failure)] += 1
+            tally.failures[messages.reason(failure)] += 1
         tally.work += min(point.work, MOST_WORK * 2 // 3)  # One huge point is not the end.
         is_done = tally.work > MOST_WORK or not point.identity or tally.is_enough(claim)
         if is_done and attempt + 1 >= len(samples):
@@ -155,7 +155,7 @@ def _require_same_domain(claim: Node, point: Point, failure: OutsideDomain) -> N
     """ln x² = 2 ln x is false at a negative x, where only one side has a value."""
     for side, other, tree in [("left", "right", claim.parts[0]), ("right", "left", claim.parts[1])]:
         with suppress(OutsideDomain):
-            value = wording.shown(Evaluator(point).value(tree))
+            value = messages.shown(Evaluator(point).value(tree))
             raise _False(f"the {side} is {value}, but the {other} has no value because {failure}")
 
 
@@ -175,7 +175,7 @@ def _weighed(claim: Node, point: Point) -> Decimal:
             raise _Blurred(BLURRED)
         if gap * scale < SAFETY * sum(noises):
             return gap * scale / max(ONE, scale)
-    raise _False(wording.sides(left, right, claim.text))
+    raise _False(messages.sides(left, right, claim.text))
 
 
 def _missed(left: Value, relation: str, right: Value) -> Decimal | None:
@@ -215,5 +215,5 @@ def _rounded(claim: Node, point: Point) -> Decimal:
         )
     left, right = map(Evaluator(point).number, claim.parts)
     if abs(left - right) >= ONE.scaleb(-len(last.text.partition(".")[2])):
-        raise _False(wording.sides(left, right, claim.text))
+        raise _False(messages.sides(left, right, claim.text))
     return abs(left - right) / (max(abs(left), abs(right)) or ONE)

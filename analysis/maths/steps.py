@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from analysis.maths.errors import Unreadable
 from analysis.maths.judging import Judge
-from analysis.maths.meaning import declarations, heads
-from analysis.maths.meaning.reading import Reader
-from analysis.maths.meaning.scope import Scope
 from analysis.maths.results import Step
+from analysis.maths.semantics import declarations, definitions
+from analysis.maths.semantics.analyser import Reader
+from analysis.maths.semantics.scope import Scope
 from analysis.maths.syntax.parser import parse
 from analysis.maths.syntax.statements import Statement
 from analysis.maths.syntax.tokens import Token
@@ -109,7 +109,7 @@ class Derivation:
         if statement.signs[:1] not in (["="], [":="]):
             return None
         left, right = map(parse, statement.sides[:2])
-        return heads.defined(left, right, self.scope, statement.signs[0] == ":=")
+        return definitions.defined(left, right, self.scope, statement.signs[0] == ":=")
 
     def _follows(self, premises: Sequence[Statement], statement: Statement, place: int) -> Step:
         """A line follows from the line before it, or else from the first line."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from analysis.formats import printable
+from analysis.teaching.answer_matching import matches, readings
 from analysis.teaching.contests import MEASURES, Standing
 from analysis.teaching.grading import Result, Status
 from analysis.teaching.scoring import Score, Verdict
-from analysis.teaching.typed import matches, readings
 
 MOST_ROWS = 4  # A question lists this many of its wrong answers.
 UNDECIDED = "Your instructor will decide the points that could not be marked."

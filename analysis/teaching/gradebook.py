@@ -20,11 +20,11 @@ from analysis.publishing.manifest import Stamp, read_manifest
 from analysis.publishing.outputs import OutputFolder
 from analysis.teaching import key
 from analysis.teaching.contests import Standing, leaderboard, standings
-from analysis.teaching.copying import signs_of_copying
 from analysis.teaching.downloads import sort_download
 from analysis.teaching.feedback import feedback
 from analysis.teaching.grading import Result, Status, result_of
 from analysis.teaching.key import CLASS, ISSUE, ClassKey, EditionKey
+from analysis.teaching.plagiarism import signs_of_copying
 from analysis.teaching.roster import SAFE_ID, Student
 from analysis.teaching.scoring import Scorer
 

@@ -10,13 +10,13 @@ from analysis import limits
 from analysis.errors import Problem, described
 from analysis.formats import quoted
 from analysis.inputs.sources import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, Source
+from analysis.teaching.answer_matching import readings
+from analysis.teaching.answer_sheets import read_answers
 from analysis.teaching.archives import TooLarge, opened
 from analysis.teaching.contests import Entry, Labels
 from analysis.teaching.key import SHEET
 from analysis.teaching.names import own_name
 from analysis.teaching.scoring import Score, Scorer
-from analysis.teaching.sheets import read_answers
-from analysis.teaching.typed import readings
 
 READABLE = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES)
 # A file of one of these kinds may hold the answers, whatever it is called.

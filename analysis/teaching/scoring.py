@@ -9,11 +9,11 @@ from analysis.engine.settings import Marking
 from analysis.errors import Problem
 from analysis.exhibits.marks import Value
 from analysis.inputs.sources import Source
+from analysis.teaching.answer_matching import matches, readings
+from analysis.teaching.answer_sheets import read_answers
 from analysis.teaching.archives import files_under
 from analysis.teaching.contests import Labels
 from analysis.teaching.key import SHEET, EditionKey, Item, Question, load
-from analysis.teaching.sheets import read_answers
-from analysis.teaching.typed import matches, readings
 
 # A cause must explain this share of the answers that it bears on. A few may match by chance.
 EXPLAINED = 0.75

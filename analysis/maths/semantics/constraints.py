@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from analysis.maths.meaning.scope import Scope, Symbol
+from analysis.maths.semantics.scope import Scope, Symbol
 from analysis.maths.tree import ONE, TRUE, ZERO, Node, free_names, has_moment, node, variable, walk
 
 FLIPPED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from analysis.maths.errors import Unreadable
-from analysis.maths.meaning import big_operators, derivatives
-from analysis.maths.meaning.names import (
+from analysis.maths.semantics import big_operators, calculus
+from analysis.maths.syntax.nodes import (
     Factors,
     Name,
     atom_of,
@@ -22,7 +22,7 @@ from analysis.maths.syntax.vocabulary import BIG_OPERATORS, FUNCTIONS
 from analysis.maths.tree import INFINITY, ONE, Node, node
 
 if TYPE_CHECKING:
-    from analysis.maths.meaning.reading import Reader
+    from analysis.maths.semantics.analyser import Reader
 
 CONSTANTS = {"e": node("function", ONE, text="exp"), "π": Node("pi"), "∞": INFINITY}
 IDENTITIES = ("I", r"\mathbf{I}")
@@ -76,9 +76,9 @@ def operator(
         value = node("extreme", *map(reader.read, items(call[0])), text=word)
         return reader.scripted(value, call[1]), rest[1:]
     if word == "nabla" or (word == "partial" and below):
-        return derivatives.gradient(reader, below, above, rest)
+        return calculus.gradient(reader, below, above, rest)
     if word == "lim" and below:
-        return derivatives.limit(reader, below, rest), ()
+        return calculus.limit(reader, below, rest), ()
     if word in ("sum", "prod") and not below:
         below = big_operators.only_index(reader, rest)
     if word in BIG_OPERATORS and below:

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analysis.maths.errors import OutsideDomain, Undefined, Unreadable
-from analysis.maths.tree import TRUE, Node, free_names, node, number, variable, walk
-from analysis.maths.values import calculus
-from analysis.maths.values.arithmetic import (
+from analysis.maths.evaluation import numerics
+from analysis.maths.evaluation.arithmetic import (
     ONE,
     SNAP,
     ZERO,
@@ -25,9 +24,10 @@ from analysis.maths.values.arithmetic import (
     size,
     whole,
 )
+from analysis.maths.tree import TRUE, Node, free_names, node, number, variable, walk
 
 if TYPE_CHECKING:
-    from analysis.maths.values.evaluator import Evaluator
+    from analysis.maths.evaluation.evaluator import Evaluator
 
 MOST_TERMS = 20_000
 
@@ -37,7 +37,7 @@ def _sum(evaluator: "Evaluator", tree: Node) -> Value:
     if domain.kind == "range" and evaluator.number(domain.parts[1]).is_infinite():
         start = whole(evaluator.value(domain.parts[0]), "the limit of a range")
         members = _chosen(evaluator, tree, map(Decimal, count(start)))
-        return evaluator.measured(*calculus.series(map(_body(evaluator, tree), members)))
+        return evaluator.measured(*numerics.series(map(_body(evaluator, tree), members)))
     return reduce(add, map(_body(evaluator, tree), _chosen(evaluator, tree)), ZERO)
 
 
@@ -54,7 +54,7 @@ def _optimum(evaluator: "Evaluator", tree: Node) -> Value:
                 raise Undefined("an optimum is taken over nothing")
             return sign * scalar(body(x))
 
-        place, least = calculus.minimum(height, *map(evaluator.number, tree.parts[0].parts))
+        place, least = numerics.minimum(height, *map(evaluator.number, tree.parts[0].parts))
         return (
             evaluator.measured(*place) if "arg" in tree.kind else sign * evaluator.measured(*least)
         )
@@ -96,7 +96,7 @@ def _geometric(evaluator: "Evaluator", tree: Node) -> Value:
 def _at(evaluator: "Evaluator", tree: Node) -> Value:
     """The value at one end, or the difference between the values at two."""
     values = [
-        evaluator.measured(*calculus.limit(_body(evaluator, tree), scalar(end), ""))
+        evaluator.measured(*numerics.limit(_body(evaluator, tree), scalar(end), ""))
         if size(end).is_infinite()
         else _body(evaluator, tree)(end)
         for end in map(evaluator.value, tree.parts[0].parts)
@@ -107,7 +107,7 @@ def _at(evaluator: "Evaluator", tree: Node) -> Value:
 def _limit(evaluator: "Evaluator", tree: Node) -> Value:
     towards = tree.parts[0]
     target = evaluator.number(towards.parts[0])
-    return evaluator.measured(*calculus.limit(_body(evaluator, tree), target, towards.text))
+    return evaluator.measured(*numerics.limit(_body(evaluator, tree), target, towards.text))
 
 
 def _integral(evaluator: "Evaluator", tree: Node) -> Value:
@@ -122,7 +122,7 @@ def _integral(evaluator: "Evaluator", tree: Node) -> Value:
     landmarks = {mark for mark in marks if not is_matrix(mark)}
     is_hard = (high - low).is_infinite() or scope.has_jumps(tree) or high - low > 20
     return evaluator.measured(
-        *calculus.integral(_body(evaluator, tree), low, high, landmarks if is_hard else set())
+        *numerics.integral(_body(evaluator, tree), low, high, landmarks if is_hard else set())
     )
 
 
@@ -141,7 +141,7 @@ def _derivative(evaluator: "Evaluator", tree: Node) -> Value:
             found = evaluator.given({key: changed if is_matrix(at) else x}, body)
             return found if is_matrix(found) else scalar(found)
 
-        return calculus.derivative(moved, entries(at)[place], step)
+        return numerics.derivative(moved, entries(at)[place], step)
 
     places = np.array(range(np.size(at)), dtype=object).reshape(np.shape(at) or (1, 1))
     if target.kind == "entry":

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from analysis.maths.errors import Unreadable
-from analysis.maths.meaning.built_ins import CONSTANTS
-from analysis.maths.meaning.conditions import constrained
-from analysis.maths.meaning.heads import defined, head, is_known, unsquared
-from analysis.maths.meaning.names import brackets, factors, spelled
-from analysis.maths.meaning.reading import Reader
-from analysis.maths.meaning.scope import WHOLE, Scope, Symbol
-from analysis.maths.meaning.sets import with_law, with_set
+from analysis.maths.semantics.analyser import Reader
+from analysis.maths.semantics.built_ins import CONSTANTS
+from analysis.maths.semantics.constraints import constrained
+from analysis.maths.semantics.definitions import defined, head, is_known, unsquared
+from analysis.maths.semantics.domains import with_law, with_set
+from analysis.maths.semantics.scope import WHOLE, Scope, Symbol
+from analysis.maths.syntax.nodes import brackets, factors, spelled
 from analysis.maths.syntax.parser import parse
 from analysis.maths.syntax.statements import Statement
 from analysis.maths.syntax.tokens import Token, tokenise

@@ -10,10 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.maths.errors import Undefined
-from analysis.maths.meaning.scope import Scope, Symbol
-from analysis.maths.tree import Node
-from analysis.maths.values import arithmetic, laws, solving
-from analysis.maths.values.arithmetic import (
+from analysis.maths.evaluation import arithmetic, distributions, solving
+from analysis.maths.evaluation.arithmetic import (
     DIGITS,
     ONE,
     ZERO,
@@ -26,8 +24,10 @@ from analysis.maths.values.arithmetic import (
     size,
     whole,
 )
-from analysis.maths.values.evaluator import Evaluator
-from analysis.maths.values.run import Sample
+from analysis.maths.evaluation.evaluator import Evaluator
+from analysis.maths.evaluation.run import Sample
+from analysis.maths.semantics.scope import Scope, Symbol
+from analysis.maths.tree import Node
 
 INFINITY = Decimal("Infinity")
 SPECIAL = [Decimal(text) for text in ("0", "1", "-1", "0.5", "2")]
@@ -70,7 +70,7 @@ class Point:
         self.cells: dict[Cell, Value] = {}
         self.noted: dict[Key, Value] = {}
         self._spans: dict[Cell, Span] = {}
-        self._chances: dict[str, laws.Table] = {}
+        self._chances: dict[str, distributions.Table] = {}
         self._luck: dict[Hashable, float] = {}
         self._waves: dict[Hashable, Decimal] = {}
 
@@ -102,7 +102,7 @@ class Point:
                 self._fill(cell, symbol, dict(zip(keys, given, strict=False)))
         return self.cells[cell]
 
-    def chances(self, name: str) -> laws.Table:
+    def chances(self, name: str) -> distributions.Table:
         """Return the chances of the outcomes of an arbitrary distribution."""
         if name not in self._chances:
             cuts = [0, *sorted(self.rng.sample(range(1, 20), 3 if name == "random" else 2)), 20]

@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analysis.maths.errors import Undefined, Unreadable
-from analysis.maths.meaning.scope import Symbol
-from analysis.maths.tree import Node, free_names, node
-from analysis.maths.values import laws
-from analysis.maths.values.arithmetic import (
+from analysis.maths.evaluation import distributions
+from analysis.maths.evaluation.arithmetic import (
     ONE,
     ZERO,
     Key,
@@ -23,9 +21,11 @@ from analysis.maths.values.arithmetic import (
     scalar,
     size,
 )
+from analysis.maths.semantics.scope import Symbol
+from analysis.maths.tree import Node, free_names, node
 
 if TYPE_CHECKING:
-    from analysis.maths.values.evaluator import Evaluator
+    from analysis.maths.evaluation.evaluator import Evaluator
 
 
 @dataclass
@@ -44,7 +44,7 @@ class _Branch(Exception):
     average: Average
     experiment: Hashable
     law: str
-    table: laws.Table
+    table: distributions.Table
 
 
 def _mean(evaluator: "Evaluator", tree: Node) -> Value:
@@ -85,7 +85,7 @@ def _mean(evaluator: "Evaluator", tree: Node) -> Value:
                 parts.append(multiply(weight, part))
             average.outcomes.pop(branch.experiment, None)
             sizes = list(map(size, parts))
-            if any(10 * sizes[end] > sum(sizes) for end in laws.TAILS.get(branch.law, ())):
+            if any(10 * sizes[end] > sum(sizes) for end in distributions.TAILS.get(branch.law, ())):
                 raise Undefined("an expectation lies too far out in a tail") from None
             return sum(chances, ZERO), reduce(add, parts)
 
@@ -115,7 +115,7 @@ def random_value(evaluator: "Evaluator", symbol: Symbol, law: Node, given: list[
     )
     if average and experiment in average.outcomes:
         outcome = average.outcomes[experiment]
-    elif average and average.has_jumps and law.text in laws.QUADRATURES:
+    elif average and average.has_jumps and law.text in distributions.QUADRATURES:
         raise Unreadable(
             f"An event, |…|, min or max of the continuous variable {symbol.name} "
             "cannot be averaged accurately."
@@ -145,13 +145,13 @@ def random_value(evaluator: "Evaluator", symbol: Symbol, law: Node, given: list[
 
 def _table(
     evaluator: "Evaluator", symbol: Symbol, law: Node, given: list[Value], nodes: int
-) -> laws.Table:
+) -> distributions.Table:
     if not law.parts:
         return evaluator.source.chances(law.text if law.text == "random" else symbol.name)
     indices: dict[Key, Value] = {
         (name, ()): value for name, value in zip(symbol.parameters, given, strict=True)
     }
-    return laws.table(
+    return distributions.table(
         law.text, [scalar(evaluator.given(indices, part)) for part in law.parts], nodes
     )
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from analysis.maths.errors import Unreadable
-from analysis.maths.meaning.names import (
+from analysis.maths.semantics.scope import Symbol
+from analysis.maths.syntax.nodes import (
     Factors,
     items,
     script_of,
@@ -12,12 +13,11 @@ from analysis.maths.meaning.names import (
     spelled_row,
     unscripted,
 )
-from analysis.maths.meaning.scope import Symbol
 from analysis.maths.syntax.vocabulary import BIG_OPERATORS
 from analysis.maths.tree import INFINITY, ONE, TRUE, Node, node, variable, walk
 
 if TYPE_CHECKING:
-    from analysis.maths.meaning.reading import Reader
+    from analysis.maths.semantics.analyser import Reader
 
 
 def big_operator(

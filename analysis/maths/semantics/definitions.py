@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from analysis.maths.meaning.built_ins import CONSTANTS, MOMENTS
-from analysis.maths.meaning.names import (
+from analysis.maths.semantics.analyser import Reader
+from analysis.maths.semantics.built_ins import CONSTANTS, MOMENTS
+from analysis.maths.semantics.scope import WHOLE, Scope, Symbol
+from analysis.maths.syntax.nodes import (
     Name,
     brackets,
     factors,
@@ -14,8 +16,6 @@ from analysis.maths.meaning.names import (
     subscripts,
     unscripted,
 )
-from analysis.maths.meaning.reading import Reader
-from analysis.maths.meaning.scope import WHOLE, Scope, Symbol
 from analysis.maths.tree import Node, node, variable, walk
 
 INDEX_LETTERS = frozenset("ijklmnt")

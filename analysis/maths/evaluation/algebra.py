@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analysis.maths.errors import Undefined, Unreadable
-from analysis.maths.tree import Node, number
-from analysis.maths.values import arithmetic
-from analysis.maths.values.arithmetic import (
+from analysis.maths.evaluation import arithmetic
+from analysis.maths.evaluation.arithmetic import (
     ONE,
     SNAP,
     ZERO,
@@ -26,9 +25,10 @@ from analysis.maths.values.arithmetic import (
     size,
     whole,
 )
+from analysis.maths.tree import Node, number
 
 if TYPE_CHECKING:
-    from analysis.maths.values.evaluator import Evaluator
+    from analysis.maths.evaluation.evaluator import Evaluator
 
 ORDERS = {"<": (-1,), "≤": (-1, 0), "=": (0,), "≥": (0, 1), ">": (1,), "≠": (-1, 1)}
 

@@ -10,10 +10,8 @@ from typing import Protocol
 import numpy as np
 
 from analysis.maths.errors import Undefined, Unreadable
-from analysis.maths.meaning.scope import Scope, Symbol
-from analysis.maths.tree import Node, node
-from analysis.maths.values import algebra, arithmetic, binders, expectations, laws
-from analysis.maths.values.arithmetic import (
+from analysis.maths.evaluation import algebra, arithmetic, binders, distributions, expectations
+from analysis.maths.evaluation.arithmetic import (
     ZERO,
     Key,
     Value,
@@ -25,7 +23,9 @@ from analysis.maths.values.arithmetic import (
     scalar,
     size,
 )
-from analysis.maths.values.run import Sample
+from analysis.maths.evaluation.run import Sample
+from analysis.maths.semantics.scope import Scope, Symbol
+from analysis.maths.tree import Node, node
 
 RULES = algebra.RULES | binders.RULES | expectations.RULES
 MOST_WORK = 100_000
@@ -43,7 +43,7 @@ class Source(Protocol):
     def drawn(self, symbol: Symbol, given: list[Value], outcome: Hashable = None) -> Value:
         """Return the value of a drawn symbol with these indices and arguments."""
 
-    def chances(self, name: str) -> laws.Table:
+    def chances(self, name: str) -> distributions.Table:
         """Return the chances of the outcomes of an arbitrary distribution."""
 
     def luck(self, experiment: Hashable) -> float:

@@ -10,7 +10,7 @@ from functools import cache, reduce
 from itertools import count, pairwise
 
 from analysis.maths.errors import OutsideDomain, Undefined
-from analysis.maths.values.arithmetic import ONE, ZERO, Value, add, scalar, size
+from analysis.maths.evaluation.arithmetic import ONE, ZERO, Value, add, scalar, size
 
 Function = Callable[[Decimal], Value]
 Estimate = tuple[Value, Decimal]

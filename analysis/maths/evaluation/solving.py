@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from analysis.maths.values.arithmetic import SNAP, ZERO, Value, entries, from_floats
+from analysis.maths.evaluation.arithmetic import SNAP, ZERO, Value, entries, from_floats
 
 MOST_ROUNDS = 12
 NUDGE = Decimal("1e-8")

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from analysis.maths.errors import Unreadable
-from analysis.maths.meaning import built_ins, derivatives
-from analysis.maths.meaning.built_ins import CONSTANTS, INDICATORS
-from analysis.maths.meaning.names import (
+from analysis.maths.semantics import built_ins, calculus
+from analysis.maths.semantics.built_ins import CONSTANTS, INDICATORS
+from analysis.maths.semantics.scope import Scope, Symbol
+from analysis.maths.syntax.nodes import (
     Factors,
     Name,
     atom_of,
@@ -24,7 +25,6 @@ from analysis.maths.meaning.names import (
     unscripted,
     unsigned,
 )
-from analysis.maths.meaning.scope import Scope, Symbol
 from analysis.maths.syntax.vocabulary import BIG_OPERATORS
 from analysis.maths.tree import INFINITY, ONE, Node, free_names, node, number, variable, walk
 
@@ -128,7 +128,7 @@ class Reader:
         for place, factor in enumerate(row):
             if place and atom_of(factor).text == "at":
                 value = Node("group", (Node("term", tuple(row[:place])),))
-                bar = derivatives.evaluated(self, value, unscripted(factor)[1])
+                bar = calculus.evaluated(self, value, unscripted(factor)[1])
                 return self._times(bar, row[place + 1 :])
             if place and factor.kind == "DOTS" and row[place + 1 :]:
                 shown = [each for each in row[:place] if each.text not in ("·", "×")]
@@ -165,7 +165,7 @@ class Reader:
             return self._named(name, rest)
         if atom.kind == "OPERATOR":
             return built_ins.operator(self, atom.text, scripts, rest)
-        if atom.kind == "fraction" and (derivative := derivatives.leibniz(self, atom, rest)):
+        if atom.kind == "fraction" and (derivative := calculus.leibniz(self, atom, rest)):
             return self.scripted(derivative[0], scripts), derivative[1]
         if atom.text == "1" and event_of(script_of(scripts, "down")):
             return self._named(Name(INDICATORS[0], script_of(scripts, "down"), None, ()), rest)
@@ -176,7 +176,7 @@ class Reader:
             value = node(kind, self.read(atom.parts[1]), degree)
             return self.scripted(value, [s for s in scripts if s.kind != "down"]), rest
         if brackets(atom) == "[]" and script_of(scripts, "down") and script_of(scripts, "up"):
-            return derivatives.evaluated(self, atom, scripts), rest
+            return calculus.evaluated(self, atom, scripts), rest
         return self.scripted(self.atom(atom), scripts), rest
 
     def atom(self, atom: Node) -> Node:
@@ -198,7 +198,7 @@ class Reader:
             case "bracket":
                 return self._bracket(brackets(atom), atom.parts[1])
             case "integral":
-                return derivatives.integral(self, atom.parts)
+                return calculus.integral(self, atom.parts)
             case "grid":
                 return self._grid(atom.parts[0].text, [r.parts for r in atom.parts[1:] if r.parts])
         raise Unreadable(r"The dots cannot be read here. Use \sum or \prod.")
@@ -315,7 +315,7 @@ class Reader:
         else:
             given += map(variable, symbol.arguments)
         value = node("symbol", *given, text=symbol.name)
-        value = derivatives.derivative_at(value, order) if order else value
+        value = calculus.derivative_at(value, order) if order else value
         value = node("entry", value, *map(self.read, entry)) if entry else value
         return self.scripted(value, scripts), rest
 

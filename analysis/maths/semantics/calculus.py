@@ -5,7 +5,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from analysis.maths.errors import Unreadable
-from analysis.maths.meaning.names import (
+from analysis.maths.syntax.nodes import (
     Factors,
     atom_of,
     brackets,
@@ -21,7 +21,7 @@ from analysis.maths.syntax.vocabulary import BIG_OPERATORS
 from analysis.maths.tree import ONE, Node, node, variable
 
 if TYPE_CHECKING:
-    from analysis.maths.meaning.reading import Reader
+    from analysis.maths.semantics.analyser import Reader
 
 
 def limit(reader: "Reader", below: Node, row: Factors) -> Node:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.maths.errors import Undefined
-from analysis.maths.values.arithmetic import ONE, Value, choose, from_floats, power, root, whole
+from analysis.maths.evaluation.arithmetic import ONE, Value, choose, from_floats, power, root, whole
 
 Table = list[tuple[Decimal, Value]]
 MOST_OUTCOMES = 300

@@ -4,8 +4,8 @@ import re
 from decimal import Decimal, Overflow
 
 from analysis.maths.errors import Undefined
-from analysis.maths.values.arithmetic import Key, Value, described, is_matrix
-from analysis.maths.values.drawing import Point
+from analysis.maths.evaluation.arithmetic import Key, Value, described, is_matrix
+from analysis.maths.evaluation.sampling import Point
 
 MOST_VALUES, MOST_ENTRIES = 8, 9
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from analysis.maths.errors import Unreadable
-from analysis.maths.meaning.names import brackets, factors, items, unscripted
-from analysis.maths.meaning.reading import Reader, membership
-from analysis.maths.meaning.scope import WHOLE, Scope, Symbol
+from analysis.maths.semantics.analyser import Reader, membership
+from analysis.maths.semantics.scope import WHOLE, Scope, Symbol
+from analysis.maths.syntax.nodes import brackets, factors, items, unscripted
 from analysis.maths.syntax.parser import parse
 from analysis.maths.syntax.tokens import Token
 from analysis.maths.tree import ZERO, Node, node, walk

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from analysis.maths.errors import Undefined
-from analysis.maths.values.arithmetic import Value, from_floats, is_matrix, position, to_floats
+from analysis.maths.evaluation.arithmetic import Value, from_floats, is_matrix, position, to_floats
 
 
 class Sample:
