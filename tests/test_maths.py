@@ -17,8 +17,8 @@ ROOT = Path(__file__).parent.parent
 REAL = "<!-- given: x \\in \\mathbb{R} -->\n"
 
 
-def steps(text, values=(), seed=0):
-    return [step for formula in check({"a": text}, values, seed) for step in formula.steps]
+def steps(text, values=(), seed=0, verdicts=None):
+    return [step for each in check({"a": text}, values, seed, verdicts) for step in each.steps]
 
 
 def statuses(text, values=()):
@@ -32,11 +32,12 @@ def line(text, offset):
 @pytest.mark.parametrize("name", DERIVATIONS)
 def test_a_standard_derivation_passes_and_each_slip_is_caught_on_its_line(name):
     text, slips = DERIVATIONS[name]
-    assert set(statuses(text, ())) <= {"checked", "definition"}
+    verdicts = {}  # The steps that a slip leaves alone are judged once.
+    assert {step.status for step in steps(text, verdicts=verdicts)} <= {"checked", "definition"}
     for right, wrong in slips.items():
         assert text.count(right) == 1
         slipped = text.replace(right, wrong)
-        first = next(step for step in steps(slipped) if step.is_fault)
+        first = next(step for step in steps(slipped, verdicts=verdicts) if step.is_fault)
         assert first.status == "false"
         assert line(slipped, first.offset) == line(text, text.index(right))
 
@@ -206,5 +207,5 @@ def test_the_library_stands_alone():
     code = "import sys, analysis.maths; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     ours = {name.split(".")[1] for name in loaded if name.startswith("analysis.")}
-    assert ours == {"maths"}
+    assert ours == {"maths", "snapshot"}  # The package itself imports the second.
     assert not {"sympy", "scipy", "mpmath"} & set(loaded)

@@ -70,7 +70,7 @@ def each_claim_judged_once(monkeypatch):
     judge, verdicts = judging.judge, {}
 
     def remembered(claim, scope, samples, seed):
-        key = (claim, tuple(scope.symbols_behind([claim])), scope.conditions)
+        key = (claim, tuple(scope.symbols_used_by([claim])), scope.conditions)
         if key not in verdicts:
             verdicts[key] = judge(claim, scope, samples, seed)
         return verdicts[key]

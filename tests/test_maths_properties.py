@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.maths import check
-from tests.test_maths_notation import DECLARED, GIVEN, NUMBERS, PAIRS
+from tests.notation import DECLARED, GIVEN, NUMBERS, PAIRS
 
 
 def steps(declarations, formula, seed=0, values=()):

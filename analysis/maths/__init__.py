@@ -1,7 +1,11 @@
 """Checks the maths in Markdown, one step at a time, by evaluating the TeX itself.
 
-A text passes through `syntax` and `meaning`, which end in a tree for each side of each step.
-`values` computes the sides at a point, `judging` compares them at many, and `checking` joins these.
+syntax/       finds the formulas, and parses each side of each step into a syntax tree
+semantics/    resolves a syntax tree against the declarations, giving an expression tree
+evaluation/   samples a point, and evaluates an expression tree there
+judging.py    tests one claim at many points
+steps.py      turns one formula into claims
+checking.py   goes through the texts
 """
 
 from analysis.maths.checking import check

@@ -1,4 +1,4 @@
-"""The ways in which a formula can fail to have a value."""
+"""The exceptions for a formula that has no meaning, or no value at some point."""
 
 
 class Unreadable(Exception):

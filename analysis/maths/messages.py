@@ -1,4 +1,4 @@
-"""Puts values, counterexamples and evidence into words."""
+"""Formats values, counterexamples and evidence for the checker's messages."""
 
 import re
 from decimal import Decimal, Overflow
@@ -11,7 +11,7 @@ MOST_VALUES, MOST_ENTRIES = 8, 9
 
 
 def shown(value: Value, digits: int = 3) -> str:
-    """Return a value to about so many decimal places."""
+    """A value to about so many decimal places."""
     if is_matrix(value) and value.size > MOST_ENTRIES:
         return f"{described(value)} that begins with {shown(value.flat[0], digits)}"
     if is_matrix(value):
@@ -21,15 +21,12 @@ def shown(value: Value, digits: int = 3) -> str:
         return described(value)
     is_plain = not value or Decimal("0.01") <= value.copy_abs() < 10**9
     mantissa, mark, exponent = format(value, f".{digits}{'f' if is_plain else 'e'}").partition("e")
-    return (
-        (mantissa.rstrip("0").rstrip(".") + mark + exponent)
-        .replace("-", "−")
-        .replace("Infinity", "∞")
-    )
+    text = mantissa.rstrip("0").rstrip(".") + mark + exponent
+    return text.replace("-", "−").replace("Infinity", "∞")
 
 
 def sides(left: Value, right: Value, relation: str) -> str:
-    """Return both sides of a false step, with enough digits to show where they differ."""
+    """Both sides of a false step, with enough digits to show where they differ."""
     if relation in "≻⪰≺⪯":
         return f"the difference of the sides has the eigenvalue {shown(left)}"
     entry = ""
@@ -42,33 +39,36 @@ def sides(left: Value, right: Value, relation: str) -> str:
 
 
 def place(point: Point, sample: int, uses_run: bool) -> str:
-    """Return where a step failed, as in "at ε = 0.3 ", naming the run's sample if it is not 0."""
-    # A drawn value is given in full, so that the author can try it.
+    """Where a step failed, as in "at ε = 0.3 ". The run's `sample` is named unless it is 0."""
+    # A sampled value is given in full, so that the author can try it.
     digits = 3 if point.is_approximate else 6
     values = {_label(*cell): shown(value, digits) for cell, value in point.cells.items()}
-    values |= {_label(key, None): shown(value) for key, value in point.noted.items()}
+    values |= {_label(key, None): shown(value) for key, value in point.recorded.items()}
     labels = sorted(values, key=lambda label: "(" in label or "_" in label)
     listed = [f"{label} = {values[label]}" for label in labels[:MOST_VALUES]]
-    listed += ["…"] * (len(labels) > MOST_VALUES)
-    run = f"in sample {sample} of the run " if sample else "in the run " * uses_run
-    return run + (f"at {', '.join(listed)} " if listed else "")
+    if len(labels) > MOST_VALUES:
+        listed.append("…")
+    at = f"at {', '.join(listed)} " if listed else ""
+    if sample:
+        return f"in sample {sample} of the run {at}"
+    return f"in the run {at}" if uses_run else at
 
 
 def reason(failure: Exception) -> str:
-    """Return why a point had no value, as a clause."""
+    """Why a point had no value, as a clause."""
     if isinstance(failure, Undefined):
         return str(failure)
     is_large = isinstance(failure, Overflow | OverflowError)
     return "a number is too large" if is_large else "it divides by zero or is indeterminate"
 
 
-def evidence(drawn: int, samples: int) -> str:
-    """Return what a step was checked on, given the numbers of drawn points and of samples."""
+def evidence(sampled: int, samples: int) -> str:
+    """What a step was checked on, given the numbers of sampled points and samples of the run."""
     run = "the run" if samples == 1 else f"{samples} samples of the run"
-    points = f"{drawn} drawn point{'s' * (drawn != 1)}"
-    if drawn and samples:
-        return f"{points} on {run}"
-    return points if drawn else run if samples else "its numbers alone"
+    if not sampled:
+        return run if samples else "its numbers alone"
+    points = "1 drawn point" if sampled == 1 else f"{sampled} drawn points"
+    return f"{points} on {run}" if samples else points
 
 
 def _label(key: Key, outcome: object) -> str:

@@ -1,4 +1,4 @@
-"""What a check finds, as plain data."""
+"""The steps and formulas that a check returns, as plain data."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -27,7 +27,6 @@ class Step:
 
     @property
     def is_fault(self) -> bool:
-        """Whether the step is false or unreadable."""
         return self.status in ("false", "unreadable")
 
 
@@ -53,5 +52,4 @@ class Formula:
 
     @property
     def faults(self) -> tuple[Step, ...]:
-        """The steps that are false or unreadable."""
         return tuple(step for step in self.steps if step.is_fault)

@@ -1,4 +1,4 @@
-"""Decides what each step of a formula claims, and under which conditions."""
+"""Turns the steps of one formula into claims, each with the conditions that it assumes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from analysis.maths.errors import Unreadable
 from analysis.maths.judging import Judge
 from analysis.maths.results import Step
 from analysis.maths.semantics import declarations, definitions
-from analysis.maths.semantics.analyser import Reader
+from analysis.maths.semantics.analyser import Analyser
 from analysis.maths.semantics.scope import Scope
 from analysis.maths.syntax.parser import parse
 from analysis.maths.syntax.statements import Statement
@@ -17,8 +17,8 @@ from analysis.maths.syntax.tokens import Token
 from analysis.maths.tree import free_names, node, variable
 
 
-def guarded(offset: int, work: Callable[[], list[Step]]) -> list[Step]:
-    """Return the steps that some work finds, or else one fault at `offset` that says why not."""
+def catching_faults(offset: int, work: Callable[[], list[Step]]) -> list[Step]:
+    """The steps that `work` returns, or else one fault at `offset` that says why it failed."""
     try:
         return work()
     except Unreadable as error:
@@ -29,23 +29,14 @@ def guarded(offset: int, work: Callable[[], list[Step]]) -> list[Step]:
 
 
 @dataclass
-class Derivation:
-    """The check of one formula.
-
-    Attributes:
-        scope: The declarations, to which the formula's definitions are added.
-        judge: Gives the verdict on each claim.
-        assumed: Conditions that hold for this formula alone.
-        argued: The reason for each step that is argued in words, by its offset.
-    """
-
-    scope: Scope
+class FormulaChecker:
+    scope: Scope  # The formula's own definitions are added to it.
     judge: Judge
-    assumed: Sequence[Statement]
-    argued: Mapping[int, str]
+    assumed: Sequence[Statement]  # These conditions hold for this formula alone.
+    argued: Mapping[int, str]  # The reason for each step that is argued in words, by its offset.
 
     def steps(self, statements: Sequence[Statement], means: Sequence[Statement]) -> list[Step]:
-        """Return the steps of a formula's statements, given what a `means` comment says."""
+        """The steps of a formula's statements, given what a `means` comment says."""
         steps: list[Step] = []
         premises: list[Statement] = []
         for statement, following in pairwise([*statements, Statement()]):
@@ -70,7 +61,9 @@ class Derivation:
             offset = statement.offsets[place]
             if offset in self.argued:
                 return Step(offset, "argued", self.argued[offset])
-            return replace(guarded(offset, lambda: [test(statement, place)])[0], offset=offset)
+            return replace(
+                catching_faults(offset, lambda: [test(statement, place)])[0], offset=offset
+            )
 
         return list(map(one, places))
 
@@ -102,14 +95,14 @@ class Derivation:
         # A definition is evaluated too, so that one with no value anywhere is a fault.
         if all(n in after.symbols and not after.symbols[n].parameters for n in symbol.parameters):
             use = node("symbol", *map(variable, symbol.parameters), text=symbol.name)
-            self.judge(use, self._supposing())
+            self.judge(use, self._scope_assuming())
         return Step(0, "definition")
 
     def _definition(self, statement: Statement) -> Scope | None:
         if statement.signs[:1] not in (["="], [":="]):
             return None
         left, right = map(parse, statement.sides[:2])
-        return definitions.defined(left, right, self.scope, statement.signs[0] == ":=")
+        return definitions.with_definition(left, right, self.scope, statement.signs[0] == ":=")
 
     def _follows(self, premises: Sequence[Statement], statement: Statement, place: int) -> Step:
         """A line follows from the line before it, or else from the first line."""
@@ -121,9 +114,8 @@ class Derivation:
             return step
         for earlier in range(len(premises[-1].relations)):
             if (converse := self._verdict(premises[-1], earlier, statement)).is_fault:
-                return replace(
-                    converse, message=converse.message.replace("This", "Backwards, this")
-                )
+                message = converse.message.replace("This", "Backwards, this")
+                return replace(converse, message=message)
         return step
 
     def _meaning(self, means: Sequence[Statement], statement: Statement, place: int) -> Step:
@@ -138,40 +130,42 @@ class Derivation:
             return self._verdict(Statement(None, sides, [Token("RELATION", "=", 0)]), 0)
         equivalent = replace(statement, arrow=Token("ARROW", "⟺", 0))
         steps = [self._follows(means, equivalent, n) for n in range(len(statement.relations))]
-        return max(steps, key=_badness)
+        return max(steps, key=_severity)
 
     def _verdict(self, statement: Statement, place: int, *premises: Statement) -> Step:
         claims = []
-        scope = self._supposing(*premises)
+        scope = self._scope_assuming(*premises)
         if statement.relations:
             sides = [parse(side) for side in statement.link(place).sides]
-            claims = _reader(statement, scope).links(sides, [statement.signs[place].lstrip(":")])
+            claims = _analyser(statement, scope).links(sides, [statement.signs[place].lstrip(":")])
         if not claims:
             raise Unreadable(
                 "This formula claims nothing that can be checked. Say what it equals with "
                 "<!-- means: … -->, or mark it with <!-- argued: why -->."
             )
-        return max((self.judge(claim, scope) for claim in claims), key=_badness)
+        return max((self.judge(claim, scope) for claim in claims), key=_severity)
 
-    def _supposing(self, *premises: Statement) -> Scope:
+    def _scope_assuming(self, *premises: Statement) -> Scope:
         scope = self.scope
         for premise in [*self.assumed, *premises]:
             is_equations = set(premise.signs) == {"="}
             for part in map(premise.link, range(len(premise.signs))) if is_equations else [premise]:
-                scope = declarations.declared(replace(part, arrow=None), scope, afresh=False)
+                scope = declarations.with_declaration(
+                    replace(part, arrow=None), scope, redeclare=False
+                )
         return scope
 
 
-def _badness(step: Step) -> tuple[bool, float]:
+def _severity(step: Step) -> tuple[bool, float]:
     return step.is_fault, step.discrepancy
 
 
-def _reader(statement: Statement, scope: Scope) -> Reader:
-    """A reader that knows the statement's variable of integration and its free indices."""
+def _analyser(statement: Statement, scope: Scope) -> Analyser:
+    """An analyser that knows the statement's variable of integration and its free indices."""
     tokens = [token for side in statement.sides for token in side]
     names = {name.text for mark, name in pairwise(tokens) if mark.kind == "DIFFERENTIAL"}
-    reader = Reader(scope, integrated=names.pop() if len(names) == 1 else "")
+    analyser = Analyser(scope, integrated=names.pop() if len(names) == 1 else "")
     try:
-        return replace(reader, outer=free_names(reader.read(parse(statement.sides[0]))))
+        return replace(analyser, outer=free_names(analyser.read(parse(statement.sides[0]))))
     except Unreadable:
-        return reader
+        return analyser

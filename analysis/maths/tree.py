@@ -1,4 +1,8 @@
-"""The tree that holds a formula, first as it was typed and then as it is meant."""
+"""The node of a syntax tree (what was written) and of an expression tree (what it means).
+
+A claim's `repr` seeds its points, so renaming `Node`, a field or a kind changes the figures that
+reports print.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -17,17 +21,15 @@ class Node(NamedTuple):
 
 
 def node(kind: str, *parts: Node, text: str = "") -> Node:
-    """Return a node with these parts."""
     return Node(kind, parts, text)
 
 
 def number(value: int | str) -> Node:
-    """Return the node of a literal number."""
     return Node("number", (), str(value))
 
 
 def variable(name: str) -> Node:
-    """Return the node of a symbol that has no indices or arguments."""
+    """A symbol that has no indices or arguments."""
     return Node("symbol", (), name)
 
 
@@ -35,7 +37,6 @@ ZERO, ONE, INFINITY, TRUE = number(0), number(1), number("Infinity"), Node("all"
 
 
 def walk(tree: Node) -> Iterator[Node]:
-    """Yield a node and everything under it."""
     yield tree
     for part in tree.parts:
         yield from walk(part)
@@ -43,7 +44,7 @@ def walk(tree: Node) -> Iterator[Node]:
 
 @lru_cache(maxsize=4096)
 def free_names(tree: Node) -> frozenset[str]:
-    """Return the symbols that a tree uses and does not bind itself."""
+    """The symbols that a tree uses and does not bind itself."""
     names = {tree.text} if tree.kind in ("symbol", "callable") else set()
     for place, part in enumerate(tree.parts):
         names |= free_names(part) - ({tree.text} if place and tree.kind in BINDERS else set())
@@ -51,5 +52,5 @@ def free_names(tree: Node) -> frozenset[str]:
 
 
 def has_moment(tree: Node) -> bool:
-    """Return whether a tree takes an expectation, a probability or a covariance."""
+    """Whether a tree takes an expectation, a probability or a covariance."""
     return any(part.kind in ("mean", "covariance") for part in walk(tree))

@@ -1,104 +1,86 @@
-"""The rules for arithmetic, functions, matrices and conditions."""
+"""The evaluator's rules for arithmetic, functions, matrices and conditions."""
 
 from decimal import Decimal
 from functools import reduce
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from analysis.maths.errors import Undefined, Unreadable
 from analysis.maths.evaluation import arithmetic
-from analysis.maths.evaluation.arithmetic import (
-    ONE,
-    SNAP,
-    ZERO,
-    Identity,
-    Value,
-    add,
-    alike,
-    entries,
-    from_floats,
-    is_matrix,
-    multiply,
-    position,
-    scalar,
-    size,
-    whole,
-)
+from analysis.maths.evaluation.arithmetic import ONE, ZERO, Value, entries, is_matrix, scalar
+from analysis.maths.evaluation.evaluator import ORDERS, Evaluator, Rule
 from analysis.maths.tree import Node, number
 
-if TYPE_CHECKING:
-    from analysis.maths.evaluation.evaluator import Evaluator
 
-ORDERS = {"<": (-1,), "≤": (-1, 0), "=": (0,), "≥": (0, 1), ">": (1,), "≠": (-1, 1)}
-
-
-def _pi(evaluator: "Evaluator", tree: Node) -> Value:
+def _pi(evaluator: Evaluator, tree: Node) -> Value:
     return +arithmetic.PI
 
 
-def _identity(evaluator: "Evaluator", tree: Node) -> Value:
+def _identity(evaluator: Evaluator, tree: Node) -> Value:
     if not tree.parts:
-        return Identity()
-    return arithmetic.identity(whole(evaluator.value(tree.parts[0]), "a size"))
+        return arithmetic.Identity()
+    return arithmetic.identity(arithmetic.as_integer(evaluator.value(tree.parts[0]), "a size"))
 
 
-def _add(evaluator: "Evaluator", tree: Node) -> Value:
-    return reduce(add, map(evaluator.value, tree.parts))
+def _add(evaluator: Evaluator, tree: Node) -> Value:
+    return reduce(arithmetic.add, map(evaluator.value, tree.parts))
 
 
-def _negate(evaluator: "Evaluator", tree: Node) -> Value:
-    return multiply(-ONE, evaluator.value(tree.parts[0]))
+def _negate(evaluator: Evaluator, tree: Node) -> Value:
+    return arithmetic.multiply(-ONE, evaluator.value(tree.parts[0]))
 
 
-def _multiply(evaluator: "Evaluator", tree: Node) -> Value:
-    return multiply(evaluator.value(tree.parts[0]), evaluator.value(tree.parts[1]), tree.text)
+def _multiply(evaluator: Evaluator, tree: Node) -> Value:
+    return arithmetic.multiply(
+        evaluator.value(tree.parts[0]), evaluator.value(tree.parts[1]), tree.text
+    )
 
 
-def _divide(evaluator: "Evaluator", tree: Node) -> Value:
+def _divide(evaluator: Evaluator, tree: Node) -> Value:
     above, below = evaluator.value(tree.parts[0]), evaluator.number(tree.parts[1])
-    return above / below if isinstance(above, Decimal) else multiply(above, 1 / below)
+    return above / below if isinstance(above, Decimal) else arithmetic.multiply(above, 1 / below)
 
 
-def _power(evaluator: "Evaluator", tree: Node) -> Value:
+def _power(evaluator: Evaluator, tree: Node) -> Value:
     base, exponent = evaluator.value(tree.parts[0]), evaluator.number(tree.parts[1])
-    evaluator.source.work += 0 if exponent == exponent.to_integral_value() else 20
+    evaluator.env.work += 0 if exponent == exponent.to_integral_value() else 20
     return arithmetic.power(base, exponent)
 
 
-def _root(evaluator: "Evaluator", tree: Node) -> Value:
+def _root(evaluator: Evaluator, tree: Node) -> Value:
     return arithmetic.root(*map(evaluator.number, tree.parts))
 
 
-def _choose(evaluator: "Evaluator", tree: Node) -> Value:
-    evaluator.source.work += _cost(evaluator.number(tree.parts[1]))
+def _choose(evaluator: Evaluator, tree: Node) -> Value:
+    evaluator.env.work += _cost(evaluator.number(tree.parts[1]))
     return arithmetic.choose(*map(evaluator.number, tree.parts))
 
 
-def _function(evaluator: "Evaluator", tree: Node) -> Value:
+def _function(evaluator: Evaluator, tree: Node) -> Value:
     argument = evaluator.value(tree.parts[0])
-    evaluator.source.work += _cost(size(argument)) if tree.text == "factorial" else 5
+    evaluator.env.work += _cost(arithmetic.magnitude(argument)) if tree.text == "factorial" else 5
     if tree.text in arithmetic.FUNCTIONS:
         return arithmetic.FUNCTIONS[tree.text](argument)
     try:
         with np.errstate(all="ignore"):
-            found = from_floats(arithmetic.FLOAT_FUNCTIONS[tree.text](evaluator.measured(argument)))
+            found = arithmetic.from_floats(
+                arithmetic.FLOAT_FUNCTIONS[tree.text](evaluator.inexact(argument))
+            )
     except ValueError as error:
         raise Undefined(f"the {tree.text} has no value") from error
     # An eigenvalue or a determinant near 0 is only as accurate as the largest entry allows.
     degree = {"least eigenvalue": 1, "det": len(np.atleast_1d(argument))}.get(tree.text)
-    return evaluator.measured(
-        found, arithmetic.FLOAT_ERROR * size(argument) ** degree if degree else ZERO
-    )
+    accuracy = arithmetic.FLOAT_ERROR * arithmetic.magnitude(argument) ** degree if degree else ZERO
+    return evaluator.inexact(found, accuracy)
 
 
-def _extreme(evaluator: "Evaluator", tree: Node) -> Value:
+def _extreme(evaluator: Evaluator, tree: Node) -> Value:
     values = [evaluator.value(part) for part in tree.parts]
     numbers = entries(values[0]) if len(values) == 1 else map(scalar, values)
     return min(numbers) if tree.text == "min" else max(numbers)
 
 
-def _transpose(evaluator: "Evaluator", tree: Node) -> Value:
+def _transpose(evaluator: Evaluator, tree: Node) -> Value:
     """If T is a symbol too, then ^T is a power of a number and the transpose of a vector."""
     value = evaluator.value(tree.parts[0])
     if tree.parts[1:] and not is_matrix(value):
@@ -108,24 +90,24 @@ def _transpose(evaluator: "Evaluator", tree: Node) -> Value:
     return value.T if is_matrix(value) else value
 
 
-def _inner(evaluator: "Evaluator", tree: Node) -> Value:
+def _inner(evaluator: Evaluator, tree: Node) -> Value:
     left, right = map(evaluator.value, tree.parts)
-    left, right = alike(left, right, "takes the inner product of")
+    left, right = arithmetic.broadcast(left, right, "takes the inner product of")
     return sum(entries(left * right))
 
 
-def _norm(evaluator: "Evaluator", tree: Node) -> Value:
+def _norm(evaluator: Evaluator, tree: Node) -> Value:
     value = evaluator.value(tree.parts[0])
     if is_matrix(value) and 1 not in value.shape:
         raise Unreadable(r"The norm of a matrix is ambiguous. Only \|A\|_F can be checked.")
     return arithmetic.norm(value, arithmetic.snapped(evaluator.number(tree.parts[1])))
 
 
-def _frobenius(evaluator: "Evaluator", tree: Node) -> Value:
+def _frobenius(evaluator: Evaluator, tree: Node) -> Value:
     return arithmetic.norm(evaluator.value(tree.parts[0]), Decimal(2))
 
 
-def _entry(evaluator: "Evaluator", tree: Node) -> Value:
+def _entry(evaluator: Evaluator, tree: Node) -> Value:
     array, (owner, *indices) = np.atleast_2d(evaluator.value(tree.parts[0])), tree.parts
     is_pair = indices[0].kind == "number" and 10 < Decimal(indices[0].text) > array.size
     if len(indices) == 1 and 1 in array.shape and not is_pair:
@@ -137,30 +119,36 @@ def _entry(evaluator: "Evaluator", tree: Node) -> Value:
     if array.ndim != len(indices):
         raise Unreadable("A vector needs one index and a matrix needs two.")
     for index in indices:
-        array = array[position(evaluator.value(index), len(array), owner.text or "a bracket")]
+        array = array[
+            arithmetic.position(evaluator.value(index), len(array), owner.text or "a bracket")
+        ]
     return scalar(array)
 
 
-def _tuple(evaluator: "Evaluator", tree: Node) -> Value:
+def _tuple(evaluator: Evaluator, tree: Node) -> Value:
     return np.array([[x] for part in tree.parts for x in entries(evaluator.value(part))])
 
 
-def _matrix(evaluator: "Evaluator", tree: Node) -> Value:
+def _matrix(evaluator: Evaluator, tree: Node) -> Value:
     return np.array([[evaluator.number(part) for part in row.parts] for row in tree.parts])
 
 
-def _compare(evaluator: "Evaluator", tree: Node) -> Value:
+def _compare(evaluator: Evaluator, tree: Node) -> Value:
     left, relation, right = evaluator.sides(tree)
     pairs = zip(entries(left), entries(right), strict=True)
-    orders = [0 if a == b or abs(a - b) < SNAP * abs(a) else a.compare(b) for a, b in pairs]
-    return ONE if (any if relation == "≠" else all)(o in ORDERS[relation] for o in orders) else ZERO
+    holds = [_order(a, b) in ORDERS[relation] for a, b in pairs]
+    return Decimal(any(holds) if relation == "≠" else all(holds))
 
 
-def _all(evaluator: "Evaluator", tree: Node) -> Value:
+def _order(a: Decimal, b: Decimal) -> Decimal:
+    return ZERO if a == b or abs(a - b) < arithmetic.SNAP * abs(a) else a.compare(b)
+
+
+def _all(evaluator: Evaluator, tree: Node) -> Value:
     return ONE if all(map(evaluator.number, tree.parts)) else ZERO
 
 
-def _cases(evaluator: "Evaluator", tree: Node) -> Value:
+def _cases(evaluator: Evaluator, tree: Node) -> Value:
     for case in tree.parts:
         if evaluator.value(case.parts[1]):
             return evaluator.value(case.parts[0])
@@ -171,7 +159,7 @@ def _cost(factors: Decimal) -> int:
     return int(min(abs(factors), Decimal(arithmetic.MOST_FACTORS))) // 4
 
 
-RULES = {
+RULES: dict[str, Rule] = {
     "pi": _pi,
     "identity": _identity,
     "add": _add,

@@ -36,22 +36,20 @@ class Identity:
 
 
 def is_matrix(value: Value) -> bool:
-    """Return whether a value is a vector or a matrix."""
     return isinstance(value, np.ndarray)
 
 
 def entries(value: Value) -> list[Decimal]:
-    """Return the numbers in a value."""
     return list(value.flat) if is_matrix(value) else [scalar(value)]
 
 
-def size(value: Value) -> Decimal:
-    """Return the largest magnitude in a value."""
+def magnitude(value: Value) -> Decimal:
+    """The largest absolute value of any entry."""
     return max(map(abs, entries(value)), default=ZERO)
 
 
 def described(value: Value) -> str:
-    """Return the kind of a value in words, such as "a 2 × 3 matrix"."""
+    """The kind of a value in words, such as "a 2 × 3 matrix"."""
     if not is_matrix(value):
         return {Decimal: "a number", Identity: "the identity matrix"}.get(type(value), "a function")
     rows, columns = value.shape
@@ -59,7 +57,6 @@ def described(value: Value) -> str:
 
 
 def scalar(value: Value) -> Decimal:
-    """Return a value that has to be one number."""
     if isinstance(value, Decimal):
         return value
     if is_matrix(value) and value.size == 1:
@@ -68,13 +65,13 @@ def scalar(value: Value) -> Decimal:
 
 
 def snapped(value: Decimal) -> Decimal:
-    """Return the whole number that a value is, apart from rounding, or else the value."""
+    """The integer that a value is, apart from rounding, or else the value."""
     nearest = value.to_integral_value()
     return nearest if nearest == value or abs(nearest - value) < SNAP * abs(nearest) else value
 
 
-def whole(value: Value, role: str) -> int:
-    """Return a value that has to be a whole number because it serves as `role`."""
+def as_integer(value: Value, role: str) -> int:
+    """`role` says in a message what needs the integer, such as "an index"."""
     number = scalar(value)
     if abs(number) > 10**18:
         raise Undefined(f"{role} is too large")
@@ -87,15 +84,14 @@ def whole(value: Value, role: str) -> int:
 
 
 def position(index: Value, length: int, name: str) -> int:
-    """Return the place, counted from 0, of an index that is counted from 1."""
-    place = whole(index, "an index")
+    """The place, counted from 0, of an index that is counted from 1."""
+    place = as_integer(index, "an index")
     if not 1 <= place <= length:
         raise Unreadable(f"An index of {name} is {place} here, but it runs from 1 to {length}.")
     return place - 1
 
 
 def from_floats(found: Any) -> Value:
-    """Return the value of a Python number or a NumPy array."""
     if isinstance(found, float) and abs(found) > SMALLEST_FLOAT:
         return +Decimal(found)
     array = np.asarray(found, dtype=float)
@@ -109,7 +105,7 @@ def from_floats(found: Any) -> Value:
 
 
 def to_floats(value: Value) -> Any:
-    """Return a value as a Python function expects it, with a vector as a flat array."""
+    """A value as a Python function expects it, with a vector as a flat array."""
     if is_matrix(value):
         return value.astype(float)[:, 0] if value.shape[1] == 1 else value.astype(float)
     if not isinstance(value, Decimal):
@@ -118,19 +114,18 @@ def to_floats(value: Value) -> Any:
 
 
 def key_of(name: str, given: list[Value]) -> Key:
-    """Return the key of a symbol's value, which rounding does not change."""
+    """The key of a symbol's value, which rounding does not change."""
     return name, tuple(tuple(float(f"{x:.11e}") for x in entries(value)) for value in given)
 
 
 def identity(order: int) -> Value:
-    """Return the identity matrix of this order."""
     if not 0 < order * abs(order) <= MOST_ENTRIES:
         raise Undefined("a matrix is empty or too large")
     return _decimals(np.eye(order))
 
 
-def alike(left: Value, right: Value, verb: str) -> tuple[Value, Value]:
-    """Return two values in one shape. A plain 0 takes any shape."""
+def broadcast(left: Value, right: Value, verb: str) -> tuple[Value, Value]:
+    """Two values in one shape. A plain 0 takes any shape."""
     left, right = _shaped_like(left, right), _shaped_like(right, left)
     if np.shape(left) != np.shape(right):
         raise Unreadable(f"This step {verb} {described(left)} and {described(right)}.")
@@ -139,30 +134,25 @@ def alike(left: Value, right: Value, verb: str) -> tuple[Value, Value]:
 
 def _shaped_like(value: Value, other: Value) -> Value:
     if not is_matrix(other) or other.size == 1:
-        return (
-            value.scale
-            if isinstance(value, Identity)
-            else value
-            if np.size(value) > 1
-            else scalar(value)
-        )
+        if isinstance(value, Identity):
+            return value.scale
+        return value if np.size(value) > 1 else scalar(value)
     if isinstance(value, Identity):
         return value.scale * identity(len(other))
     return other * ZERO if not is_matrix(value) and not scalar(value) else value
 
 
 def add(left: Value, right: Value) -> Value:
-    """Return the sum of two values of one shape."""
     if type(left) is type(right) is Decimal:
         return left + right
     if isinstance(left, Identity) and isinstance(right, Identity):
         return Identity(left.scale + right.scale)
-    left, right = alike(left, right, "adds")
+    left, right = broadcast(left, right, "adds")
     return left + right
 
 
 def multiply(left: Value, right: Value, sign: str = "") -> Value:
-    """Return a product. Between vectors, a dot is the inner product."""
+    """Between vectors, a dot is the inner product."""
     if type(left) is type(right) is Decimal:
         return left * right
     if isinstance(right, Identity):
@@ -170,13 +160,12 @@ def multiply(left: Value, right: Value, sign: str = "") -> Value:
     if isinstance(left, Identity):
         if is_matrix(right):
             return left.scale * right
-        return Identity(
-            left.scale * (right.scale if isinstance(right, Identity) else scalar(right))
-        )
+        factor = right.scale if isinstance(right, Identity) else scalar(right)
+        return Identity(left.scale * factor)
     if not is_matrix(left) or not is_matrix(right):
         return left * scalar(right) if is_matrix(left) else scalar(left) * _numeric(right)
     if sign == "⊙":
-        return np.multiply(*alike(left, right, "multiplies"))
+        return np.multiply(*broadcast(left, right, "multiplies"))
     if sign == "·" and left.shape == right.shape and left.shape[1] == 1:
         left = left.T
     if left.shape[1] == right.shape[0]:
@@ -188,39 +177,35 @@ def multiply(left: Value, right: Value, sign: str = "") -> Value:
 
 
 def power(base: Value, exponent: Decimal) -> Value:
-    """Return a power of a number, or a whole power of a square matrix."""
+    """A power of a number, or an integer power of a square matrix."""
     exponent = snapped(exponent)
     if isinstance(base, Identity):
         return Identity(power(base.scale, exponent))
     if is_matrix(base) and base.size > 1:
-        count = whole(exponent, "the power of a matrix")
+        count = as_integer(exponent, "the power of a matrix")
         base = inverse(_square(base)) if count < 0 else _square(base)
         return np.linalg.matrix_power(base, abs(count)) if count else identity(len(base))
     if exponent != exponent.to_integral_value():
         return _not_negative(scalar(base), "a fractional power") ** exponent
-    return (
-        scalar(base) ** exponent
-        if exponent > 0
-        else 1 / scalar(base) ** -exponent
-        if exponent
-        else ONE
-    )
+    if not exponent:
+        return ONE
+    return scalar(base) ** exponent if exponent > 0 else 1 / scalar(base) ** -exponent
 
 
 def root(degree: Decimal, value: Decimal) -> Decimal:
-    """Return a root, which is negative for an odd root of a negative number."""
+    """An odd root of a negative number is negative."""
     if degree == 2:
         return _not_negative(value, "the square root").sqrt()
     return -power(-value, 1 / degree) if value < 0 and degree % 2 == 1 else power(value, 1 / degree)
 
 
 def inverse(matrix: Value) -> Value:
-    """Return the inverse of a square matrix, by elimination."""
+    """By Gauss–Jordan elimination with partial pivoting."""
     order = len(matrix)
     rows = np.hstack([matrix, identity(order)])
     for column in range(order):
         pivot = column + int(np.argmax(abs(rows[column:, column])))
-        if abs(rows[pivot, column]) <= SNAP * size(matrix[:, column : column + 1]):
+        if abs(rows[pivot, column]) <= SNAP * magnitude(matrix[:, column : column + 1]):
             raise Undefined("a matrix has no inverse")
         chosen, rows[pivot] = rows[pivot] / rows[pivot, column], rows[column]
         rows = rows - np.outer(rows[:, column], chosen)
@@ -229,17 +214,15 @@ def inverse(matrix: Value) -> Value:
 
 
 def norm(value: Value, order: Decimal) -> Decimal:
-    """Return the p-norm of the entries of a value."""
     if order.is_infinite():
-        return size(value)
+        return magnitude(value)
     if not order:
         return Decimal(sum(map(bool, entries(value))))
     return root(order, sum((abs(entry) ** order for entry in entries(value)), ZERO))
 
 
 def choose(above: Decimal, below: Value) -> Decimal:
-    """Return a binomial coefficient."""
-    count = whole(below, "the lower part of a binomial")
+    count = as_integer(below, "the lower part of a binomial")
     if count > MOST_FACTORS:
         raise Undefined("a binomial is too large")
     result = ONE if count >= 0 else ZERO
@@ -249,7 +232,7 @@ def choose(above: Decimal, below: Value) -> Decimal:
 
 
 def _factorial(value: Decimal) -> Decimal:
-    count = whole(value, "the argument of a factorial")
+    count = as_integer(value, "the argument of a factorial")
     if not 0 <= count <= MOST_FACTORS:
         raise Undefined("the argument of a factorial is negative or too large")
     return math.prod(map(Decimal, range(1, count + 1)), start=ONE)
@@ -269,7 +252,7 @@ def _ln(value: Decimal) -> Decimal:
     return _not_negative(value, "the logarithm").ln()
 
 
-def _wave(angle: Decimal, degree: int) -> Decimal:
+def _taylor(angle: Decimal, degree: int) -> Decimal:
     """The Taylor series of the cosine starts at degree 0, and that of the sine at degree 1."""
     angle = angle.remainder_near(2 * PI) if abs(angle) > 4 else angle
     total = term = angle if degree else ONE
@@ -318,12 +301,12 @@ _OF_NUMBERS: dict[str, Callable[[Decimal], Decimal]] = {
     "exp": Decimal.exp,
     "ln": _ln,
     "log": _ln,
-    "sin": lambda x: _wave(x, 1),
-    "cos": lambda x: _wave(x, 0),
-    "tan": lambda x: _wave(x, 1) / _wave(x, 0),
-    "cot": lambda x: _wave(x, 0) / _wave(x, 1),
-    "sec": lambda x: 1 / _wave(x, 0),
-    "csc": lambda x: 1 / _wave(x, 1),
+    "sin": lambda x: _taylor(x, 1),
+    "cos": lambda x: _taylor(x, 0),
+    "tan": lambda x: _taylor(x, 1) / _taylor(x, 0),
+    "cot": lambda x: _taylor(x, 0) / _taylor(x, 1),
+    "sec": lambda x: 1 / _taylor(x, 0),
+    "csc": lambda x: 1 / _taylor(x, 1),
     "sinh": lambda x: (x.exp() - (-x).exp()) / 2,
     "cosh": lambda x: (x.exp() + (-x).exp()) / 2,
     "tanh": lambda x: 1 - 2 / ((2 * x).exp() + 1),

@@ -1,4 +1,4 @@
-"""The named distributions, each as a finite table of chances and values."""
+"""The named probability distributions, each as a finite table of probabilities and values."""
 
 from collections.abc import Callable
 from decimal import Decimal
@@ -8,9 +8,17 @@ from typing import Any
 import numpy as np
 
 from analysis.maths.errors import Undefined
-from analysis.maths.evaluation.arithmetic import ONE, Value, choose, from_floats, power, root, whole
+from analysis.maths.evaluation.arithmetic import (
+    ONE,
+    Value,
+    as_integer,
+    choose,
+    from_floats,
+    power,
+    root,
+)
 
-Table = list[tuple[Decimal, Value]]
+ProbabilityTable = list[tuple[Decimal, Value]]
 MOST_OUTCOMES = 300
 QUADRATURES: dict[str, Callable[[int], Any]] = {
     "normal": np.polynomial.hermite_e.hermegauss,
@@ -20,33 +28,33 @@ QUADRATURES: dict[str, Callable[[int], Any]] = {
 TAILS = {"normal": (0, -1), "exponential": (-1,), "poisson": (-1,)}  # Where a table is cut short.
 
 
-def table(law: str, given: list[Decimal], nodes: int) -> Table:
-    """Return a law's table. A continuous law becomes a Gaussian quadrature with so many nodes."""
-    first, last = given[0], given[-1]
-    match law:
+def table(name: str, parameters: list[Decimal], nodes: int) -> ProbabilityTable:
+    """A continuous distribution becomes a Gaussian quadrature with so many nodes."""
+    first, last = parameters[0], parameters[-1]
+    match name:
         case "normal":
             deviation = root(Decimal(2), last)
-            return [(p, first + deviation * x) for p, x in _rule(law, nodes)]
+            return [(p, first + deviation * x) for p, x in _quadrature(name, nodes)]
         case "uniform":
             middle, half = (first + last) / 2, (last - first) / 2
-            return [(p, middle + half * x) for p, x in _rule(law, nodes)]
+            return [(p, middle + half * x) for p, x in _quadrature(name, nodes)]
         case "exponential" if first > 0:
-            return [(p, x / first) for p, x in _rule(law, nodes)]
+            return [(p, x / first) for p, x in _quadrature(name, nodes)]
         case "poisson" if 0 < first < 20:
             found = [((-first).exp(), Decimal(0))]
             for k in range(1, 12 * nodes):
                 found.append((found[-1][0] * first / k, Decimal(k)))
             return found
         case "bernoulli" | "binomial" if 0 <= last <= 1 and first < MOST_OUTCOMES:
-            n = whole(first if law == "binomial" else ONE, "the number of trials")
+            n = as_integer(first if name == "binomial" else ONE, "the number of trials")
             counts = map(Decimal, range(n + 1))
             return [
                 (choose(Decimal(n), k) * power(last, k) * power(1 - last, n - k), k) for k in counts
             ]
-    raise Undefined(f"a parameter of the {law} distribution is out of range")
+    raise Undefined(f"a parameter of the {name} distribution is out of range")
 
 
 @cache
-def _rule(law: str, nodes: int) -> Table:
-    places, weights = (from_floats(array)[:, 0] for array in QUADRATURES[law](nodes))
+def _quadrature(name: str, nodes: int) -> ProbabilityTable:
+    places, weights = (from_floats(array)[:, 0] for array in QUADRATURES[name](nodes))
     return list(zip(weights / weights.sum(), places, strict=True))

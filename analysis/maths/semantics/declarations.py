@@ -1,4 +1,4 @@
-"""Turns what an author states, and what a run provides, into a scope."""
+"""Builds the scope from the author's declarations and the values of a run."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from analysis.maths.errors import Unreadable
-from analysis.maths.semantics.analyser import Reader
-from analysis.maths.semantics.built_ins import CONSTANTS
-from analysis.maths.semantics.constraints import constrained
-from analysis.maths.semantics.definitions import defined, head, is_known, unsquared
-from analysis.maths.semantics.domains import with_law, with_set
-from analysis.maths.semantics.scope import WHOLE, Scope, Symbol
-from analysis.maths.syntax.nodes import brackets, factors, spelled
+from analysis.maths.semantics.analyser import Analyser
+from analysis.maths.semantics.constraints import with_constraint
+from analysis.maths.semantics.definitions import is_known, named_symbol, unsquared, with_definition
+from analysis.maths.semantics.domains import with_distribution, with_set
+from analysis.maths.semantics.expressions import CONSTANTS
+from analysis.maths.semantics.scope import INTEGER, Scope, Symbol
+from analysis.maths.syntax.nodes import as_text, brackets, factors
 from analysis.maths.syntax.parser import parse
 from analysis.maths.syntax.statements import Statement
 from analysis.maths.syntax.tokens import Token, tokenise
@@ -22,11 +22,7 @@ from analysis.maths.tree import Node, node, variable
 
 
 def run_scope(sample: Mapping[str, Any]) -> Scope:
-    """Return the scope of a run's values, whose keys are TeX such as "D_t(i)".
-
-    Raises:
-        ValueError: If a key is not the name of a symbol.
-    """
+    """The scope of a run's values, whose keys are TeX such as "D_t(i)"."""
     symbols = [_run_symbol(key, value) for key, value in sample.items()]
     return Scope({symbol.name: symbol for symbol in symbols})
 
@@ -34,42 +30,34 @@ def run_scope(sample: Mapping[str, Any]) -> Scope:
 def _run_symbol(key: str, value: Any) -> Symbol:
     is_many = callable(value) or isinstance(value, list | tuple) or np.ndim(value) > 0
     try:
-        typed = parse(tokenise(key, 0, {}))
-        symbol = head(typed, Scope(), lambda letter: is_many and len(letter) == 1)
+        syntax = parse(tokenise(key, 0, {}))
+        symbol = named_symbol(syntax, Scope(), lambda letter: is_many and len(letter) == 1)
     except Unreadable:
         symbol = None
     if not symbol:
         raise ValueError(f"The key {key!r} is not the TeX for a symbol, such as 'D_t(i)'.")
     if callable(value) and not symbol.parameters:
         symbol = replace(symbol, arguments=("…",))
-    traits = [] if is_many else ["whole" if isinstance(value, int | np.integer) else "number"]
-    return replace(symbol, in_run=key, traits=frozenset(traits))
+    trait = "integer" if isinstance(value, int | np.integer) else "number"
+    return replace(symbol, in_run=key, traits=frozenset([] if is_many else [trait]))
 
 
 def from_run(statement: Statement, scope: Scope) -> Scope:
-    """Return a scope in which a symbol, written with its indices, comes from the run.
-
-    Raises:
-        Unreadable: If the run has no such value.
-    """
-    typed = parse(statement.sides[0])
-    symbol = head(typed, Scope(), lambda letter: len(letter) == 1)
+    """The scope in which a symbol, written with its indices, comes from the run."""
+    syntax = parse(statement.sides[0])
+    symbol = named_symbol(syntax, Scope(), lambda letter: len(letter) == 1)
     if not symbol or statement.relations:
-        raise Unreadable(f"“{spelled(typed)}” is not the name of a symbol.")
-    for key in (symbol.name, spelled(factors(typed)[0]), symbol.name.rstrip("_^")):
+        raise Unreadable(f"“{as_text(syntax)}” is not the name of a symbol.")
+    for key in (symbol.name, as_text(factors(syntax)[0]), symbol.name.rstrip("_^")):
         if (known := scope.symbols.get(key)) and known.in_run:
             if symbol.parameters and not known.traits:
-                scope = scope.having(replace(symbol, in_run=known.in_run))
+                scope = scope.with_symbol(replace(symbol, in_run=known.in_run))
             return scope
-    raise Unreadable(f"The run gives no value for {spelled(typed)}.")
+    raise Unreadable(f"The run gives no value for {as_text(syntax)}.")
 
 
-def shared(statements: Sequence[Statement]) -> list[Statement]:
-    """Return statements in which `a, b > 0` has become `a > 0` and `b > 0`.
-
-    Raises:
-        Unreadable: For `0 < a, b < 1`, which may or may not put both in (0, 1).
-    """
+def expand_lists(statements: Sequence[Statement]) -> list[Statement]:
+    """Turns `a, b > 0` into `a > 0` and `b > 0`."""
     found: list[Statement] = []
     for statement in reversed(statements):
         side = statement.sides[0]
@@ -88,23 +76,14 @@ def shared(statements: Sequence[Statement]) -> list[Statement]:
 def _is_split_range(first: Statement, second: Statement) -> bool:
     signs = first.signs + second.signs
     kinds = [token.kind for side in (*first.sides, *second.sides) for token in side]
-    return (
-        len(signs) == 2
-        and set(signs) <= set("<≤")
-        and kinds == ["NUMBER", "NAME", "NAME", "NUMBER"]
-    )
+    is_rising = len(signs) == 2 and set(signs) <= set("<≤")
+    return is_rising and kinds == ["NUMBER", "NAME", "NAME", "NUMBER"]
 
 
-def declared(statement: Statement, scope: Scope, afresh: bool) -> Scope:
-    """Return the scope after one statement of a comment.
+def with_declaration(statement: Statement, scope: Scope, redeclare: bool) -> Scope:
+    """The scope after a range, a set, a distribution, a definition or any other condition.
 
-    Args:
-        statement: A range, a set, a distribution, a definition or any other condition.
-        scope: What was known before.
-        afresh: Whether to forget what was said of its subject before the last formula.
-
-    Raises:
-        Unreadable: If the statement cannot be understood.
+    With `redeclare`, what was said of its subject before the last formula is forgotten.
     """
     signs = statement.signs
     if not signs or statement.arrow:
@@ -112,79 +91,82 @@ def declared(statement: Statement, scope: Scope, afresh: bool) -> Scope:
     first = parse(statement.sides[0])
     if signs == ["→"] and first.kind == "such_that":
         return _with_function(first.parts[0], statement.sides[1], scope)
-    if signs in (["∈"], ["∼"]) and (symbol := head(first, scope)):
-        scope = _introduced(symbol, scope, afresh)
-        symbol, draw = scope.symbols[symbol.name], with_set if signs == ["∈"] else with_law
-        return draw(symbol, statement.sides[1], scope) if symbol.is_drawn else scope
+    if signs in (["∈"], ["∼"]) and (symbol := named_symbol(first, scope)):
+        scope = _introduced(symbol, scope, redeclare)
+        symbol, with_domain = (
+            scope.symbols[symbol.name],
+            with_set if signs == ["∈"] else with_distribution,
+        )
+        return with_domain(symbol, statement.sides[1], scope) if symbol.is_sampled else scope
     if odd := [sign for sign in signs if sign in "→∼≈∝"]:
         raise Unreadable(f"The relation {odd[0]} cannot be used in this way in a declaration.")
     sides = [parse(side) for side in statement.sides]
-    if signs in (["="], [":="]) and (after := _equated(sides[0], sides[1], scope, afresh)):
+    if signs in (["="], [":="]) and (after := _equated(sides[0], sides[1], scope, redeclare)):
         return after
-    return _compared(sides, [sign.lstrip(":") for sign in signs], scope, afresh)
+    return _compared(sides, [sign.lstrip(":") for sign in signs], scope, redeclare)
 
 
-def _compared(sides: list[Node], signs: list[str], scope: Scope, afresh: bool) -> Scope:
+def _compared(sides: list[Node], signs: list[str], scope: Scope, redeclare: bool) -> Scope:
     """The subject of 0 < x < c is x, and c is declared only if it is new."""
     is_range = set(signs) <= set("<≤") or set(signs) <= set(">≥")
     subjects = sides[1:-1] or [side for side in sides if _subject(side, scope)][:1]
     for side in sides:
         if symbol := _subject(side, scope):
-            scope = _introduced(symbol, scope, afresh and is_range and side in subjects)
-    reader = Reader(scope)
-    links = reader.links(sides, signs)
+            scope = _introduced(symbol, scope, redeclare and is_range and side in subjects)
+    analyser = Analyser(scope)
+    links = analyser.links(sides, signs)
     # In 0 < a < b < 1, the ends limit both a and b.
     for low, high in combinations(range(len(sides)) if is_range else (), 2):
         if 1 < high - low < len(signs):
-            links += reader.links([sides[low], sides[high]], [min(signs[low:high])])
+            links += analyser.links([sides[low], sides[high]], [min(signs[low:high])])
     for link in links:
-        scope = constrained(link, scope)
+        scope = with_constraint(link, scope)
     return scope
 
 
-def _equated(left: Node, right: Node, scope: Scope, afresh: bool) -> Scope | None:
+def _equated(left: Node, right: Node, scope: Scope, redeclare: bool) -> Scope | None:
     """An equation with a lone symbol on one side is best met by defining that symbol."""
     if unsquared(left):
-        return defined(left, right, scope)
+        return with_definition(left, right, scope)
     for side, other in [(left, right), (right, left)]:
-        symbol = head(side, scope)
+        symbol = named_symbol(side, scope)
         known = scope.symbols.get(symbol.name) if symbol else None
-        is_replaced = side is left and afresh
-        if not symbol or (not known and is_known(side, scope)) or (known and known.law):
+        is_replaced = side is left and redeclare
+        if not symbol or (not known and is_known(side, scope)) or (known and known.distribution):
             continue
-        if not is_replaced and (symbol.name in CONSTANTS or (known and not known.is_drawn)):
+        if not is_replaced and (symbol.name in CONSTANTS or (known and not known.is_sampled)):
             continue
-        if after := defined(side, other, scope, forced=True):
+        if after := with_definition(side, other, scope, forced=True):
             if is_replaced and symbol.name not in scope.fresh:
-                return after.afresh(after.symbols.get(symbol.name, symbol))
+                return after.redeclared(after.symbols.get(symbol.name, symbol))
             # The symbol must still lie in the range that it was given.
             for sign, end in known.limits if known and not known.parameters else ():
-                after = after.requiring(node("compare", variable(symbol.name), end, text=sign))
+                after = after.with_condition(node("compare", variable(symbol.name), end, text=sign))
             return after
     return None
 
 
-def _subject(typed: Node, scope: Scope) -> Symbol | None:
+def _subject(syntax: Node, scope: Scope) -> Symbol | None:
     """The symbol that a side such as x, |x| or x^2 is about."""
-    typed = typed.parts[1] if brackets(typed) == "||" else unsquared(typed) or typed
-    symbol = head(typed, scope)
+    syntax = syntax.parts[1] if brackets(syntax) == "||" else unsquared(syntax) or syntax
+    symbol = named_symbol(syntax, scope)
     if symbol and symbol.name not in scope.symbols:
-        return None if symbol.name in CONSTANTS or is_known(typed, scope) else symbol
+        return None if symbol.name in CONSTANTS or is_known(syntax, scope) else symbol
     return symbol
 
 
-def _introduced(symbol: Symbol, scope: Scope, afresh: bool) -> Scope:
+def _introduced(symbol: Symbol, scope: Scope, redeclare: bool) -> Scope:
     known = scope.symbols.get(symbol.name)
-    if known and (known.in_run or symbol.name in scope.fresh or not afresh):
+    if known and (known.in_run or symbol.name in scope.fresh or not redeclare):
         return scope
-    traits = WHOLE if symbol.name in ("i", "j") else frozenset()
-    return scope.counting(symbol.indices).afresh(replace(symbol, traits=traits))
+    traits = INTEGER if symbol.name in ("i", "j") else frozenset()
+    return scope.with_integers(symbol.indices).redeclared(replace(symbol, traits=traits))
 
 
-def _with_function(typed: Node, codomain: list[Token], scope: Scope) -> Scope:
-    if not (symbol := head(typed, scope)):
+def _with_function(syntax: Node, codomain: list[Token], scope: Scope) -> Scope:
+    if not (symbol := named_symbol(syntax, scope)):
         raise Unreadable(r"A function is declared as in f : \mathbb{R} \to \mathbb{R}.")
     if scope.symbols.get(symbol.name, symbol).in_run:
         return scope
     symbol = replace(symbol, arguments=("…",), traits=frozenset({"smooth"}))
-    return with_set(symbol, codomain, scope.counting(symbol.indices).afresh(symbol))
+    return with_set(symbol, codomain, scope.with_integers(symbol.indices).redeclared(symbol))

@@ -1,4 +1,4 @@
-"""What is known about the symbols at one place in a text."""
+"""The scope: the symbols that are declared at one place in a text, and the conditions on them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -6,61 +6,46 @@ from functools import cached_property
 
 from analysis.maths.tree import Node, free_names, walk
 
-WHOLE = frozenset({"whole"})
-ROUGH = {"abs", "sign", "sgn", "floor", "ceil", "min", "max", "<", "≤", "≥", ">"}
+INTEGER = frozenset({"integer"})
+NOT_SMOOTH = {"abs", "sign", "sgn", "floor", "ceil", "min", "max", "<", "≤", "≥", ">"}
 
 
 @dataclass(frozen=True)
 class Symbol:
-    """A symbol that is defined, taken from the run, or else drawn.
+    """A symbol that is defined, taken from the run, or else sampled."""
 
-    Attributes:
-        name: Its key. A family ends in `_` or `^`, so that x, x_i and x^{(i)} can all differ.
-        indices: The letters that stood for its indices when it was declared.
-        arguments: Likewise for its arguments, if it is a function. "…" stands for any number.
-        definition: The formula that gives its value.
-        in_run: The key under which the run gives its value.
-        shape: Its number of rows and of columns, if it is a vector or a matrix.
-        choices: The finite set that it, or each of its entries, is drawn from.
-        limits: Relations such as (">", 0) that it, or each of its entries, is drawn within.
-        each: Conditions that every member of a family must meet.
-        law: Its distribution, if it is random.
-        traits: Any of "whole", "number", "smooth", "definite", and "implied" if nobody declared it.
-    """
-
-    name: str
-    indices: tuple[str, ...] = ()
-    arguments: tuple[str, ...] = ()
+    name: str  # A family's ends in `_` or `^`, so that x, x_i and x^{(i)} can all differ.
+    indices: tuple[str, ...] = ()  # The letters that it was declared with.
+    arguments: tuple[str, ...] = ()  # Likewise, for a function. "…" stands for any number.
     definition: Node | None = None
-    in_run: str | None = None
-    shape: tuple[Node, ...] = ()
-    choices: Node | None = None
-    limits: tuple[tuple[str, Node], ...] = ()
-    each: tuple[Node, ...] = ()
-    law: Node | None = None
+    in_run: str | None = None  # The key under which the run gives its value.
+    shape: tuple[Node, ...] = ()  # Its numbers of rows and columns, unless it is a scalar.
+    choices: Node | None = None  # The finite set that each entry is sampled from.
+    limits: tuple[tuple[str, Node], ...] = ()  # Bounds on each entry, such as (">", 0).
+    member_conditions: tuple[Node, ...] = ()  # Every member of a family must meet these.
+    distribution: Node | None = None
+    # Any of "integer", "number", "smooth", "definite", and "implied" if nobody declared it.
     traits: frozenset[str] = frozenset()
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
-        """Its indices, and then its arguments."""
         return self.indices + self.arguments
 
     @cached_property
-    def spelt_out(self) -> str:
-        """All that it holds, as text that is the same in every process."""
+    def cache_key(self) -> str:
+        """Text that is the same in every process, which the `repr` of a set is not."""
         values = (getattr(self, each.name) for each in fields(self))
         return ascii([sorted(value) if isinstance(value, frozenset) else value for value in values])
 
     @property
-    def is_drawn(self) -> bool:
-        """Whether its values are drawn."""
+    def is_sampled(self) -> bool:
         return self.definition is None and self.in_run is None
 
     @cached_property
     def needs(self) -> frozenset[str]:
-        """The other symbols that its value rests on."""
-        trees = [self.definition, self.choices, self.law, *self.shape, *self.each]
-        trees += [bound for _, bound in self.limits]
+        """The other symbols that its value depends on directly."""
+        trees = [self.definition, self.choices, self.distribution, *self.shape]
+        trees += [*self.member_conditions, *(bound for _, bound in self.limits)]
         names = frozenset[str]().union(*(free_names(tree) for tree in trees if tree))
         return names - {self.name, *self.parameters}
 
@@ -73,29 +58,27 @@ class Scope:
     conditions: tuple[Node, ...] = ()
     fresh: frozenset[str] = frozenset()
 
-    def having(self, symbol: Symbol) -> "Scope":
-        """Return this scope with a symbol added or replaced."""
+    def with_symbol(self, symbol: Symbol) -> "Scope":
         return replace(self, symbols={**self.symbols, symbol.name: symbol})
 
-    def afresh(self, symbol: Symbol) -> "Scope":
-        """Return this scope with a symbol declared anew, and the old conditions on it dropped."""
+    def redeclared(self, symbol: Symbol) -> "Scope":
+        """Replaces a symbol, and drops the old conditions on it."""
         kept = tuple(each for each in self.conditions if symbol.name not in free_names(each))
-        return replace(self.having(symbol), conditions=kept, fresh=self.fresh | {symbol.name})
+        return replace(self.with_symbol(symbol), conditions=kept, fresh=self.fresh | {symbol.name})
 
-    def counting(self, names: Iterable[str]) -> "Scope":
-        """Return this scope with any of these sizes or indices that is new as a whole number."""
+    def with_integers(self, names: Iterable[str]) -> "Scope":
+        """Declares as an integer each of these sizes or indices that is new."""
         scope = self
         for name in names:
             if name not in scope.symbols:
-                scope = scope.afresh(Symbol(name, traits=WHOLE | {"implied"}))
+                scope = scope.redeclared(Symbol(name, traits=INTEGER | {"implied"}))
         return scope
 
-    def requiring(self, condition: Node) -> "Scope":
-        """Return this scope with one more condition."""
+    def with_condition(self, condition: Node) -> "Scope":
         return replace(self, conditions=(*self.conditions, condition))
 
-    def behind(self, trees: Iterable[Node]) -> set[str]:
-        """Return every symbol that these trees rest on, directly or not."""
+    def dependencies(self, trees: Iterable[Node]) -> set[str]:
+        """Every name that these trees depend on, directly or not."""
         found: set[str] = set()
         waiting = [name for tree in trees for name in free_names(tree)]
         while waiting:
@@ -104,24 +87,24 @@ class Scope:
                 waiting += self.symbols[name].needs if name in self.symbols else []
         return found
 
-    def symbols_behind(self, trees: Iterable[Node]) -> list[Symbol]:
-        """Return the declared symbols that these trees rest on, in the order of declaration."""
-        names = self.behind(trees)
+    def symbols_used_by(self, trees: Iterable[Node]) -> list[Symbol]:
+        """The declared symbols among their dependencies, in the order of declaration."""
+        names = self.dependencies(trees)
         return [symbol for name, symbol in self.symbols.items() if name in names]
 
     def conditions_on(self, trees: Iterable[Node]) -> list[Node]:
-        """Return the conditions that bear on these trees, directly or through one another."""
-        names = self.behind(trees)
-        reach = {condition: self.behind([condition]) for condition in self.conditions}
+        """The conditions that bear on these trees, directly or through one another."""
+        names = self.dependencies(trees)
+        reach = {condition: self.dependencies([condition]) for condition in self.conditions}
         while more := {n for own in reach.values() if own & names for n in own} - names:
             names |= more
         return [condition for condition, own in reach.items() if own & names or not own]
 
     def has_jumps(self, tree: Node) -> bool:
-        """Return whether a tree may have a jump or a kink, which quadrature handles badly."""
-        symbols = self.symbols_behind([tree])
+        """Whether a tree may have a jump or a kink, which quadrature handles badly."""
+        symbols = self.symbols_used_by([tree])
         trees = [tree, *(symbol.definition for symbol in symbols if symbol.definition)]
-        return any(part.text in ROUGH for each in trees for part in walk(each))
+        return any(part.text in NOT_SMOOTH for each in trees for part in walk(each))
 
     @cached_property
     def sizes(self) -> set[str]:
@@ -130,6 +113,5 @@ class Scope:
         return {name for size in shapes for name in free_names(size)}
 
     @cached_property
-    def spelt_out(self) -> str:
-        """Its symbols and conditions, as text that is the same in every process."""
-        return "".join(each.spelt_out for each in self.symbols.values()) + ascii(self.conditions)
+    def cache_key(self) -> str:
+        return "".join(each.cache_key for each in self.symbols.values()) + ascii(self.conditions)

@@ -1,1 +1,1 @@
-"""From Markdown to a tree of what was typed. Nothing here knows what a symbol means."""
+"""Parses Markdown and TeX into syntax trees. Nothing here knows what a symbol means."""

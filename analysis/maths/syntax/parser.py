@@ -1,4 +1,4 @@
-"""Parses the tokens of one side into a tree of what was typed."""
+"""The parser: turns the tokens of one side of a step into a syntax tree."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,11 +23,7 @@ Pairs = tuple[tuple[str, str], ...]
 
 
 def parse(tokens: Sequence[Token]) -> Node:
-    """Return the tree of one side. Its kinds are the grammar's rules and terminals.
-
-    Raises:
-        Unreadable: If the side is empty, too long, or not in the grammar.
-    """
+    """The kinds of the tree's nodes are the rules and terminals of grammar.lark."""
     if not tokens:
         raise Unreadable("One side of this step is empty.")
     if len(tokens) > MOST_TOKENS:
@@ -60,7 +56,7 @@ def _parsed(pairs: Pairs) -> Node:
         raise Unreadable(f"One side of this step ends too soon. It may lack {lacks}.") from None
 
 
-class _Replay(Lexer):
+class _TokenFeed(Lexer):
     """Hands Lark the tokens that we already have."""
 
     def __init__(self, configuration: object) -> None:
@@ -74,7 +70,7 @@ class _Replay(Lexer):
 @cache
 def _parser() -> Any:
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    return lark.Lark(grammar, parser="lalr", lexer=_Replay, maybe_placeholders=False)
+    return lark.Lark(grammar, parser="lalr", lexer=_TokenFeed, maybe_placeholders=False)
 
 
 def _node(parsed: lark.Tree[lark.Token] | lark.Token) -> Node:

@@ -1,4 +1,4 @@
-"""Cuts a formula into statements and each statement into sides, passing over the reasons."""
+"""Splits a formula into statements and each statement into sides, skipping remarks in words."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ CONNECTIVE = re.compile(
     re.IGNORECASE,
 )
 PREPOSITION = re.compile(r"\(|(as|because|by|for|from|if|since|using|when)\b", re.IGNORECASE)
-LAYOUT = ("GAP", "COLUMN", "ROW")
+LAYOUT = ("SPACE", "COLUMN", "ROW")
 JOINS = ("RELATION", "SIGN", "TIMES")
 
 
@@ -29,11 +29,10 @@ class Statement:
 
     @property
     def signs(self) -> list[str]:
-        """Its relation signs."""
         return [token.text for token in self.relations]
 
     def link(self, place: int) -> "Statement":
-        """Return one step of the chain as a statement of its own."""
+        """One step of the chain, as a statement of its own."""
         return Statement(None, self.sides[place : place + 2], [self.relations[place]])
 
     @property
@@ -43,12 +42,11 @@ class Statement:
 
 
 def statements(tokens: Sequence[Token]) -> list[Statement]:
-    """Return the statements of a formula, in order."""
     found = [Statement()]
     for row in _rows(tokens):
         before = {offset for statement in found for offset in statement.offsets}
         maths = list(_without_reasons([token for token in row if token.kind != "ARGUED"]))
-        if _starts_afresh(maths, found[-1]):
+        if _starts_statement(maths, found[-1]):
             found.append(Statement())
         _add_row(maths, found)
         for reason in (token.text for token in row if token.kind == "ARGUED"):
@@ -107,22 +105,15 @@ def _is_aside(rest: list[Token]) -> bool:
     """Whether a row ends in a bracket that holds words, a condition or an equation's number."""
     kinds = [token.kind for token in rest if token.kind not in (*LAYOUT, "STOP", "COMMA")]
     outside = [token.kind for token, depth in depths(rest) if depth <= 0]
-    if (
-        rest[0].kind != "OPEN"
-        or rest[0].text not in "(["
-        or "RELATION" in outside
-        or len(kinds) < 3
-    ):
+    opens_bracket = rest[0].kind == "OPEN" and rest[0].text in "(["
+    if not opens_bracket or "RELATION" in outside or len(kinds) < 3:
         return False
-    return (
-        kinds[1] == "TEXT"
-        or "RELATION" in kinds
-        or kinds[1:] in (["NUMBER", "CLOSE"], ["TIMES", "CLOSE"])
-    )
+    is_label = kinds[1:] in (["NUMBER", "CLOSE"], ["TIMES", "CLOSE"])
+    return kinds[1] == "TEXT" or "RELATION" in kinds or is_label
 
 
-def _starts_afresh(row: list[tuple[Token, int]], current: Statement) -> bool:
-    kinds = [token.kind for token, depth in row if depth <= 0 and token.kind != "GAP"]
+def _starts_statement(row: list[tuple[Token, int]], current: Statement) -> bool:
+    kinds = [token.kind for token, depth in row if depth <= 0 and token.kind != "SPACE"]
     first = next((kind for kind in kinds if kind != "COLUMN"), "RELATION")
     if not current.sides[-1] or current.sides[-1][-1].kind in JOINS:
         return False
@@ -136,7 +127,7 @@ def _add_row(row: list[tuple[Token, int]], found: list[Statement]) -> None:
     for token, depth in row:
         current, side = found[-1], found[-1].sides[-1]
         grids += (token.kind == "BEGIN") - (token.kind == "END")
-        if token.kind == "GAP" or (token.kind in LAYOUT and not grids):
+        if token.kind == "SPACE" or (token.kind in LAYOUT and not grids):
             spaced = depth <= 0 and token is not row[0][0] and (spaced or bool(side))
             continue
         if depth > 0:

@@ -1,4 +1,4 @@
-"""Turns TeX into tokens: macros are expanded, layout is dropped and every bar gets its role."""
+"""The tokeniser: expands macros, drops layout, and decides what each vertical bar means."""
 
 import re
 from collections import deque
@@ -28,20 +28,14 @@ class Token(NamedTuple):
 
 
 def tokenise(tex: str, offset: int, macros: Mapping[str, Macro]) -> list[Token]:
-    """Return the tokens of `tex`, which begins at `offset` in its text.
-
-    An unknown command becomes a token too, so that it spoils only the side that holds it.
-
-    Raises:
-        Unreadable: If braces do not match, or the formula is too long or too deeply nested.
-    """
+    """An unknown command becomes a token too, so that it spoils only the side that holds it."""
     tex = MACRO.sub(lambda found: " " * len(found[0]), tex)
     raw = [Token("RAW", found[0], offset + found.start()) for found in RAW.finditer(tex)]
     return _differentials(_bars(_Scanner(_expanded(raw, macros)).tokens()))
 
 
 def depths(tokens: Iterable[Token]) -> Iterator[tuple[Token, int]]:
-    """Yield each token with the number of brackets around it."""
+    """Each token with the number of brackets around it."""
     depth = 0
     for token in tokens:
         depth -= token.kind in CLOSERS
@@ -147,7 +141,7 @@ class _Scanner:
             case _ if text in words.IGNORED_WITH_ARGUMENT:
                 self.skip("*")
                 _argument(self.raw)
-                return [("GAP", " ")] if text == r"\hspace" else []
+                return [("SPACE", " ")] if text == r"\hspace" else []
             case r"\overset" | r"\stackrel" | r"\textcolor":
                 above, inner = self.spelling(), self.argument()
                 return [("RELATION", ":=")] if "def" in above else inner
@@ -288,13 +282,10 @@ def _differentials(tokens: list[Token]) -> list[Token]:
     """Within an integral, a `d` before a letter ends the integrand."""
     open_integrals: list[int] = []
     for place, (token, depth) in enumerate(depths(tokens[:-1])):
+        is_differential = token.text == "d" and tokens[place + 1].kind == "NAME"
         if token.kind == "INTEGRAL":
             open_integrals.append(depth)
-        elif (
-            token.text == "d"
-            and open_integrals[-1:] == [depth]
-            and tokens[place + 1].kind == "NAME"
-        ):
+        elif is_differential and open_integrals[-1:] == [depth]:
             open_integrals.pop()
             tokens[place] = token._replace(kind="DIFFERENTIAL")
     return tokens

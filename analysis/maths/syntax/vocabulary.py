@@ -2,7 +2,6 @@
 
 
 def word_set(words: str) -> frozenset[str]:
-    """Return the words of a string."""
     return frozenset(words.split())
 
 
@@ -56,7 +55,7 @@ _SPELLINGS = {
     "DOTS": {"…": r"… ... \dots \ldots \cdots \dotsc \dotsb"},
     "INFIX": {"choose": r"\choose", "over": r"\over"},
     "INTEGRAL": {"∫": r"\int"},
-    "GAP": {" ": r"\quad \qquad"},
+    "SPACE": {" ": r"\quad \qquad"},
     "COLUMN": {"&": "&"},
     "ROW": {"\\\\": r"\\ \cr \newline"},
     "TEXT": {"for all ": r"\forall", "so ": r"\therefore", "because ": r"\because"},
