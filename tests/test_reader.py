@@ -18,6 +18,8 @@ from analysis.inputs.sources import Source, find_sources
 from analysis.methods.columns import Kind
 from analysis.parts.ridge.files import read_course
 from tests.editions import unsolved
+from tests.reading import matrix
+from tests.reading import read as sheet
 
 CLEAN = "x1,x2,y\n0.5,-2,10.25\n1.5,3,1e-05\n2.25,4,1234.5\n"
 VALUES = [[0.5, -2, 10.25], [1.5, 3, 1e-5], [2.25, 4, 1234.5]]
@@ -32,16 +34,6 @@ def workbook(*sheets):
             page.append(row)
     book.save(saved := io.BytesIO())
     return saved.getvalue()
-
-
-def sheet(content, name="t.csv"):
-    return read_sheet(
-        Source.of_bytes(name, content.encode() if isinstance(content, str) else content)
-    )
-
-
-def matrix(found):
-    return np.column_stack([found.numbers(name) for name in found.columns])
 
 
 def column(*cells, delimiter=",", categories=()):

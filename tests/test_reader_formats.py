@@ -23,7 +23,7 @@ from analysis.inputs.sheet import read_sheet
 from analysis.inputs.sources import Source, find_sources, pick
 from analysis.methods.columns import Kind
 from tests.conftest import SHARED
-from tests.test_reader_forms import NAMES, VALUES, cells, matrix, read, rows
+from tests.reading import NAMES, VALUES, cells, matrix, read, rows
 
 CASES = SHARED / "cases" / "files"
 CLEAN = ("a,b,y\n" + rows()).encode()

@@ -1,4 +1,4 @@
-"""Values pass between Python and Arrow here, through their buffers.
+"""Converts between Python, NumPy and Arrow through raw buffers.
 
 Arrow's own conversions import pandas wherever it is installed, even for `pa.scalar("")`, and that
 takes longer than reading most tables does.
@@ -14,7 +14,6 @@ from analysis.methods.arrays import Bools
 
 
 def texts(cells: Iterable[str]) -> pa.Array:
-    """Return the cells as an array of text."""
     encoded = [cell.encode() for cell in cells]
     ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
@@ -22,25 +21,22 @@ def texts(cells: Iterable[str]) -> pa.Array:
 
 
 def text(cell: str) -> pa.Scalar:
-    """Return the cell as a scalar."""
     return texts([cell])[0]
 
 
 def blob(content: bytes) -> pa.Array:
-    """Return an array that holds the content as its one value, without a copy."""
+    """An array that holds the content as its one value, without a copy."""
     ends = np.array([0, len(content)], dtype=np.int64)
     buffers = [None, pa.py_buffer(ends), pa.py_buffer(content)]
     return pa.Array.from_buffers(pa.large_binary(), 1, buffers)
 
 
 def mask(marked: Bools) -> pa.Array:
-    """Return the marks as an array of booleans."""
     bits = pa.py_buffer(np.packbits(marked, bitorder="little"))
     return pa.Array.from_buffers(pa.bool_(), len(marked), [None, bits])
 
 
 def is_filled(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Return which cells hold any text."""
     return pc.not_equal(cells, text(""))
 
 
@@ -50,7 +46,6 @@ def release_memory() -> None:
 
 
 def to_numpy(array: pa.ChunkedArray) -> np.ndarray:
-    """Return the values as one numpy array."""
     kind = {pa.bool_(): np.bool_, pa.int32(): np.int32, pa.float64(): np.float64}.get(array.type)
     if kind is None or array.null_count:
         return array.to_numpy(zero_copy_only=False)

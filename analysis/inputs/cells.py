@@ -1,5 +1,6 @@
-"""What every format is read into: rows of trimmed text, and then a table of them."""
+"""The rows and cells of trimmed text that every file format is read into."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -41,24 +42,19 @@ class Rows:
         return len(self.numbers) + len(self.uneven)
 
     def select(self, wanted: Bools) -> dict[int, Row]:
-        """Return the `wanted` rows of the usual length and all the uneven ones, in order."""
+        """The `wanted` rows of the usual length and all the uneven ones, in order."""
         positions = np.flatnonzero(wanted)
         cells = (column.to_pylist() for column in keep_rows(self.columns, wanted))
         even = zip(self.numbers[positions].tolist(), zip(*cells, strict=True), strict=True)
         return dict(sorted([*even, *self.uneven.items()]))
 
     def without(self, numbers: Sequence[int]) -> "Rows":
-        """Return the rows other than those with these numbers."""
         kept, dropped = ~np.isin(self.numbers, numbers), set(numbers)
         uneven = {number: row for number, row in self.uneven.items() if number not in dropped}
         return Rows(keep_rows(self.columns, kept), self.numbers[kept], uneven)
 
-    def evened(self, filename: str, width: int) -> "Rows":
-        """Return the rows at one length, given that the table is `width` cells wide.
-
-        Raises:
-            Problem: A row has fewer cells than that, or has text beyond them.
-        """
+    def with_width(self, filename: str, width: int) -> "Rows":
+        """The rows at one length. Too few cells, or text beyond `width`, is an error."""
         filled = {number: row for number, row in sorted(self.uneven.items()) if any(row)}
         for number, row in filled.items():
             if len(row) < width or extent(row) > width:
@@ -75,14 +71,13 @@ class Rows:
         columns = []
         for j, column in enumerate(self.columns):
             added = [row[j] if j < len(row) else "" for row in self.uneven.values()]
-            columns.append(
-                pa.chunked_array([*column.chunks, texts(added)], pa.string()).take(order)
-            )
+            joined = pa.chunked_array([*column.chunks, texts(added)], pa.string())
+            columns.append(joined.take(order))
         return Rows(columns, numbers[order])
 
 
 def keep_rows(columns: Sequence[pa.ChunkedArray], kept: Bools) -> list[pa.ChunkedArray]:
-    """Return the `kept` rows of the columns, with no copy if they lie together."""
+    """The `kept` rows of the columns, with no copy if they lie together."""
     positions = np.flatnonzero(kept)
     span = slice(positions[0], positions[-1] + 1) if len(positions) else slice(0)
     if kept[span].all():
@@ -92,7 +87,7 @@ def keep_rows(columns: Sequence[pa.ChunkedArray], kept: Bools) -> list[pa.Chunke
 
 
 def filled_rows(columns: Sequence[pa.ChunkedArray]) -> Bools:
-    """Return, for each row, whether any of the columns holds text in it."""
+    """For each row, whether any of the columns holds text in it."""
     filled = np.zeros(max(map(len, columns)), dtype=bool)
     for column in columns:
         filled |= to_numpy(is_filled(column))
@@ -102,5 +97,10 @@ def filled_rows(columns: Sequence[pa.ChunkedArray]) -> Bools:
 
 
 def extent(row: Row) -> int:
-    """Return the row's length without the empty cells at its end."""
+    """The row's length without the empty cells at its end."""
     return next((j for j in range(len(row), 0, -1) if row[j - 1]), 0)
+
+
+def spelling(name: str) -> str:
+    """A key that is the same for names that differ only in how they were typed."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())

@@ -1,4 +1,4 @@
-"""Tables written as text, with a separator between their cells."""
+"""Reads CSV and other delimited text, detecting the encoding, the delimiter and the header."""
 
 import codecs
 import logging
@@ -35,7 +35,7 @@ LINE_BREAK = re.compile(rb"\r\n?|\n")
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # It warns falsely about an empty file.
 
 
-class Fit(NamedTuple):
+class DelimiterFit(NamedTuple):
     """How many sampled rows a delimiter cuts to the commonest width, and that width."""
 
     rows: int
@@ -43,16 +43,7 @@ class Fit(NamedTuple):
 
 
 def read_delimited(source: Source, expected: Collection[str], every_row: bool) -> Cells:
-    """Read a text table, finding its delimiter and its header from its first rows.
-
-    Args:
-        source: The file.
-        expected: Names that mark a row as the header.
-        every_row: Whether a row of empty cells is kept. A blank line is no such row.
-
-    Raises:
-        Problem: The file is not text, is past a limit, or has a faulty row.
-    """
+    """With `every_row`, a row of empty cells is kept, but a blank line is not."""
     text, notes = decode(source)
     sample = _sample(text)
     delimiter = _choose_delimiter(source.name, sample)
@@ -71,17 +62,12 @@ def _without_blank_lines(cells: Cells, text: bytes, delimiter: str) -> Cells:
     kept = np.isin(cells.row_numbers, written)
     if len(cells.columns) == 1:
         kept = cells.row_numbers <= written[-1]
-    return replace(
-        cells, columns=keep_rows(cells.columns, kept), row_numbers=cells.row_numbers[kept]
-    )
+    columns = keep_rows(cells.columns, kept)
+    return replace(cells, columns=columns, row_numbers=cells.row_numbers[kept])
 
 
 def decode(source: Source) -> tuple[bytes, list[str]]:
-    """Return the file's text in UTF-8, and a note if it came in a legacy encoding.
-
-    Raises:
-        Problem: The file is not text in one of the documented encodings.
-    """
+    """The file's text in UTF-8, and a note if it came in a legacy encoding."""
     if b"\0" not in source.content and _is_utf8(source.content):
         return source.content.removeprefix(codecs.BOM_UTF8), []
     from bs4.dammit import UnicodeDammit  # It is slow to load, and copies the text twice.
@@ -105,11 +91,7 @@ def _is_utf8(content: bytes) -> bool:
 
 
 def split_rows(filename: str, text: bytes, delimiter: str, width: int) -> Rows:
-    """Cut the text into rows of trimmed cells, most of which have `width` cells.
-
-    Raises:
-        Problem: The table is past a limit, or a quotation mark is never closed.
-    """
+    """Cut the text into rows of trimmed cells, most of which have `width` cells."""
     lines = _count(text, b"\n" if b"\n" in text else b"\r") + (not text.endswith((b"\n", b"\r")))
     refuse_shape(filename, lines - 1, width)
     text = _without_padding(text, delimiter)
@@ -151,7 +133,7 @@ def _parse(
     width: int,
     set_aside: Callable[[pa.csv.InvalidRow], None] = lambda row: None,
 ) -> list[pa.ChunkedArray]:
-    """Return the rows that have `width` cells, and hand the others to `set_aside`."""
+    """The rows that have `width` cells, and hand the others to `set_aside`."""
 
     def skip(row: pa.csv.InvalidRow) -> str:
         set_aside(row)
@@ -230,18 +212,20 @@ def _sample(text: bytes) -> bytes:
 
 
 def _row_names(sample: bytes, delimiter: str) -> RowNames:
-    """A short header in a CSV file without quotes is more often a slip than the work of R."""
+    """A short header in a CSV file without quotes is more often a mistake than the work of R."""
     if b'\n"' in sample:
         return RowNames.QUOTED
     return RowNames.BARE if delimiter.isspace() else RowNames.NEVER
 
 
-def _fit(sample: bytes, delimiter: str) -> Fit:
+def _fit(sample: bytes, delimiter: str) -> DelimiterFit:
     lengths: Counter[int] = Counter()
     sample = _without_padding(sample, delimiter)
     uncut = _parse(sample, delimiter, 1, lambda row: lengths.update([row.actual_columns]))[0]
-    best = max((Fit(rows, width) for width, rows in lengths.items()), default=Fit(0, 0))
-    return best if best.rows >= len(uncut) else Fit(0, 0)
+    best = max(
+        (DelimiterFit(rows, width) for width, rows in lengths.items()), default=DelimiterFit(0, 0)
+    )
+    return best if best.rows >= len(uncut) else DelimiterFit(0, 0)
 
 
 def _choose_delimiter(filename: str, sample: bytes) -> str:

@@ -1,4 +1,4 @@
-"""What a column holds (numbers, times or text), decided from its cells in all files at once."""
+"""Infers a column's type (numbers, dates or categories) from its cells in all files at once."""
 
 from collections.abc import Sequence
 
@@ -10,9 +10,9 @@ from analysis.errors import Problem
 from analysis.formats import quoted
 from analysis.inputs import timestamps
 from analysis.inputs.arrow import is_filled, mask, texts, to_numpy
-from analysis.inputs.numbers import GLANCE, is_gap
+from analysis.inputs.cells import spelling
+from analysis.inputs.numbers import GLANCE, is_missing
 from analysis.inputs.sheet import Sheet
-from analysis.inputs.spellings import spelling
 from analysis.methods.arrays import Bools, Floats
 from analysis.methods.columns import Column, Kind
 from analysis.methods.identifiers import is_whole
@@ -27,14 +27,10 @@ AS_CATEGORY = (
 
 
 def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Column:
-    """Read one column down all the files in turn, as numbers, times or categories.
+    """Read one column down all the files in turn, and put any notes on the first.
 
-    Args:
-        places: Each file, with its own name for the column. Notes go to the first.
-        categories: Names of columns that hold categories, whatever their cells look like.
-
-    Raises:
-        Problem: A cell is unlike the rest, or could be read in two ways.
+    Each of the `places` is a file with its own name for the column. A column that is named in
+    `categories` holds categories, whatever its cells look like.
     """
     sheet, name = places[0]
     cells = pa.chunked_array([c for s, n in places for c in s.columns[n].chunks], pa.string())
@@ -50,16 +46,16 @@ def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Colu
         # The values rule out most columns faster than a pattern does.
         if (values[:GLANCE] >= LEAST_COMPACT).any() and _are_compact_dates(cells):
             sheet.notes.append(f"Read {name} as dates, written like 20240131.")
-            return _dates(places, timestamps.readings(cells))
+            return _dates(places, timestamps.parse_dates(cells))
         if is_whole(values[:GLANCE]) and _are_codes(cells):
             sheet.notes.append(f"Read {name} as categories, because of its leading zeros.")
             return _text(sheet, name, cells)
         return Column(name, Kind.NUMBER, values)
-    if _are_slips(cells, words, ~np.isnan(values)):
+    if _are_typos(cells, words, ~np.isnan(values)):
         cause = f"is not a number, unlike the rest. Correct or empty the cell. {AS_CATEGORY}"
         raise _problem(places, words, cause)
 
-    if found := timestamps.readings(cells):
+    if found := timestamps.parse_dates(cells):
         return _dates(places, found)
     if _are_times(cells):
         sheet.notes.append(f"Read {name} as a time in hours, so that 8:30 is 8.5.")
@@ -80,18 +76,18 @@ def _dates(places: Sequence[Place], readings: Sequence[timestamps.Timestamps]) -
 
 def _are_compact_dates(cells: pa.ChunkedArray) -> bool:
     """Few numbers are dates by chance, so nine in ten settle it, and the rest are faults."""
-    found = timestamps.readings(cells) if timestamps.starts_with_compact_dates(cells) else []
-    return bool(found and 10 * found[0].stray.sum() <= (~is_gap(cells)).sum())
+    found = timestamps.parse_dates(cells) if timestamps.starts_with_compact_dates(cells) else []
+    return bool(found and 10 * found[0].stray.sum() <= (~is_missing(cells)).sum())
 
 
 def _are_times(cells: pa.ChunkedArray) -> bool:
-    glance = cells.filter(mask(~is_gap(cells)))[:GLANCE]
-    return bool(np.isfinite(timestamps.clock_hours(glance)).mean() > 0.8)
+    sample = cells.filter(mask(~is_missing(cells)))[:GLANCE]
+    return bool(np.isfinite(timestamps.clock_hours(sample)).mean() > 0.8)
 
 
 def _hours(places: Sequence[Place], cells: pa.ChunkedArray) -> Floats:
     hours = timestamps.clock_hours(cells)
-    if (stray := np.isnan(hours) & ~is_gap(cells)).any():
+    if (stray := np.isnan(hours) & ~is_missing(cells)).any():
         cause = f"is not a time like the others. Write them all alike. {AS_CATEGORY}"
         raise _problem(places, stray, cause)
     has_seconds = to_numpy(pc.count_substring(cells, ":")) == 2
@@ -100,7 +96,7 @@ def _hours(places: Sequence[Place], cells: pa.ChunkedArray) -> Floats:
     return hours
 
 
-def _are_slips(cells: pa.ChunkedArray, words: Bools, numeric: Bools) -> bool:
+def _are_typos(cells: pa.ChunkedArray, words: Bools, numeric: Bools) -> bool:
     """Whether the words are faults in a column of numbers, rather than labels such as 5+."""
     if pc.all(pc.match_substring_regex(cells.filter(mask(words)), SPREADSHEET_ERROR)).as_py():
         return True
@@ -125,10 +121,8 @@ def _are_codes(cells: pa.ChunkedArray) -> bool:
 def _text(sheet: Sheet, name: str, cells: pa.ChunkedArray) -> Column:
     """Card, card and “card.” are one level, under its commonest spelling; a and A stay two."""
     counts = pc.value_counts(cells.filter(is_filled(cells)))
-    typed = pa.Table.from_struct_array(counts).sort_by(
-        [("counts", "descending"), ("values", "ascending")]
-    )
-    variants = typed["values"].to_pylist()
+    commonest_first = [("counts", "descending"), ("values", "ascending")]
+    variants = pa.Table.from_struct_array(counts).sort_by(commonest_first)["values"].to_pylist()
     usual: dict[str, str] = {}
     meant = [usual.setdefault(v if len(v) <= 2 else spelling(v).rstrip("."), v) for v in variants]
     if merged := [f"{v} as {m}" for v, m in zip(variants, meant, strict=True) if v != m]:

@@ -1,4 +1,4 @@
-"""Where a table lies among a file's rows: its titles, header, comments and footnotes."""
+"""Finds the table among a file's rows, apart from its titles, comments and footnotes."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -11,10 +11,9 @@ import pyarrow.compute as pc
 
 from analysis.errors import Problem
 from analysis.inputs.arrow import to_numpy
-from analysis.inputs.cells import HEAD_ROWS, Cells, Row, Rows, extent, filled_rows
-from analysis.inputs.numbers import GAPS, looks_numeric
+from analysis.inputs.cells import HEAD_ROWS, Cells, Row, Rows, extent, filled_rows, spelling
+from analysis.inputs.numbers import MISSING, looks_numeric
 from analysis.inputs.row_names import RowNames, align_short_header
-from analysis.inputs.spellings import spelling
 from analysis.methods.arrays import Bools
 from analysis.progress import tracked
 
@@ -52,10 +51,8 @@ class Head:
 
     @cached_property
     def _numeric_columns(self) -> list[int]:
-        gaps = set(GAPS)
-
         def is_numeric(cells: list[str]) -> bool:
-            values = [cell for cell in cells if cell.lower() not in gaps]
+            values = [cell for cell in cells if cell.lower() not in MISSING]
             # One word is allowed for, because the header may be among the cells.
             return 2 * sum(map(looks_numeric, values)) >= max(len(values) - 1, 1)
 
@@ -63,28 +60,27 @@ class Head:
         return [j for j in columns if is_numeric(self._column(j))]
 
     def fits(self, row: Row) -> bool:
-        """Return whether the row has the table's width, but for empty cells at its end."""
+        """Whether the row has the table's width, but for empty cells at its end."""
         return extent(row) <= self.width <= len(row)
 
-    def names_expected(self, row: Row) -> bool:
-        """Return whether the row holds one of the expected names."""
+    def has_expected_name(self, row: Row) -> bool:
         return not set(map(spelling, row)).isdisjoint(map(spelling, self.expected))
 
     def is_title(self, row: Row) -> bool:
-        """Return whether the row is words that do not span the table."""
+        """Whether the row is words that do not span the table."""
         usual, count = self._usual_count, _count_filled(row)
         narrow = len(row) < usual or 2 * count <= usual
         names_a_series = len(row) == 2 and not row[0]
         return narrow and not looks_numeric(next(filter(None, row))) and not names_a_series
 
     def is_header(self, row: Row) -> bool:
-        """Return whether the row names the columns, rather than being a row of data."""
+        """Whether the row names the columns, rather than being a row of data."""
         numbered = list(row[not row[0] :])  # Pandas names columns 0, 1, 2, … by default.
         if len(row) > 2 and numbered == [str(j) for j in range(len(numbered))]:
             return True
         above_numbers = [row[j] for j in self._numeric_columns if j < len(row)]
         words = sum(map(_is_word, above_numbers))
-        if self.names_expected(row) and (words or not self._recurs(row)):
+        if self.has_expected_name(row) and (words or not self._recurs(row)):
             return True
         if not above_numbers:
             return not self._recurs(row)
@@ -97,22 +93,22 @@ class Head:
         return 2 * again >= _count_filled(row)
 
     def could_be_short_header(self, row: Row) -> bool:
-        """Return whether a row too narrow for the table may still be meant to name its columns."""
-        return 2 * _count_filled(row) > self.width or self.names_expected(row)
+        """Whether a row too narrow for the table may still be meant to name its columns."""
+        return 2 * _count_filled(row) > self.width or self.has_expected_name(row)
 
     def must_be_kept(self, row: Row) -> bool:
-        """Return whether every row is wanted, and this one could be a row of the table."""
+        """Whether every row is wanted, and this one could be a row of the table."""
         has_word_for_number = 0 in self._numeric_columns and _is_word(row[0])
         return self.every_row and self.fits(row) and not has_word_for_number
 
     def could_be_footnote(self, row: Row) -> bool:
-        """Return whether the row is words that cannot be a row of this table."""
+        """Whether the row is words that cannot be a row of this table."""
         has_no_values = not self.fits(row) and 2 * sum(map(looks_numeric, row)) < len(row)
         is_text = _is_word(row[0]) and (_count_filled(row) == 1 or has_no_values)
         return is_text and not self.must_be_kept(row)
 
     def is_comment(self, row: Row) -> bool:
-        """Return whether the row starts with # or % and could not be a row of this table."""
+        """Whether the row starts with # or % and could not be a row of this table."""
         if not _is_marked(row):
             return False
         if len(row) < self.width or _count_filled(row) == 1:
@@ -132,15 +128,8 @@ def find_table(
 ) -> Cells:
     """Separate the table from what stands around it, noting each row that is skipped.
 
-    Args:
-        filename: What messages call the file.
-        rows: All of the file's rows.
-        expected: Names that mark a row as the header.
-        every_row: Whether a row that fits the table is never taken for a title or a footnote.
-        row_names: How this file would write row names that its header has no cell for.
-
-    Raises:
-        Problem: The file is empty, or a row or the header has the wrong number of cells.
+    The `expected` names mark a row as the header. With `every_row`, a row that fits the table is
+    never taken for a title or a footnote.
     """
     marked = to_numpy(pc.match_substring_regex(rows.columns[0], COMMENT))
     head = _head(filename, rows, marked, expected, every_row)
@@ -151,7 +140,7 @@ def find_table(
         start = max(titles, default=0) + 1
     above = {n: row for n, row in head.rows.items() if n < start and n != header_number}
     remarks = _find_remarks(rows, head, marked, start)
-    body = rows.without([*range(1, start), *remarks]).evened(filename, head.width)
+    body = rows.without([*range(1, start), *remarks]).with_width(filename, head.width)
 
     titles = [number for number in above if number in head.unmarked]
     if not header and titles and head.could_be_short_header(above[titles[-1]]):
@@ -205,18 +194,18 @@ def _find_header(head: Head) -> tuple[int, Row | None]:
         is_faulty_data = not head.fits(row) and any(map(looks_numeric, row))
         return head.is_header(row) and not head.is_title(row) and not is_faulty_data
 
-    def doubt(number: int) -> tuple[bool, bool, bool]:
+    def implausibility(number: int) -> tuple[bool, bool, bool]:
         row = rows[number]
-        return not head.fits(row), not head.names_expected(row), row[0].startswith("#")
+        return not head.fits(row), not head.has_expected_name(row), row[0].startswith("#")
 
     headers = filter(names_columns, takewhile(precedes_data, rows))
-    plain = min(headers, key=doubt, default=0)
-    if plain and head.names_expected(rows[plain]):
+    plain = min(headers, key=implausibility, default=0)
+    if plain and head.has_expected_name(rows[plain]):
         return plain, rows[plain]
 
     start = _first_data_row(head, among_marked=False)
     commented = [
-        (head.names_expected(names), number, names)
+        (head.has_expected_name(names), number, names)
         for number, row in head.rows.items()
         if number < start and number not in rows
         if (names := _names_in_comment(row, head.width)) and head.is_header(names)
@@ -289,7 +278,7 @@ def _is_rule(row: Row) -> bool:
 
 
 def _is_word(cell: str) -> bool:
-    return not looks_numeric(cell) and cell.lower() not in GAPS
+    return not looks_numeric(cell) and cell.lower() not in MISSING
 
 
 def _count_filled(row: Row) -> int:

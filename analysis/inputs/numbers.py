@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5 and $5 and 12 %."""
+"""Parses numbers as people write them: 1,234.5 and 1.234,5 and $5 and 12 %."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from analysis.inputs.arrow import mask, text, texts
 from analysis.inputs.arrow import to_numpy as to_numpy
 from analysis.methods.arrays import Bools, Floats
 
-GAPS = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", ".", "\\n"]
+MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "–", "—", ".", "\\n"]
 UNITS = "[$€£¥₹%]"
 SPACERS = "[ \u00a0\u202f'’]"
 CURRENCY_OR_PERCENT = (
@@ -30,26 +30,28 @@ GLANCE = 200  # This many rows usually show how a column is written.
 class Numbers:
     """A column read as numbers."""
 
-    values: Floats  # A gap or a word is NaN.
-    words: Bools  # These cells are neither a number nor a gap.
+    values: Floats  # A missing value or a word is NaN.
+    words: Bools  # These cells are neither a number nor missing.
     unit: str = ""  # It has been taken off the cells.
 
 
 def looks_numeric(cell: str) -> bool:
-    """Return whether the cell could be a number, with either decimal mark."""
+    """Whether the cell could be a number, with either decimal mark."""
     return bool(NUMERIC.fullmatch(cell))
 
 
 def is_several_numbers(cell: str) -> bool:
-    """Return whether the cell is numbers with spaces between them, and not one like 1 234,5."""
+    """Whether the cell is numbers with spaces between them, and not one like 1 234,5."""
     parts = cell.split(" ")
     in_thousands = re.fullmatch(r"[-+−]?\d{1,3}( \d{3})+([.,]\d+)?", cell)
-    return len(parts) > 1 and not in_thousands and all(p in GAPS or looks_numeric(p) for p in parts)
+    return (
+        len(parts) > 1 and not in_thousands and all(p in MISSING or looks_numeric(p) for p in parts)
+    )
 
 
-def is_gap(cells: pa.ChunkedArray) -> Bools:
-    """Return which cells are empty, or hold a mark for a missing value such as NA or ?."""
-    return to_numpy(pc.is_in(pc.utf8_lower(cells), texts(GAPS)))
+def is_missing(cells: pa.ChunkedArray) -> Bools:
+    """Which cells are empty, or hold a mark such as NA or ?."""
+    return to_numpy(pc.is_in(pc.utf8_lower(cells), texts(MISSING)))
 
 
 def _unmistakable_decimal(mark: str, other: str) -> str:
@@ -64,7 +66,7 @@ UNMISTAKABLE_DECIMALS = {".": _unmistakable_decimal(".", ","), ",": _unmistakabl
 
 
 def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> str | None:
-    """Return the decimal mark of the first column that shows one, or None if none does."""
+    """The decimal mark of the first column that shows one, or None if none does."""
     for cells in columns:
         for part in (cells[:GLANCE], cells):
             votes = {
@@ -77,21 +79,21 @@ def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> str | None:
 
 
 def first_ambiguous(cells: pa.ChunkedArray) -> int | None:
-    """Return the position of the first cell like 1,234, whose value depends on the mark."""
+    """The position of the first cell like 1,234, whose value depends on the mark."""
     found = to_numpy(pc.match_substring_regex(cells, r"^[-+−(]?\d{1,3}[.,]\d{3}\)?$"))
     return int(found.argmax()) if found.any() else None
 
 
 def parse_words(cells: pa.ChunkedArray) -> Numbers | None:
-    """Return the cells as words and gaps, in one pass, or None if any could hold a number."""
+    """The cells as words and missing values, or None if any could hold a number."""
     doubtful = pc.match_substring_regex(cells, rf"^\PL|{CURRENCY_OR_PERCENT}|{PLAIN}")
-    if not is_gap(cells.filter(doubtful)).all():
+    if not is_missing(cells.filter(doubtful)).all():
         return None
-    return Numbers(np.full(len(cells), np.nan), ~is_gap(cells))
+    return Numbers(np.full(len(cells), np.nan), ~is_missing(cells))
 
 
 def parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
-    """Return the numbers at the speed of one cast, or None unless all are written plainly."""
+    """The numbers at the speed of one cast, or None unless all are written plainly."""
     try:
         if len(cells) > 10 * GLANCE:  # Arrow is slow to give up on a long column of words.
             pc.cast(cells[:GLANCE], pa.float64())
@@ -102,37 +104,34 @@ def parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
 
 
 def without_unit(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str]:
-    """Return the cells without the sign or unit that they share, and that unit.
+    """The cells without the sign or unit that they share, and that unit.
 
     Different units are left in place, because $5 beside €5 is not one quantity.
     """
     units = []
-    for pattern, replacement, least_share in (
-        (CURRENCY_OR_PERCENT, "", 0),
-        (TRAILING_UNIT, r"\1", 0.5),
-    ):
+    forms = [(CURRENCY_OR_PERCENT, "", 0), (TRAILING_UNIT, r"\1", 0.5)]
+    for pattern, replacement, least_share in forms:
         found = pc.struct_field(pc.extract_regex(cells, pattern), "unit").drop_null()
-        if len(pc.unique(found)) == 1 and len(found) > least_share * (~is_gap(cells)).sum():
+        if len(pc.unique(found)) == 1 and len(found) > least_share * (~is_missing(cells)).sum():
             units.append(found[0].as_py())
             cells = pc.replace_substring_regex(cells, pattern, replacement)
     return cells, " ".join(units)
 
 
 def parse(cells: pa.ChunkedArray, mark: str) -> Numbers:
-    """Return the cells as numbers with this decimal `mark`, and which of them are words."""
-    gaps = is_gap(cells)
-    cells = pc.if_else(mask(gaps), text("nan"), cells)
+    """The cells as numbers with this decimal `mark`, and which of them are words."""
+    missing = is_missing(cells)
+    cells = pc.if_else(mask(missing), text("nan"), cells)
     if mark == "." and (plain := parse_plain(cells)):
         return plain
 
     cells = pc.replace_substring_regex(cells, r"^\((\d.*)\)$|^−(.*)", r"-\1\2")
     group = rf"({SPACERS}|{re.escape(',' if mark == '.' else '.')})"
-    grouped = pc.match_substring_regex(
-        cells, rf"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+([{mark}]\d*)?$"
-    )
+    in_thousands = rf"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+([{mark}]\d*)?$"
+    grouped = pc.match_substring_regex(cells, in_thousands)
     cells = pc.if_else(grouped, pc.replace_substring_regex(cells, group, ""), cells)
     if mark == ",":
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
     numeric = pc.match_substring_regex(cells, PLAIN)
     values = to_numpy(pc.cast(pc.if_else(numeric, cells, text("nan")), pa.float64()))
-    return Numbers(values, ~to_numpy(numeric) & ~gaps)
+    return Numbers(values, ~to_numpy(numeric) & ~missing)

@@ -1,12 +1,3 @@
-"""What the report says of each file that it read."""
+"""The old home of `InputRecord`."""
 
-from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class InputRecord:
-    name: str
-    rows: int
-    columns: int
-    sha256: str
-    notes: tuple[str, ...]
+from analysis.inputs.sources import InputRecord as InputRecord

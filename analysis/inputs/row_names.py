@@ -1,4 +1,4 @@
-"""Columns that label the rows, and headers that R has left shorter than its rows."""
+"""Recognises a column of row names, and aligns a header that R has left shorter than its rows."""
 
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -28,14 +28,14 @@ def kind_of_labels(cells: pa.ChunkedArray) -> str | None:
     if pc.all(pc.utf8_is_digit(cells)).as_py():
         return "numbers"
     first = cells[:HEAD_ROWS]
-    are_values = all(map(looks_numeric, first.to_pylist())) or timestamps.readings(first)
+    are_values = all(map(looks_numeric, first.to_pylist())) or timestamps.parse_dates(first)
     return None if are_values or np.isfinite(timestamps.clock_hours(first)).all() else "names"
 
 
 def align_short_header(
     header: Row, columns: Sequence[pa.ChunkedArray], style: RowNames
 ) -> tuple[Row, list[pa.ChunkedArray]] | None:
-    """Return a header and columns of one length, or None if R's habits do not explain the gap.
+    """A header and columns of one length, or None if R's habits do not explain the mismatch.
 
     R names no column of row names, and leaves the space in a timestamp without quotes.
     """

@@ -1,4 +1,4 @@
-"""Which files the user gave: loose in a folder, in its subfolders, or still zipped."""
+"""Finds the user's files in a folder, its subfolders or a zip, and reads them within limits."""
 
 import bz2
 import gzip
@@ -44,17 +44,14 @@ class Source:
 
     @classmethod
     def of_bytes(cls, name: str, content: bytes) -> "Source":
-        """Return a file that is held in memory."""
         return cls(name, len(content), partial(io.BytesIO, content))
 
     @classmethod
     def of_file(cls, name: str, path: Path) -> "Source":
-        """Return a file that lies on disk."""
         return cls(name, path.stat().st_size, lambda: path.open("rb"))
 
     @property
     def filename(self) -> str:
-        """The name without its folders."""
         return _as_path(self.name).name
 
     @property
@@ -64,11 +61,10 @@ class Source:
 
     @property
     def is_table(self) -> bool:
-        """Whether the ending is one that tables are read from."""
         return self.suffix in TABLE_SUFFIXES
 
     def is_called(self, name: str) -> bool:
-        """Return whether this is the file meant by `name`, ignoring letter case.
+        """Whether this is the file meant by `name`, ignoring letter case.
 
         A table may come in any format, so `a.xlsx` is called `a.csv`. Any other file needs its
         exact name.
@@ -94,7 +90,6 @@ class Source:
 
     @cached_property
     def sha256(self) -> str:
-        """The digest of the content, in hexadecimal."""
         return hashlib.sha256(self.content).hexdigest()
 
     @property
@@ -117,6 +112,17 @@ class Source:
         refuse_cells(self.name, int(0.95 * cells * size / max(len(head), 1)))
 
 
+@dataclass(frozen=True)
+class InputRecord:
+    """What the report says of a file that it read."""
+
+    name: str
+    rows: int
+    columns: int
+    sha256: str
+    notes: tuple[str, ...]
+
+
 def _as_path(name: str) -> PurePosixPath:
     return PurePosixPath(name.replace("\\", "/"))
 
@@ -129,7 +135,6 @@ def _uncompressed(name: str) -> PurePosixPath:
 
 
 def refuse_bytes(name: str, size: int) -> None:
-    """Raise a `Problem` if `size` bytes are more than one file may hold."""
     if size > limits.BYTES:
         raise Problem(
             f"{name} is {size / 1e9:,.2f} GB unpacked, past the limit of "
@@ -138,7 +143,6 @@ def refuse_bytes(name: str, size: int) -> None:
 
 
 def refuse_cells(name: str, cells: int) -> None:
-    """Raise a `Problem` if `cells` are more than one table may hold."""
     if cells > limits.CELLS:
         raise Problem(
             f"{name} has more than the limit of {limits.CELLS:,} cells. Use a subset of its rows."
@@ -146,7 +150,6 @@ def refuse_cells(name: str, cells: int) -> None:
 
 
 def refuse_shape(name: str, rows: int, columns: int) -> None:
-    """Raise a `Problem` if a table of this shape has too many columns or cells."""
     if columns > limits.COLUMNS:
         raise Problem(f"{name} has {columns:,} columns, past the limit of {limits.COLUMNS:,}.")
     refuse_cells(name, rows * columns)
@@ -203,11 +206,7 @@ def _open_member(path: Path, member: zipfile.ZipInfo) -> IO[bytes]:
 
 
 def pick(sources: Sequence[Source], names: Sequence[str]) -> list[Source]:
-    """Return the files with these names, in order: all of them, or none if none is there.
-
-    Raises:
-        Problem: Only some are there, or two files of one name differ.
-    """
+    """The files with these names, in order: all of them, or none if none is there."""
     found = {name: [source for source in sources if source.is_called(name)] for name in names}
     missing = [name for name, copies in found.items() if not copies]
     if len(missing) == len(names):

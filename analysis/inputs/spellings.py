@@ -1,8 +1,3 @@
-"""When two names are the same name."""
+"""The old home of `spelling`."""
 
-import unicodedata
-
-
-def spelling(name: str) -> str:
-    """Return a key that is the same for names that differ only in how they were typed."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+from analysis.inputs.cells import spelling as spelling

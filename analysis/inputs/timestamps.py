@@ -1,4 +1,4 @@
-"""Dates and times, as seconds since 1970 on the clock that they were written by."""
+"""Parses dates and times, as seconds since 1970 on the clock that they were written by."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.inputs.arrow import is_filled, mask, text, texts, to_numpy
-from analysis.inputs.numbers import GLANCE, is_gap
+from analysis.inputs.numbers import GLANCE, is_missing
 from analysis.methods.arrays import Bools, Floats
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -44,31 +44,31 @@ LEAP_YEAR = 2000  # Dates without a year are placed in it, so that 02-29 is a da
 class Timestamps:
     """One way to read a column as dates."""
 
-    seconds: Floats  # A gap or a stray cell is NaN.
-    stray: Bools  # These cells are neither a date nor a gap.
+    seconds: Floats  # A missing value or a stray cell is NaN.
+    stray: Bools  # These cells are neither a date nor missing.
     yearless: bool
 
 
-def readings(cells: pa.ChunkedArray) -> list[Timestamps]:
-    """Return the readings that leave the fewest stray cells, or none if these are not dates."""
-    cells, gaps = pc.utf8_lower(cells), is_gap(cells)
-    glance = cells.filter(mask(~gaps))[:GLANCE]
+def parse_dates(cells: pa.ChunkedArray) -> list[Timestamps]:
+    """The readings that leave the fewest stray cells, or none if these are not dates."""
+    cells, missing = pc.utf8_lower(cells), is_missing(cells)
+    sample = cells.filter(mask(~missing))[:GLANCE]
     found = [
-        _read(cells, gaps, form)
+        _read(cells, missing, form)
         for form in FORMS
-        if 2 * (pc.sum(pc.match_substring_regex(glance, form)).as_py() or 0) > len(glance)
+        if 2 * (pc.sum(pc.match_substring_regex(sample, form)).as_py() or 0) > len(sample)
     ]
     fewest = min((reading.stray.sum() for reading in found), default=0)
-    return [r for r in found if r.stray.sum() == fewest and 2 * fewest < (~gaps).sum()]
+    return [r for r in found if r.stray.sum() == fewest and 2 * fewest < (~missing).sum()]
 
 
 def starts_with_compact_dates(cells: pa.ChunkedArray) -> bool:
-    """Return whether the first cells include one like 20240131, which is also a number."""
+    """Whether the first cells include one like 20240131, which is also a number."""
     return bool(pc.any(pc.match_substring_regex(cells[:GLANCE], COMPACT)).as_py())
 
 
 def clock_hours(cells: pa.ChunkedArray) -> Floats:
-    """Return times such as 20:15 or 8:15 PM in hours, with NaN for any other cell."""
+    """Times such as 20:15 or 8:15 PM in hours, with NaN for any other cell."""
     parts = pc.extract_regex(pc.utf8_lower(cells), CLOCK)
     hour, minute, second = (_field(parts, name) for name in ("hour", "minute", "second"))
     morning, afternoon = (to_numpy(pc.equal(_group(parts, "half"), text(h))) for h in "ap")
@@ -87,7 +87,7 @@ def _field(parts: pa.ChunkedArray, name: str) -> Floats:
     return to_numpy(pc.cast(pc.utf8_lpad(_group(parts, name), 1, "0"), pa.float64()))
 
 
-def _read(cells: pa.ChunkedArray, gaps: Bools, form: str) -> Timestamps:
+def _read(cells: pa.ChunkedArray, missing: Bools, form: str) -> Timestamps:
     parts = pc.extract_regex(cells, form)
 
     def number(name: str) -> np.ndarray:
@@ -103,14 +103,12 @@ def _read(cells: pa.ChunkedArray, gaps: Bools, form: str) -> Timestamps:
     else:
         month = number("month")
     day, hour, minute, second = map(number, ("day", "hour", "minute", "second"))
-    morning, afternoon = (
-        to_numpy(pc.match_substring_regex(cells, rf"\d ?{h}")) for h in ("am", "pm")
-    )
+    morning, afternoon = (to_numpy(pc.match_substring_regex(cells, rf"\d ?{h}m")) for h in "ap")
     hour = np.where(morning | afternoon, hour % 12, hour) + 12 * afternoon
 
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1)
+    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     valid = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
     valid &= (hour <= 24) & (minute < 60) & (second <= 60)
     seconds = days.astype(float) * 86400 + hour * 3600 + minute * 60 + second
-    return Timestamps(np.where(valid, seconds, np.nan), ~valid & ~gaps, yearless)
+    return Timestamps(np.where(valid, seconds, np.nan), ~valid & ~missing, yearless)
