@@ -11,8 +11,8 @@ from analysis.inputs.sources import Source
 from analysis.project.layout import write_all
 from analysis.teaching.answer_matching import matches
 from analysis.teaching.answer_sheets import read_answers
-from analysis.teaching.archives import TooLarge, opened
-from analysis.teaching.downloads import sort_download
+from analysis.teaching.archives import TooLarge, unzip_all
+from analysis.teaching.downloads import match_download
 from analysis.teaching.key import Item
 from analysis.teaching.roster import Student, read_roster
 from tests.students import zipped
@@ -161,7 +161,7 @@ CLASS = [
 )
 def test_a_file_goes_to_the_one_student_whom_its_name_points_to(tmp_path, name, owner):
     write_all(tmp_path / "all", {name: b"", "other.txt": b""})
-    download = sort_download(tmp_path / "all", CLASS)
+    download = match_download(tmp_path / "all", CLASS)
     assert list(download.by_student) == ([owner] if owner else [])
     assert (name in download.unmatched) == (owner is None)
 
@@ -176,18 +176,19 @@ def test_a_group_on_gradescope_is_credited_to_each_member(tmp_path):
     archive = zipped({f"assignment_7_export/{name}": text for name, text in export.items()})
     write_all(tmp_path, {"download/submissions.zip": archive})
     for path in ("download", "download/submissions.zip"):
-        download = sort_download(tmp_path / path, CLASS)
+        download = match_download(tmp_path / path, CLASS)
         assert (list(download.by_student), download.unmatched) == (["ann", "007"], [])
 
 
 def test_zips_inside_zips_share_one_limit():
     inner = zipped({"zeros": bytes(40 * 10**6)})
     two, three = (zipped({f"{n}.zip": inner for n in range(count)}) for count in (2, 3))
-    assert len(opened([Source.of_bytes("a.zip", two)]).files) == 2
+    files, faults = unzip_all([Source.of_bytes("a.zip", two)])
+    assert (len(files), faults) == (2, [])
     with pytest.raises(TooLarge):
-        opened([Source.of_bytes("a.zip", three)])
+        unzip_all([Source.of_bytes("a.zip", three)])
     with pytest.raises(TooLarge):
-        opened([Source("a.zip", 10**9, io.BytesIO)])
+        unzip_all([Source("a.zip", 10**9, io.BytesIO)])
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Whether an answer, as a person typed it, is a given value."""
+"""Answer matching: whether what a student typed is the right value, allowing for rounding."""
 
 import re
 import unicodedata
@@ -21,7 +21,7 @@ LONGEST = 100  # A longer cell is not a number.
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedNumber:
     """A number, with the unit of the last digit that was typed."""
 
     value: float
@@ -34,34 +34,36 @@ def matches(typed: str, item: Item, rounding: float) -> bool:
     `rounding` is the greatest share of the right value that may be lost in that way.
     """
     if isinstance(right := item.answer, str):
-        return _word(typed) == _word(right)
+        return _normalised(typed) == _normalised(right)
     slack = (1e-9 if item.exact else item.within) * abs(right) + 1e-12
-    for reading in readings(typed):
-        gap = abs(reading.value - right)
-        is_cut_short = abs(reading.value) < abs(right) and gap < reading.unit
-        is_rounded = gap <= reading.unit / 2 + slack or is_cut_short
-        if gap <= slack or (is_rounded and gap <= rounding * abs(right) and not item.exact):
+    for number in parse_numbers(typed):
+        difference = abs(number.value - right)
+        is_cut_short = abs(number.value) < abs(right) and difference < number.unit
+        is_rounded = difference <= number.unit / 2 + slack or is_cut_short
+        if difference <= slack or (
+            is_rounded and difference <= rounding * abs(right) and not item.exact
+        ):
             return True
     return False
 
 
-def _word(text: str) -> str:
+def _normalised(text: str) -> str:
     word = " ".join(unicodedata.normalize("NFKC", text).casefold().strip(" .'\"").split())
     return TRUTHS.get(word, word)
 
 
 @lru_cache(maxsize=2**14)
-def readings(typed: str) -> tuple[Reading, ...]:
+def parse_numbers(typed: str) -> tuple[ParsedNumber, ...]:
     """Each number that the text may mean. 1,234 has two meanings, and "4 or 5" has none."""
     text = unicodedata.normalize("NFKC", typed).lower().replace("−", "-").replace("–", "-")
     if len(text) > LONGEST or not (wrapped := WRAPPED.fullmatch(TYPE_NAME.sub("", text.strip()))):
         return ()
     bare = POWER_OF_TEN.sub(r"e\1", wrapped["bare"])
     if fraction := FRACTION.fullmatch(bare):
-        return (Reading(int(fraction[1]) / int(fraction[2]), 0.0),)
+        return (ParsedNumber(int(fraction[1]) / int(fraction[2]), 0.0),)
     scales = (0.01, 1.0) if bare.endswith("%") else (1.0,)
     return tuple(
-        Reading(
+        ParsedNumber(
             float(number[0]) * scale,
             float(f"1e{int(number['exponent'] or 0) - len(number['decimals'] or '')}") * scale,
         )

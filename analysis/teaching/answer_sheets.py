@@ -1,4 +1,4 @@
-"""Reading an answer sheet. One faulty row must not cost a student all the others."""
+"""Reads a student's answer sheet, so leniently that one faulty row spoils no other."""
 
 import csv
 import io
@@ -15,25 +15,22 @@ from analysis.inputs.sources import TEXT_SUFFIXES, Source
 from analysis.teaching.key import ANSWER, COLUMNS, ITEM, Item
 
 LONGEST_LINE = 10_000
-Rows = Sequence[Sequence[str]]
+TextRows = Sequence[Sequence[str]]
 
 
 def read_answers(file: Source, items: Sequence[Item]) -> dict[str, str]:
     """What the sheet gives for each of these items that it answers.
 
     Rows may be in any order, with others among them, and columns may be moved or added.
-
-    Raises:
-        Problem: The file is not a sheet of these items, or it gives two answers to one.
     """
     if _unpacked_size(file) > limits.SHEET_BYTES:
         raise Problem(f"{file.name} is too large for an answer sheet.")
     known = {item.id.casefold(): item for item in items}
 
-    def found(rows: Rows) -> int:
+    def found(rows: TextRows) -> int:
         return sum(cell.casefold() in known for row in rows for cell in row)
 
-    rows, delimiter = max(_ways_to_cut(file, known), key=lambda way: found(way[0]))
+    rows, delimiter = max(_candidate_parses(file, known), key=lambda parse: found(parse[0]))
     if not found(rows):
         raise Problem(f"{file.name} has none of the items of the sheet that was issued.")
     return _answers(file, rows, known, delimiter)
@@ -49,7 +46,7 @@ def _unpacked_size(file: Source) -> int:
         return file.size
 
 
-def _ways_to_cut(file: Source, ids: Iterable[str]) -> list[tuple[Rows, str]]:
+def _candidate_parses(file: Source, ids: Iterable[str]) -> list[tuple[TextRows, str]]:
     if file.suffix not in TEXT_SUFFIXES:
         sheet = read_sheet(file, COLUMNS)
         columns = (cells.to_pylist() for cells in sheet.columns.values())
@@ -66,12 +63,14 @@ def _ways_to_cut(file: Source, ids: Iterable[str]) -> list[tuple[Rows, str]]:
     ]
 
 
-def _rows(lines: Sequence[str], delimiter: str) -> Rows:
+def _rows(lines: Sequence[str], delimiter: str) -> TextRows:
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     return [[cell.strip() for cell in row] for row in rows]
 
 
-def _answers(file: Source, rows: Rows, known: dict[str, Item], delimiter: str) -> dict[str, str]:
+def _answers(
+    file: Source, rows: TextRows, known: dict[str, Item], delimiter: str
+) -> dict[str, str]:
     """Columns are counted from the item's, since pandas and R may put row numbers before it."""
     places = ((row, at) for row in rows for at, cell in enumerate(row) if cell.casefold() in known)
     answered = [(known[row[at].casefold()], row, at) for row, at in places]
@@ -79,12 +78,12 @@ def _answers(file: Source, rows: Rows, known: dict[str, Item], delimiter: str) -
     header = next((names for names in headers if {ITEM, ANSWER} <= set(names)), [])
 
     shift = header.index(ANSWER) - header.index(ITEM) if header else 1
-    typed = [(item, "".join(row[at + shift :][:1])) for item, row, at in answered]
+    given = [(item, "".join(row[at + shift :][:1])) for item, row, at in answered]
     is_last = not (header and any(header[header.index(ANSWER) + 1 :]))
-    if is_last or not any(cell for _, cell in typed):  # The answers may lie further right.
-        typed = [(item, _first(row[at + shift :], item, delimiter)) for item, row, at in answered]
+    if is_last or not any(cell for _, cell in given):  # The answers may lie further right.
+        given = [(item, _first(row[at + shift :], item, delimiter)) for item, row, at in answered]
     answers: dict[str, str] = {}
-    for item, cell in typed:
+    for item, cell in given:
         if cell and answers.setdefault(item.id, cell) != cell:
             raise Problem(f"{file.name} gives two different answers for {item.id}.")
     return answers

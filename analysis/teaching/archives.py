@@ -1,10 +1,9 @@
-"""Students' files and zips. They are read in memory, within limits, and never unpacked or run."""
+"""Reads students' files and zips in memory, within limits. Nothing is extracted or run."""
 
 import io
 import os
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -59,33 +58,27 @@ def members(archive: Source, named_after: str | None = None) -> list[Source]:
     return found
 
 
-@dataclass
-class Opened:
-    """All of one student's files, with each zip replaced by what it holds."""
+def unzip_all(files: Sequence[Source]) -> tuple[list[Source], list[str]]:
+    """The files with each zip replaced by its members, and why any zip could not be opened.
 
-    files: list[Source] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)  # Each says why a zip could not be opened.
-
-
-def opened(files: Sequence[Source]) -> Opened:
-    """Raises TooLarge before more than the limits allow has been unpacked."""
-    found, waiting, unpacked = Opened(), [(file, 0) for file in files], 0
+    Raises `TooLarge` before more than the limits allow has been unpacked.
+    """
+    found, faults, unpacked = [], [], 0
+    waiting = [(file, 0) for file in files]
     for file, depth in waiting:
         if not is_archive(file):
-            found.files.append(file)
+            found.append(file)
             continue
+        _refuse(file, file.size, 0)
         try:
-            _refuse(file, file.size, 0)
             inside = members(file) if depth < DEEPEST else []
-        except TooLarge:
-            raise
         except Problem as fault:
-            found.faults.append(str(fault))
+            faults.append(str(fault))
             continue
         unpacked += sum(member.size for member in inside)
         waiting += [(member, depth + 1) for member in inside]
         _refuse(file, unpacked, len(waiting))
-    return found
+    return found, faults
 
 
 def _refuse(archive: Source, size: int, count: int) -> None:

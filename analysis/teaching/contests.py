@@ -1,4 +1,4 @@
-"""Scoring predictions against the hidden labels, and ranking them."""
+"""Scores students' predictions against the hidden labels, and ranks them on a leaderboard."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -22,8 +22,8 @@ MEASURES = {"absolute": "MAE", "squared": "RMSE"}
 
 
 @dataclass(frozen=True)
-class Labels:
-    """One edition's hidden labels."""
+class HiddenLabels:
+    """The true values for one student's test rows, or for the whole class's."""
 
     contest: Contest
     id_name: str
@@ -32,7 +32,7 @@ class Labels:
     values: Floats
 
     @classmethod
-    def read(cls, contest: Contest, files: Sequence[Source]) -> "Labels":
+    def read(cls, contest: Contest, files: Sequence[Source]) -> "HiddenLabels":
         """The contest's labels, from among the files of a key."""
         if not (found := [file for file in files if file.is_called(contest.labels)]):
             raise Problem(f"The key lacks {contest.labels}, the labels of {contest.question}.")
@@ -54,11 +54,7 @@ class Labels:
         return self.error(np.full(len(self.values), best(self.values))).value
 
     def entry(self, file: Source) -> "Entry":
-        """The predictions in a student's file, whose rows may be in any order.
-
-        Raises:
-            Problem: The file does not give one number for each id.
-        """
+        """The predictions in a student's file, which must give one for each id, in any order."""
         sheet = read_sheet(file, [self.id_name, self.name])
         id_name = sheet.find(self.id_name) if sheet.has_header else next(iter(sheet.columns))
         others = [name for name in sheet.columns if name != id_name]
@@ -69,15 +65,16 @@ class Labels:
             )
         rows = {id: row for row, id in enumerate(_ids(sheet, id_name))}
         if lacking := [id for id in self.ids if id not in rows]:
-            cause = (
-                "has none of the ids of the test rows that this student was issued"
-                if len(lacking) == len(self.ids)
-                else f"lacks the ids {quoted(lacking, 3)}"
-            )
+            cause = f"lacks the ids {quoted(lacking, 3)}"
+            if len(lacking) == len(self.ids):
+                cause = "has none of the ids of the test rows that this student was issued"
             raise Problem(f"{file.name} {cause}.")
         if len(rows) < len(sheet):
             raise Problem(f"{file.name} gives some ids more than once.")
         return Entry(self, sheet.numbers(name)[[rows[id] for id in self.ids]])
+
+
+Labels = HiddenLabels
 
 
 def _ids(sheet: Sheet, name: str) -> list[str]:
@@ -91,7 +88,7 @@ def _ids(sheet: Sheet, name: str) -> list[str]:
 class Entry:
     """One student's predictions."""
 
-    labels: Labels
+    labels: HiddenLabels
     predicted: Floats
 
     def __eq__(self, other: object) -> bool:
@@ -109,15 +106,15 @@ class Entry:
             return 1.0
         return (worst - error) / (worst - best) if error < worst else 0.0
 
-    def gap_to(self, other: "Entry") -> Estimate:
+    def minus(self, other: "Entry") -> Estimate:
         """This error less the other's. On the same labels, the rows are compared in pairs."""
         if np.array_equal(actual := self.labels.values, other.labels.values):
             is_absolute = self.labels.contest.loss == "absolute"
             subtract = paired.difference if is_absolute else paired.rmse_difference
             return subtract(actual, self.predicted, other.predicted)
-        gap = self.error.value - other.error.value
+        difference = self.error.value - other.error.value
         margin = float(np.hypot(self.error.margin, other.error.margin))
-        return Estimate(gap, gap - margin, gap + margin)
+        return Estimate(difference, difference - margin, difference + margin)
 
 
 @dataclass(frozen=True)
@@ -129,15 +126,17 @@ class Standing:
     rank: int
     best: int
     worst: int
-    gap: Estimate | None  # This is its gap to the line above.
+    difference: Estimate | None  # This is its error minus that of the line above.
 
 
 def standings(entries: Mapping[str, Entry]) -> list[Standing]:
     """The entries from best to worst. Equal errors share a rank."""
     ids = sorted(entries, key=lambda id: entries[id].error.value)
     ranked = [entries[id] for id in ids]
-    gaps = {(i, j): ranked[j].gap_to(ranked[i]) for i, j in combinations(range(len(ids)), 2)}
-    clear = [pair for pair, gap in gaps.items() if gap.side_of(0) is Side.ABOVE]
+    differences = {(i, j): ranked[j].minus(ranked[i]) for i, j in combinations(range(len(ids)), 2)}
+    clear = [
+        pair for pair, difference in differences.items() if difference.side_of(0) is Side.ABOVE
+    ]
     return [
         Standing(
             id,
@@ -145,15 +144,13 @@ def standings(entries: Mapping[str, Entry]) -> list[Standing]:
             rank=1 + sum(other.error.value < entry.error.value for other in ranked),
             best=1 + sum(behind == place for _, behind in clear),
             worst=len(ids) - sum(ahead == place for ahead, _ in clear),
-            gap=gaps.get((place - 1, place)),
+            difference=differences.get((place - 1, place)),
         )
         for place, (id, entry) in enumerate(zip(ids, ranked, strict=True))
     ]
 
 
 def leaderboard(lines: Sequence[Standing]) -> list[Sequence[Any]]:
-    """The rows of the table, with its header."""
-
     def short(value: float) -> float:
         return float(f"{value:.6g}")
 
@@ -161,11 +158,11 @@ def leaderboard(lines: Sequence[Standing]) -> list[Sequence[Any]]:
     header = ["rank", "id", measure, "margin", "gap", "gap_margin", "gap_is", "best_rank"]
     rows: list[Sequence[Any]] = [[*header, "worst_rank"]]
     for line in lines:
-        error, gap = line.entry.error, line.gap
+        error, difference = line.entry.error, line.difference
         above: list[Any] = ["", "", ""]
-        if gap:
-            verdict = "clear" if gap.side_of(0) is Side.ABOVE else "within noise"
-            above = [short(gap.value), short(gap.margin), verdict]
+        if difference:
+            verdict = "clear" if difference.side_of(0) is Side.ABOVE else "within noise"
+            above = [short(difference.value), short(difference.margin), verdict]
         scores = short(error.value), short(error.margin)
         rows.append([line.rank, line.id, *scores, *above, line.best, line.worst])
     return rows

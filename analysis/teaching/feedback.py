@@ -1,12 +1,12 @@
-"""What each student is told. It names no other student."""
+"""Writes each student's feedback, which names no other student."""
 
 from collections.abc import Iterator, Mapping
 
 from analysis.formats import printable
-from analysis.teaching.answer_matching import matches, readings
+from analysis.teaching.answer_matching import matches, parse_numbers
 from analysis.teaching.contests import MEASURES, Standing
-from analysis.teaching.grading import Result, Status
-from analysis.teaching.scoring import Score, Verdict
+from analysis.teaching.grading import Status, StudentResult
+from analysis.teaching.scoring import MarkedAnswer, Score
 
 MOST_ROWS = 4  # A question lists this many of its wrong answers.
 UNDECIDED = "Your instructor will decide the points that could not be marked."
@@ -14,7 +14,7 @@ UNDECIDED = "Your instructor will decide the points that could not be marked."
 
 def feedback(
     id: str,
-    result: Result,
+    result: StudentResult,
     points: Mapping[str, float],
     by_hand: list[str],
     standings: Mapping[str, tuple[Standing, int]],
@@ -40,22 +40,22 @@ def feedback(
 def _on_answers(score: Score) -> Iterator[str]:
     if score.convention:
         yield f"It is marked under an accepted convention: {score.convention}."
-    if blank := sum(not verdict.typed for verdict in score.verdicts):
-        yield f"Answers left blank: {blank} of {len(score.verdicts)}."
-    wrong = [verdict for verdict in score.verdicts if verdict.typed and not verdict.is_right]
+    if blank := sum(not answer.typed for answer in score.answers):
+        yield f"Answers left blank: {blank} of {len(score.answers)}."
+    wrong = [answer for answer in score.answers if answer.typed and not answer.is_right]
     yield from map(_on_wrong, wrong[:MOST_ROWS])
     if more := wrong[MOST_ROWS:]:
-        yield f"Also wrong: {', '.join(verdict.item.id for verdict in more)}."
+        yield f"Also wrong: {', '.join(answer.item.id for answer in more)}."
     if score.cause:
         yield f"The likely cause is that {score.cause}."
 
 
-def _on_wrong(verdict: Verdict) -> str:
-    item, typed, right = verdict.item, verdict.typed, verdict.item.answer
+def _on_wrong(answer: MarkedAnswer) -> str:
+    item, typed, right = answer.item, answer.typed, answer.item.answer
     start = f'{item.id} ({item.asked}): you gave "{typed[:40]}"'
     if isinstance(right, str):
         return f'{start}, and the answer is "{right}".'
-    if not readings(typed):
+    if not parse_numbers(typed):
         start += ", which is not one number"
     elif matches(typed, item, rounding=1.0):
         start += ", which has too few digits"
@@ -69,8 +69,7 @@ def _on_predictions(line: Standing, entries: int) -> Iterator[str]:
         f"{contest.pass_mark:g}. The best constant prediction scores "
         f"{line.entry.labels.constant_error:.6g}."
     )
-    yield f"Your rank is {line.rank} of {entries}." + (
-        f" Ranks {line.best} to {line.worst} are within noise of yours."
-        if line.best < line.worst
-        else ""
-    )
+    rank = f"Your rank is {line.rank} of {entries}."
+    if line.best < line.worst:
+        rank += f" Ranks {line.best} to {line.worst} are within noise of yours."
+    yield rank

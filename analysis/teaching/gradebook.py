@@ -1,4 +1,4 @@
-"""`workings grade`: a row for every student, their feedback, and the leaderboards."""
+"""`workings grade`: marks a class, and writes its gradebook, feedback and leaderboards."""
 
 import hashlib
 import re
@@ -20,11 +20,11 @@ from analysis.publishing.manifest import Stamp, read_manifest
 from analysis.publishing.outputs import OutputFolder
 from analysis.teaching import key
 from analysis.teaching.contests import Standing, leaderboard, standings
-from analysis.teaching.downloads import sort_download
+from analysis.teaching.downloads import match_download
 from analysis.teaching.feedback import feedback
-from analysis.teaching.grading import Result, Status, result_of
+from analysis.teaching.grading import Status, StudentResult, mark_submission
 from analysis.teaching.key import CLASS, ISSUE, ClassKey, EditionKey
-from analysis.teaching.plagiarism import signs_of_copying
+from analysis.teaching.plagiarism import plagiarism_notes
 from analysis.teaching.roster import SAFE_ID, Student
 from analysis.teaching.scoring import Scorer
 
@@ -34,14 +34,9 @@ GRADES, UNMATCHED, BY_HAND = "grades.csv", "unmatched.txt", "by hand"
 def grade_class(
     submissions: Path, folder: Path, roster: Sequence[Student] | None, rules: Marking, out: Path
 ) -> str:
-    """Mark every submission, write the results into `out`, and say how many had each status.
+    """Mark every submission against the key in `folder`, and say how many had each status.
 
-    Args:
-        submissions: A folder or zip, with a folder, zip or sheet for each student.
-        folder: The key that `workings handout` wrote.
-        roster: The students to list. By default they are the key's, or else all who handed in.
-        rules: The accepted conventions, and how far a number may be rounded.
-        out: The folder for the gradebook and the feedback.
+    Without a `roster`, the students are the key's, or else all who handed in.
     """
     folder = folder / KEY if (folder / KEY / CLASS).is_file() else folder
     if not (folder / CLASS).is_file():
@@ -56,7 +51,7 @@ def grade_class(
     scorers = [Scorer.read(path, own, rules) for path, own in keys.items()]
 
     students = _students([own.student for own in keys.values() if own.student], roster)
-    download = sort_download(submissions, students, passing_over=[out, folder])
+    download = match_download(submissions, students, excluding=[out, folder])
     students = students or [Student(id) for id in sorted(download.by_student)]
     by_id = {scorer.student.casefold(): scorer for scorer in scorers}
     groups = {student.id: download.group_of(student.id) for student in students}
@@ -65,8 +60,8 @@ def grade_class(
         for id in tracked(groups, "Marking")
     }
 
-    signs = {id: list(signs_of_copying(id, results, scorers, groups[id])) for id in results}
-    files = _files(students, results, signs, record.points, any_key)
+    plagiarism = {id: list(plagiarism_notes(id, results, scorers, groups[id])) for id in results}
+    files = _files(students, results, plagiarism, record.points, any_key)
     if download.unmatched:
         files[UNMATCHED] = "".join(f"{printable(name)}\n" for name in download.unmatched).encode()
         log.warning(
@@ -76,16 +71,14 @@ def grade_class(
         )
     OutputFolder(out).publish(files, Stamp(fingerprint(files), group=GRADES))
     counts = Counter(result.status for result in results.values())
-    tally = joined(
-        [f"{counts[status]:,} {status}" for status in reversed(Status) if counts[status]]
-    )
-    return f"Students: {tally or 'none'}.\n{out / GRADES}"
+    tally = [f"{counts[status]:,} {status}" for status in reversed(Status) if counts[status]]
+    return f"Students: {joined(tally) or 'none'}.\n{out / GRADES}"
 
 
 def _files(
     students: Sequence[Student],
-    results: Mapping[str, Result],
-    signs: Mapping[str, Sequence[str]],
+    results: Mapping[str, StudentResult],
+    plagiarism: Mapping[str, Sequence[str]],
     points: Mapping[str, float],
     any_key: EditionKey,
 ) -> dict[str, bytes]:
@@ -93,17 +86,16 @@ def _files(
     by_hand, boards = any_key.by_hand(points), {}
     totals = ["points", "out_of", "percent"]
     header = ["id", "name", "status", *points, *totals, "notes", "files"]
-    rows = [_row(s, results[s.id], points, by_hand, signs[s.id]) for s in students]
+    rows = [_row(s, results[s.id], points, by_hand, plagiarism[s.id]) for s in students]
     files = {GRADES: to_csv([header, *rows])}
     for question in (contest.question for contest in any_key.contests):
-        if entries := {
-            id: r.entries[question] for id, r in results.items() if question in r.entries
-        }:
+        entries = {id: r.entries[question] for id, r in results.items() if question in r.entries}
+        if entries:
             boards[question] = standings(entries)
             which = f"-{_file_name(question)}" if len(any_key.contests) > 1 else ""
             files[f"leaderboard{which}.csv"] = to_csv(leaderboard(boards[question]))
     for id, result in results.items():
-        told = feedback(id, result, points, by_hand, _lines_of(id, boards))
+        told = feedback(id, result, points, by_hand, _standings_of(id, boards))
         files[f"feedback/{_file_name(id)}.txt"] = told
     return files
 
@@ -120,21 +112,21 @@ def _students(issued: Sequence[Student], roster: Sequence[Student] | None) -> Se
 
 def _best_result(
     files: Sequence[Source], id: str, group: Sequence[str], scorers: Mapping[str, Scorer]
-) -> Result:
+) -> StudentResult:
     """A group's work is marked against the data of whichever member it fits."""
-    results = (result_of(files, scorers.get("") or scorers[member.casefold()]) for member in group)
+    results = (
+        mark_submission(files, scorers.get("") or scorers[member.casefold()]) for member in group
+    )
     best = max(results, key=lambda result: sum(result.shares.values()))
     if others := [member for member in group if member != id]:
-        return replace(
-            best, notes=[f"It was handed in jointly with {joined(others)}.", *best.notes]
-        )
+        note = f"It was handed in jointly with {joined(others)}."
+        return replace(best, notes=[note, *best.notes])
     return best
 
 
 def _refuse_unknown_conventions(rules: Marking, key: EditionKey) -> None:
-    known = list(
-        dict.fromkeys(name for each in key.questions.values() for name in each.conventions)
-    )
+    conventions = (name for question in key.questions.values() for name in question.conventions)
+    known = list(dict.fromkeys(conventions))
     if known and (unknown := [name for name in rules.accept if name not in known]):
         raise Problem(
             f"workings.marking.accept names {quoted(unknown)}, and the key's conventions are "
@@ -166,10 +158,10 @@ def _refuse_unsafe(out: Path, submissions: Path, key_folder: Path) -> None:
 
 def _row(
     student: Student,
-    result: Result,
+    result: StudentResult,
     points: Mapping[str, float],
     by_hand: Sequence[str],
-    signs: Sequence[str],
+    plagiarism: Sequence[str],
 ) -> list[Any]:
     """A total is given only if every question that a program marks could be marked."""
     earned = {id: share * points[id] for id, share in result.shares.items()}
@@ -179,17 +171,22 @@ def _row(
     is_whole = result.status in (Status.MARKED, Status.INCOMPLETE) and out_of > 0
     total = sum(earned.values()) if is_whole else None
     percent = None if total is None else 100 * total / out_of
-    notes = printable(" ".join([*result.notes, *signs]))
+    notes = printable(" ".join([*result.notes, *plagiarism]))
     files = printable("; ".join(result.files))
     totals = map(_short, (total, out_of, percent))
     return [student.id, printable(student.name), result.status, *cells, *totals, notes, files]
 
 
 def _short(number: float | None) -> float | str:
-    return "" if number is None else int(n) if (n := round(float(number), 2)).is_integer() else n
+    if number is None:
+        return ""
+    rounded = round(float(number), 2)
+    return int(rounded) if rounded.is_integer() else rounded
 
 
-def _lines_of(id: str, boards: Mapping[str, Sequence[Standing]]) -> dict[str, tuple[Standing, int]]:
+def _standings_of(
+    id: str, boards: Mapping[str, Sequence[Standing]]
+) -> dict[str, tuple[Standing, int]]:
     lines = ((question, line, len(board)) for question, board in boards.items() for line in board)
     return {question: (line, size) for question, line, size in lines if line.id == id}
 

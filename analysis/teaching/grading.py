@@ -1,21 +1,21 @@
-"""One student's result: finding their sheet and predictions among their files, and marking them."""
+"""Marks one student's submission: finds the answer sheet and predictions, and scores them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import PurePosixPath
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from analysis import limits
 from analysis.errors import Problem, described
 from analysis.formats import quoted
 from analysis.inputs.sources import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, Source
-from analysis.teaching.answer_matching import readings
+from analysis.teaching.answer_matching import parse_numbers
 from analysis.teaching.answer_sheets import read_answers
-from analysis.teaching.archives import TooLarge, opened
-from analysis.teaching.contests import Entry, Labels
+from analysis.teaching.archives import TooLarge, unzip_all
+from analysis.teaching.contests import Entry, HiddenLabels
+from analysis.teaching.downloads import original_name
 from analysis.teaching.key import SHEET
-from analysis.teaching.names import own_name
 from analysis.teaching.scoring import Score, Scorer
 
 READABLE = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES)
@@ -37,7 +37,7 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True)
-class Result:
+class StudentResult:
     """What one student handed in, and what it earns."""
 
     status: Status
@@ -50,16 +50,33 @@ class Result:
     shares: Mapping[str, float] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Search(Generic[T]):
-    """Each of a student's files, tried as the file `wanted`. People and course sites rename it."""
+@dataclass(eq=False)
+class FileSearch(Generic[T]):
+    """Tries each of a student's files as the file `wanted`, which people and sites rename."""
 
     wanted: str
     questions: Sequence[str]  # It answers these.
-    versions: Mapping[str, T]  # Each file that could be read has what it holds.
-    faults: Mapping[str, str]  # Each of the others has the reason.
-    named: Sequence[str]  # These files are called something like `wanted`.
     summary: Callable[[T], str]
+    versions: dict[str, T] = field(default_factory=dict)  # What each readable file holds.
+    faults: dict[str, str] = field(default_factory=dict)  # Why each of the others is not it.
+    named: list[str] = field(default_factory=list)  # These are called something like `wanted`.
+
+    def run(self, files: Sequence[Source], read: Callable[[Source], T], most_bytes: int) -> Self:
+        word = PurePosixPath(self.wanted).stem.removesuffix("s")
+        for file in (file for file in files if _suffix(file) in (*READABLE, *UNREADABLE)):
+            if word in original_name(file.filename).lower():
+                self.named.append(file.name)
+            try:
+                if _suffix(file) in UNREADABLE:
+                    raise Problem(f"{file.name} is not a CSV file, an Excel workbook or a zip.")
+                if file.size > most_bytes:
+                    raise Problem(f"{file.name} is too large to be {self.wanted}.")
+                self.versions[file.name] = read(file)
+            except Problem as fault:
+                self.faults[file.name] = str(fault)
+            except Exception as error:  # Whatever one file does to a reader, the class is marked.
+                self.faults[file.name] = f"{file.name} cannot be read. {described(error)}"
+        return self
 
     def outcome(self, strays: Sequence[str]) -> tuple[Status, str]:
         """Whether it can be marked, and a note. The `strays` are files that nothing explains."""
@@ -69,9 +86,10 @@ class Search(Generic[T]):
         if any(version != self.found for version in filled.values()):
             each = "; ".join(f"{name} has {self.summary(held)}" for name, held in filled.items())
             return Status.DOUBLED, f"There are different versions of {self.wanted}: {each}."
+        if len(filled) > 1:
+            faults.insert(0, f"The same {self.wanted} was handed in more than once.")
         if filled:
-            twice = [f"The same {self.wanted} was handed in more than once."] * (len(filled) > 1)
-            return Status.MARKED, " ".join([*twice, *faults])
+            return Status.MARKED, " ".join(faults)
         if faults:
             return Status.UNREADABLE, " ".join(faults)
         absent = f"{self.wanted} is blank." if self.versions else f"No {self.wanted} was found."
@@ -88,52 +106,74 @@ class Search(Generic[T]):
         return self.versions[self.file]
 
 
-def result_of(files: Sequence[Source], scorer: Scorer) -> Result:
-    """Mark one student's files. No fault in them is raised: the result tells of it."""
+Statuses = dict[FileSearch[Any], Status]
+
+
+def mark_submission(files: Sequence[Source], scorer: Scorer) -> StudentResult:
+    """No fault in the files is raised: the result tells of it."""
     if not files:
-        return Result(Status.MISSING, ["No file was found under this student's id or name."])
+        return StudentResult(Status.MISSING, ["No file was found under this student's id or name."])
     try:
-        inside = opened(files)
+        files, zip_faults = unzip_all(files)
     except TooLarge as fault:
-        return Result(Status.UNREADABLE, [str(fault)])
-    files = [file for file in inside.files if own_name(file.filename)]  # Blackboard adds a receipt.
-    tried = [file for file in files if own_name(file.filename) not in scorer.issued]
-    searches: list[Search[Any]] = [_for_sheet(tried, scorer)] if scorer.items else []
-    searches += [_for_predictions(tried, labels) for labels in scorer.labels]
+        return StudentResult(Status.UNREADABLE, [str(fault)])
+    files = [file for file in files if original_name(file.filename)]  # Blackboard adds a receipt.
+    statuses, notes = _search(files, scorer)
+    notes = [*zip_faults, *notes]
 
-    explained = {name for search in searches for name in (*search.versions, *search.named)}
-    strays = [f.name for f in tried if f.name not in explained and _suffix(f) in SUSPECT]
-    outcomes = [search.outcome(strays) for search in searches]
-    statuses = [status for status, _ in outcomes]
-    notes = [*inside.faults, *(note for _, note in outcomes if note)]
     # What seems absent may be in a zip that did not open, or in a form that is not recognised.
-    if Status.INCOMPLETE in statuses and (inside.faults or {*statuses} == {Status.INCOMPLETE}):
-        held = [f"It holds {quoted([file.filename for file in files], 4)}."] if files else []
-        return Result(Status.UNREADABLE, [*notes, *held])
+    seen = set(statuses.values())
+    if seen == {Status.INCOMPLETE} or (zip_faults and Status.INCOMPLETE in seen):
+        if files:
+            notes.append(f"It holds {quoted([file.filename for file in files], 4)}.")
+        return StudentResult(Status.UNREADABLE, notes)
+    return _scored(statuses, notes, scorer)
 
-    marked = [search for search, s in zip(searches, statuses, strict=True) if s is Status.MARKED]
-    absent = [
-        search for search, s in zip(searches, statuses, strict=True) if s is Status.INCOMPLETE
-    ]
-    sheet: Mapping[str, str] = next(
-        (search.found for search in marked if search.wanted == SHEET), {}
-    )
+
+def _search(files: Sequence[Source], scorer: Scorer) -> tuple[Statuses, list[str]]:
+    """Look for each file that is asked for, and note what is wrong with any."""
+    files = [file for file in files if original_name(file.filename) not in scorer.issued]
+    searches: list[FileSearch[Any]] = [_for_sheet(files, scorer)] if scorer.items else []
+    searches += [_for_predictions(files, labels) for labels in scorer.labels]
+    explained = {name for search in searches for name in (*search.versions, *search.named)}
+    strays = [f.name for f in files if f.name not in explained and _suffix(f) in SUSPECT]
+    statuses, notes = {}, []
+    for search in searches:
+        statuses[search], note = search.outcome(strays)
+        if note:
+            notes.append(note)
+    return statuses, notes
+
+
+def _scored(statuses: Statuses, notes: list[str], scorer: Scorer) -> StudentResult:
+    """An absent file earns nothing. An unreadable or doubled one is left for a person."""
+    files, sheet, entries = [], {}, {}
+    shares: dict[str, float] = {}
+    for search, status in statuses.items():
+        if status is Status.INCOMPLETE:
+            shares |= dict.fromkeys(search.questions, 0.0)
+        elif status is Status.MARKED:
+            files.append(search.file)
+            if search.wanted == SHEET:
+                sheet = search.found
+            else:
+                entries[search.questions[0]] = search.found
     scores = scorer.scores(sheet) if sheet else {}
-    entries = {search.questions[0]: search.found for search in marked if search.wanted != SHEET}
-    shares = {question: 0.0 for search in absent for question in search.questions}
     shares |= {question: each.share for question, each in {**scores, **entries}.items()}
     if words := _not_numbers(sheet, scorer):
         notes.append(f"These answers are not one number, and earn nothing: {quoted(words, 3)}.")
-    status = min(statuses, key=list(Status).index, default=Status.RECEIVED)
-    return Result(status, notes, [s.file for s in marked], sheet, scores, entries, shares)
+    worst = min(statuses.values(), key=list(Status).index, default=Status.RECEIVED)
+    return StudentResult(
+        worst, notes, files, sheet=sheet, scores=scores, entries=entries, shares=shares
+    )
 
 
 def _not_numbers(sheet: Mapping[str, str], scorer: Scorer) -> list[str]:
     numeric = (item.id for item in scorer.items if not isinstance(item.answer, str))
-    return [id for id in numeric if id in sheet and not readings(sheet[id])]
+    return [id for id in numeric if id in sheet and not parse_numbers(sheet[id])]
 
 
-def _for_sheet(files: Sequence[Source], scorer: Scorer) -> Search[dict[str, str]]:
+def _for_sheet(files: Sequence[Source], scorer: Scorer) -> FileSearch[dict[str, str]]:
     def read(file: Source) -> dict[str, str]:
         sheet = read_answers(file, scorer.items)
         if sheet and len(_not_numbers(sheet, scorer)) == len(sheet):
@@ -144,39 +184,16 @@ def _for_sheet(files: Sequence[Source], scorer: Scorer) -> Search[dict[str, str]
     def summary(sheet: dict[str, str]) -> str:
         return f"{scorer.rows_right(sheet)} of {len(scorer.items)} right"
 
-    tried = _try_each(files, SHEET, read, limits.SHEET_BYTES)
-    return Search(SHEET, list(scorer.questions), *tried, summary)
+    return FileSearch(SHEET, list(scorer.questions), summary).run(files, read, limits.SHEET_BYTES)
 
 
-def _for_predictions(files: Sequence[Source], labels: Labels) -> Search[Entry]:
-    contest, room = labels.contest, 1000 * len(labels.ids) + 100_000
-    tried = _try_each(files, contest.file, labels.entry, min(room, limits.SUBMISSION_BYTES))
-    return Search(
-        contest.file,
-        [contest.question],
-        *tried,
-        lambda entry: f"an error of {entry.error.value:.6g}",
-    )
+def _for_predictions(files: Sequence[Source], labels: HiddenLabels) -> FileSearch[Entry]:
+    def summary(entry: Entry) -> str:
+        return f"an error of {entry.error.value:.6g}"
 
-
-def _try_each(
-    files: Sequence[Source], wanted: str, read: Callable[[Source], T], largest: int
-) -> tuple[dict[str, T], dict[str, str], list[str]]:
-    """The `versions`, `faults` and `named` files of a `Search`."""
-    word, versions, faults = PurePosixPath(wanted).stem.removesuffix("s"), {}, {}
-    tables = [file for file in files if _suffix(file) in (*READABLE, *UNREADABLE)]
-    for file in tables:
-        try:
-            if _suffix(file) in UNREADABLE:
-                raise Problem(f"{file.name} is not a CSV file, an Excel workbook or a zip.")
-            if file.size > largest:
-                raise Problem(f"{file.name} is too large to be {wanted}.")
-            versions[file.name] = read(file)
-        except Problem as fault:
-            faults[file.name] = str(fault)
-        except Exception as error:  # Whatever one file does to a reader, the class is still marked.
-            faults[file.name] = f"{file.name} cannot be read. {described(error)}"
-    return versions, faults, [f.name for f in tables if word in own_name(f.filename).lower()]
+    most_bytes = min(1000 * len(labels.ids) + 100_000, limits.SUBMISSION_BYTES)
+    search = FileSearch(labels.contest.file, [labels.contest.question], summary)
+    return search.run(files, labels.entry, most_bytes)
 
 
 def _suffix(file: Source) -> str:

@@ -1,4 +1,4 @@
-"""What suggests that work was copied. It changes no points, since that is for a person to judge."""
+"""The plagiarism check. It only adds notes to the gradebook, since a person must judge."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.formats import joined
 from analysis.teaching.contests import Entry
-from analysis.teaching.grading import Result
+from analysis.teaching.grading import StudentResult
 from analysis.teaching.scoring import Scorer
 
 FEWEST_ANSWERS = 3  # Fewer might be right for someone else's data by chance.
@@ -14,8 +14,8 @@ NEARLY_ALL = 0.9
 NEGLIGIBLE = 0.002  # Predictions that differ by this share of their error are only rounded apart.
 
 
-def signs_of_copying(
-    id: str, results: Mapping[str, Result], scorers: Sequence[Scorer], group: Collection[str]
+def plagiarism_notes(
+    id: str, results: Mapping[str, StudentResult], scorers: Sequence[Scorer], group: Collection[str]
 ) -> Iterator[str]:
     """Sentences for the instructor about one student, who handed in jointly with the `group`."""
     own = results[id]

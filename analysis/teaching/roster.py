@@ -1,4 +1,4 @@
-"""The students of a class, with the other names that a course site may know them by."""
+"""Reads the roster: each student's id, and the other names that a course site may use."""
 
 import re
 import unicodedata
@@ -14,11 +14,9 @@ from analysis.inputs.sources import Source
 # An id names a folder, so it must be a name that every system allows, and none of our files'.
 SAFE_ID = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w[\w.@+' -]{0,99}(?<![. ])")
 OUR_FILES = re.compile(r".*\.(pdf|json|csv)")
-NAMES = (
-    r"((first|given)[ _]?name|first|forename)",
-    r"((last|family)[ _]?name|last|surname)",
-    r"((full|student)[ _]?)?name|student",
-)
+FIRST_NAME = r"(first|given)[ _]?name|first|forename"
+LAST_NAME = r"(last|family)[ _]?name|last|surname"
+FULL_NAME = r"((full|student)[ _]?)?name|student"
 OTHER_IDS = re.compile(r"mail|login|user|\bsid\b|(\b|_)id\b|number")
 
 
@@ -30,11 +28,7 @@ class Student:
 
 
 def read_roster(path: Path) -> list[Student]:
-    """The students in a table with an `id` column, in its order.
-
-    Raises:
-        Problem: An id is missing, is there twice, or cannot name a folder.
-    """
+    """The students in a table with an `id` column, in its order."""
     if path.is_dir():
         raise Problem(f"{path} is a folder. Give --roster a table with a column called id.")
     sheet = read_sheet(Source.of_file(path.name, path), ["id"], alone=["id", "ID", "Id"])
@@ -47,7 +41,7 @@ def read_roster(path: Path) -> list[Student]:
     students: dict[str, Student] = {}
     for row, name in enumerate(_names(sheet)):
         id = unicodedata.normalize("NFC", sheet.columns[column][row].as_py())
-        id = re.sub(r"^(\d+)\.0$", r"\1", id)  # pandas writes 7 as 7.0 once a column has had a gap.
+        id = re.sub(r"^(\d+)\.0$", r"\1", id)  # pandas writes 7 as 7.0 beside a missing value.
         if not id and name == "Points Possible":  # Canvas puts this row in its gradebook.
             continue
         if not id:
@@ -63,13 +57,10 @@ def read_roster(path: Path) -> list[Student]:
 
 
 def _names(sheet: Sheet) -> list[str]:
-    first, last, whole = (
-        [
-            cells.to_pylist()
-            for name, cells in sheet.columns.items()
-            if re.fullmatch(p, name.lower())
-        ]
-        for p in NAMES
-    )
-    pieces = first[:1] + last[:1] if first and last else whole[:1]
-    return [" ".join(column[row] for column in pieces).strip() for row in range(len(sheet))]
+    def column(pattern: str) -> str | None:
+        return next((name for name in sheet.columns if re.fullmatch(pattern, name.lower())), None)
+
+    first, last = column(FIRST_NAME), column(LAST_NAME)
+    names = [first, last] if first and last else [column(FULL_NAME)]
+    pieces = [sheet.columns[name].to_pylist() for name in names if name]
+    return [" ".join(piece[row] for piece in pieces).strip() for row in range(len(sheet))]

@@ -1,4 +1,4 @@
-"""Marking one sheet against its key, and saying what probably went wrong."""
+"""Scores an answer sheet against its key, and finds the likely cause of wrong answers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +9,10 @@ from analysis.engine.settings import Marking
 from analysis.errors import Problem
 from analysis.exhibits.marks import Value
 from analysis.inputs.sources import Source
-from analysis.teaching.answer_matching import matches, readings
+from analysis.teaching.answer_matching import matches, parse_numbers
 from analysis.teaching.answer_sheets import read_answers
 from analysis.teaching.archives import files_under
-from analysis.teaching.contests import Labels
+from analysis.teaching.contests import HiddenLabels
 from analysis.teaching.key import SHEET, EditionKey, Item, Question, load
 
 # A cause must explain this share of the answers that it bears on. A few may match by chance.
@@ -20,7 +20,7 @@ EXPLAINED = 0.75
 
 
 @dataclass(frozen=True)
-class Verdict:
+class MarkedAnswer:
     """One row of a sheet. The item holds the answer that it was compared with."""
 
     item: Item
@@ -32,26 +32,26 @@ class Verdict:
 class Score:
     """One question of a sheet, marked."""
 
-    verdicts: Sequence[Verdict]
+    answers: Sequence[MarkedAnswer]
     convention: str = ""  # It was marked under this accepted convention, if not under the key's.
     cause: str = ""  # This is the likely cause of its wrong answers.
 
     @property
     def rows_right(self) -> int:
-        return sum(verdict.is_right for verdict in self.verdicts)
+        return sum(answer.is_right for answer in self.answers)
 
     @property
     def share(self) -> float:
-        return self.rows_right / len(self.verdicts)
+        return self.rows_right / len(self.answers)
 
 
 @dataclass(frozen=True)
 class Scorer:
-    """One edition's key, read from its folder and ready to mark a student's work."""
+    """The key for one set of issued data, read from its folder and ready to mark work."""
 
     student: str  # This is the id of the student who was issued it, unless the whole class was.
     questions: Mapping[str, Question]
-    labels: Sequence[Labels]
+    labels: Sequence[HiddenLabels]
     issued: Sequence[str]  # These are the names of its data files.
     rules: Marking
 
@@ -64,7 +64,7 @@ class Scorer:
             id: replace(each, items=[_corrected(item, sheet, path, rules) for item in each.items])
             for id, each in key.questions.items()
         }
-        labels = [Labels.read(contest, list(files_under(folder))) for contest in key.contests]
+        labels = [HiddenLabels.read(contest, list(files_under(folder))) for contest in key.contests]
         issued = list(load(Issued, folder / RECORD).files)
         return cls(key.student.id if key.student else "", questions, labels, issued, rules)
 
@@ -80,7 +80,10 @@ class Scorer:
         """Each question's score, with the likely cause of its wrong answers if one is known."""
         scores = {id: self._score(question, sheet) for id, question in self.questions.items()}
         return {
-            id: replace(score, cause=self._slip(id, score, sheet) or _last_resort(score, scores))
+            id: replace(
+                score,
+                cause=self._likely_mistake(id, score, sheet) or _fallback_cause(score, scores),
+            )
             for id, score in scores.items()
         }
 
@@ -97,16 +100,16 @@ class Scorer:
     def _against(
         self, values: Sequence[Value | None], question: Question, sheet: Mapping[str, str]
     ) -> Score:
-        verdicts = []
+        answers = []
         for item, value in zip(question.items, values, strict=True):
             item = item if value is None else replace(item, answer=value)
             typed = sheet.get(item.id, "")
-            verdicts.append(Verdict(item, typed, matches(typed, item, self.rules.rounding)))
-        return Score(verdicts)
+            answers.append(MarkedAnswer(item, typed, matches(typed, item, self.rules.rounding)))
+        return Score(answers)
 
-    def _slip(self, id: str, score: Score, sheet: Mapping[str, str]) -> str:
-        """The slip that explains most answers. Of equally good ones, the part's first wins."""
-        question, given = self.questions[id], sum(bool(v.typed) for v in score.verdicts)
+    def _likely_mistake(self, id: str, score: Score, sheet: Mapping[str, str]) -> str:
+        """The common mistake that explains most answers. Of equal ones, the part's first wins."""
+        question, given = self.questions[id], sum(bool(a.typed) for a in score.answers)
         if score.rows_right == given:
             return ""
         conventions = {
@@ -129,19 +132,19 @@ def _corrected(item: Item, sheet: Mapping[str, str], path: Path, rules: Marking)
         return item
     if cell and isinstance(item.answer, str):
         return replace(item, answer=cell)
-    if not (numbers := readings(cell)):
+    if not (numbers := parse_numbers(cell)):
         raise Problem(f"{path} has no answer for {item.id}. Put it back.")
     value, unit = numbers[0].value, numbers[0].unit
     its_own_rounding = min(unit / 2 / abs(value), rules.rounding) if value else 0.0
     return replace(item, answer=value, within=max(item.within, its_own_rounding))
 
 
-def _last_resort(score: Score, scores: Mapping[str, Score]) -> str:
+def _fallback_cause(score: Score, scores: Mapping[str, Score]) -> str:
     """The cause that the part gives under `otherwise`, if the answers bear it out."""
-    causes = dict.fromkeys(pair for v in score.verdicts for pair in v.item.otherwise.items())
+    causes = dict.fromkeys(pair for a in score.answers for pair in a.item.otherwise.items())
     for earlier, cause in causes:
-        rows = [v for v in score.verdicts if v.typed and v.item.otherwise.get(earlier) == cause]
-        wrong = sum(not verdict.is_right for verdict in rows)
+        rows = [a for a in score.answers if a.typed and a.item.otherwise.get(earlier) == cause]
+        wrong = sum(not answer.is_right for answer in rows)
         is_earlier_right = earlier in scores and scores[earlier].share == 1
         if is_earlier_right and wrong >= max(EXPLAINED * len(rows), 1):
             return cause
