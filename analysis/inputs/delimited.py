@@ -42,6 +42,9 @@ class DelimiterFit(NamedTuple):
     width: int
 
 
+NO_FIT = DelimiterFit(0, 0)
+
+
 def read_delimited(source: Source, expected: Collection[str], every_row: bool) -> Cells:
     """With `every_row`, a row of empty cells is kept, but a blank line is not."""
     text, notes = decode(source)
@@ -133,7 +136,7 @@ def _parse(
     width: int,
     set_aside: Callable[[pa.csv.InvalidRow], None] = lambda row: None,
 ) -> list[pa.ChunkedArray]:
-    """The rows that have `width` cells, and hand the others to `set_aside`."""
+    """The rows that have `width` cells. The others go to `set_aside`."""
 
     def skip(row: pa.csv.InvalidRow) -> str:
         set_aside(row)
@@ -222,10 +225,8 @@ def _fit(sample: bytes, delimiter: str) -> DelimiterFit:
     lengths: Counter[int] = Counter()
     sample = _without_padding(sample, delimiter)
     uncut = _parse(sample, delimiter, 1, lambda row: lengths.update([row.actual_columns]))[0]
-    best = max(
-        (DelimiterFit(rows, width) for width, rows in lengths.items()), default=DelimiterFit(0, 0)
-    )
-    return best if best.rows >= len(uncut) else DelimiterFit(0, 0)
+    best = max((DelimiterFit(rows, width) for width, rows in lengths.items()), default=NO_FIT)
+    return best if best.rows >= len(uncut) else NO_FIT
 
 
 def _choose_delimiter(filename: str, sample: bytes) -> str:

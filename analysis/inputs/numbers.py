@@ -44,9 +44,8 @@ def is_several_numbers(cell: str) -> bool:
     """Whether the cell is numbers with spaces between them, and not one like 1 234,5."""
     parts = cell.split(" ")
     in_thousands = re.fullmatch(r"[-+−]?\d{1,3}( \d{3})+([.,]\d+)?", cell)
-    return (
-        len(parts) > 1 and not in_thousands and all(p in MISSING or looks_numeric(p) for p in parts)
-    )
+    are_numbers = (part in MISSING or looks_numeric(part) for part in parts)
+    return len(parts) > 1 and not in_thousands and all(are_numbers)
 
 
 def is_missing(cells: pa.ChunkedArray) -> Bools:

@@ -70,10 +70,8 @@ class _TextChecker:
             elif piece.kind == "inline" and not _makes_a_claim(piece, comments):
                 continue
             elif is_strict:
-                steps, comments = (
-                    catching_faults(piece.offset, partial(self.formula, piece, comments)),
-                    [],
-                )
+                steps = catching_faults(piece.offset, partial(self.formula, piece, comments))
+                comments = []
             else:
                 steps = [Step(piece.offset, "unchecked")]
             if steps:
@@ -95,12 +93,10 @@ class _TextChecker:
                 self.scope = declarations.from_run(statement, self.scope)
             return []
 
-        found = declarations.expand_lists(self.stated(comment))
-        return [
-            fault
-            for each in found
-            for fault in catching_faults(comment.start, partial(apply, each))
-        ]
+        faults = []
+        for statement in declarations.expand_lists(self.stated(comment)):
+            faults += catching_faults(comment.start, partial(apply, statement))
+        return faults
 
     def formula(self, piece: Piece, comments: list[Piece]) -> list[Step]:
         def saying(keyword: str) -> list[Piece]:

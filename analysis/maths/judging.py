@@ -59,9 +59,8 @@ class _Tally:
             raise Unreadable(f"This step could not be tested, because {reason}.")
         sampled = sum(bool(identity) for _, identity in self.errors)
         samples = len({place for place, _ in self.errors}) if uses_run else 0
-        return Step(
-            0, "checked", messages.evidence(sampled, samples), float(max(self.errors.values()))
-        )
+        worst = float(max(self.errors.values()))
+        return Step(0, "checked", messages.evidence(sampled, samples), worst)
 
 
 @dataclass(frozen=True)
@@ -81,9 +80,8 @@ class Judge:
 
 def judge(claim: Node, scope: Scope, samples: Sequence[RunSample], seed: int) -> Step:
     """The verdict on a comparison, or on whether any other tree has a value at all."""
-    if has_moment(claim) and not any(
-        symbol.distribution for symbol in scope.symbols_used_by([claim])
-    ):
+    is_random = any(symbol.distribution for symbol in scope.symbols_used_by([claim]))
+    if has_moment(claim) and not is_random:
         raise Unreadable(
             "This step takes an expectation or a probability, but nothing in it is random. "
             r"Say what is, as in <!-- given: X \text{ random} -->."
@@ -157,10 +155,8 @@ def _error_beyond_noise(claim: Node, point: Point) -> Decimal:
         if error is None or may_have_underflowed:
             raise _Inconclusive(INCONCLUSIVE)
         noises = _rounding_noise(claim, point, left, right)
-        if (
-            max(noises[0] / max(ONE, magnitude(left)), noises[1] / max(ONE, magnitude(right)))
-            > MOST_NOISE
-        ):
+        scales = max(ONE, magnitude(left)), max(ONE, magnitude(right))
+        if max(noises[0] / scales[0], noises[1] / scales[1]) > MOST_NOISE:
             raise _Inconclusive(INCONCLUSIVE)
         if error * scale < SAFETY * sum(noises):
             return error * scale / max(ONE, scale)

@@ -61,9 +61,8 @@ class FormulaChecker:
             offset = statement.offsets[place]
             if offset in self.argued:
                 return Step(offset, "argued", self.argued[offset])
-            return replace(
-                catching_faults(offset, lambda: [test(statement, place)])[0], offset=offset
-            )
+            (step,) = catching_faults(offset, lambda: [test(statement, place)])
+            return replace(step, offset=offset)
 
         return list(map(one, places))
 
@@ -150,9 +149,8 @@ class FormulaChecker:
         for premise in [*self.assumed, *premises]:
             is_equations = set(premise.signs) == {"="}
             for part in map(premise.link, range(len(premise.signs))) if is_equations else [premise]:
-                scope = declarations.with_declaration(
-                    replace(part, arrow=None), scope, redeclare=False
-                )
+                fact = replace(part, arrow=None)
+                scope = declarations.with_declaration(fact, scope, redeclare=False)
         return scope
 
 

@@ -40,9 +40,8 @@ def matches(typed: str, item: Item, rounding: float) -> bool:
         difference = abs(number.value - right)
         is_cut_short = abs(number.value) < abs(right) and difference < number.unit
         is_rounded = difference <= number.unit / 2 + slack or is_cut_short
-        if difference <= slack or (
-            is_rounded and difference <= rounding * abs(right) and not item.exact
-        ):
+        may_be_rounded = not item.exact and difference <= rounding * abs(right)
+        if difference <= slack or (is_rounded and may_be_rounded):
             return True
     return False
 

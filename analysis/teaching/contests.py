@@ -134,9 +134,7 @@ def standings(entries: Mapping[str, Entry]) -> list[Standing]:
     ids = sorted(entries, key=lambda id: entries[id].error.value)
     ranked = [entries[id] for id in ids]
     differences = {(i, j): ranked[j].minus(ranked[i]) for i, j in combinations(range(len(ids)), 2)}
-    clear = [
-        pair for pair, difference in differences.items() if difference.side_of(0) is Side.ABOVE
-    ]
+    clear = [pair for pair in differences if differences[pair].side_of(0) is Side.ABOVE]
     return [
         Standing(
             id,

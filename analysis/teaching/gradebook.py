@@ -114,9 +114,8 @@ def _best_result(
     files: Sequence[Source], id: str, group: Sequence[str], scorers: Mapping[str, Scorer]
 ) -> StudentResult:
     """A group's work is marked against the data of whichever member it fits."""
-    results = (
-        mark_submission(files, scorers.get("") or scorers[member.casefold()]) for member in group
-    )
+    own_keys = (scorers.get("") or scorers[member.casefold()] for member in group)
+    results = (mark_submission(files, scorer) for scorer in own_keys)
     best = max(results, key=lambda result: sum(result.shares.values()))
     if others := [member for member in group if member != id]:
         note = f"It was handed in jointly with {joined(others)}."

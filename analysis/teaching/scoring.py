@@ -79,13 +79,10 @@ class Scorer:
     def scores(self, sheet: Mapping[str, str]) -> dict[str, Score]:
         """Each question's score, with the likely cause of its wrong answers if one is known."""
         scores = {id: self._score(question, sheet) for id, question in self.questions.items()}
-        return {
-            id: replace(
-                score,
-                cause=self._likely_mistake(id, score, sheet) or _fallback_cause(score, scores),
-            )
-            for id, score in scores.items()
-        }
+        for id, score in scores.items():
+            cause = self._likely_mistake(id, score, sheet) or _fallback_cause(score, scores)
+            scores[id] = replace(score, cause=cause)
+        return scores
 
     def _score(self, question: Question, sheet: Mapping[str, str]) -> Score:
         """All of a question is marked under one convention, the one that suits it best."""

@@ -31,9 +31,8 @@ def _negate(evaluator: Evaluator, tree: Node) -> Value:
 
 
 def _multiply(evaluator: Evaluator, tree: Node) -> Value:
-    return arithmetic.multiply(
-        evaluator.value(tree.parts[0]), evaluator.value(tree.parts[1]), tree.text
-    )
+    left, right = map(evaluator.value, tree.parts)
+    return arithmetic.multiply(left, right, tree.text)
 
 
 def _divide(evaluator: Evaluator, tree: Node) -> Value:
@@ -63,9 +62,8 @@ def _function(evaluator: Evaluator, tree: Node) -> Value:
         return arithmetic.FUNCTIONS[tree.text](argument)
     try:
         with np.errstate(all="ignore"):
-            found = arithmetic.from_floats(
-                arithmetic.FLOAT_FUNCTIONS[tree.text](evaluator.inexact(argument))
-            )
+            result = arithmetic.FLOAT_FUNCTIONS[tree.text](evaluator.inexact(argument))
+            found = arithmetic.from_floats(result)
     except ValueError as error:
         raise Undefined(f"the {tree.text} has no value") from error
     # An eigenvalue or a determinant near 0 is only as accurate as the largest entry allows.
@@ -119,9 +117,8 @@ def _entry(evaluator: Evaluator, tree: Node) -> Value:
     if array.ndim != len(indices):
         raise Unreadable("A vector needs one index and a matrix needs two.")
     for index in indices:
-        array = array[
-            arithmetic.position(evaluator.value(index), len(array), owner.text or "a bracket")
-        ]
+        name = owner.text or "a bracket"
+        array = array[arithmetic.position(evaluator.value(index), len(array), name)]
     return scalar(array)
 
 

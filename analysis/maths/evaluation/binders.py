@@ -53,8 +53,8 @@ def _optimum(evaluator: Evaluator, tree: Node) -> Value:
 def _dots(evaluator: Evaluator, tree: Node) -> Value:
     """The last term is taken as the general one, and the terms shown must bear that out."""
     *shown, last = tree.parts
-    integers = {s.name for s in evaluator.env.scope.symbols.values() if "integer" in s.traits}
-    counters = free_names(last) & (integers | {name for name, _ in evaluator.bindings})
+    bound = {name for name, _ in evaluator.bindings}
+    counters = free_names(last) & (evaluator.env.scope.integers | bound)
     values = [evaluator.number(term) for term in shown]
     for skipped in range(max(len(shown) - 1, 1)):
         patterns = product(counters, range(-2, 5))
@@ -221,10 +221,8 @@ def _chosen(
 def _fits(evaluator: Evaluator, term: Node, name: str, start: int, values: list[Decimal]) -> bool:
     try:
         found = (evaluator.value_with({(name, ()): Decimal(start + n)}, term) for n in count())
-        return all(
-            abs(a - scalar(b)) <= arithmetic.SNAP * abs(a)
-            for a, b in zip(values, found, strict=False)
-        )
+        pairs = zip(values, found, strict=False)
+        return all(abs(a - scalar(b)) <= arithmetic.SNAP * abs(a) for a, b in pairs)
     except (Undefined, Unreadable, ArithmeticError):
         return False
 
@@ -233,9 +231,8 @@ def _members(evaluator: Evaluator, domain: Node) -> Iterator[Decimal]:
     """The members of a range or a finite set."""
     if domain.kind == "set":
         return map(evaluator.value, domain.parts)
-    low, high = (
-        arithmetic.as_integer(evaluator.value(end), "the limit of a range") for end in domain.parts
-    )
+    ends = map(evaluator.value, domain.parts)
+    low, high = (arithmetic.as_integer(end, "the limit of a range") for end in ends)
     if high - low > MOST_TERMS:
         raise Undefined(f"a range of {high - low + 1:,} terms is too long to evaluate")
     return map(Decimal, range(low, high + 1))

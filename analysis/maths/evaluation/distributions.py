@@ -8,15 +8,8 @@ from typing import Any
 import numpy as np
 
 from analysis.maths.errors import Undefined
-from analysis.maths.evaluation.arithmetic import (
-    ONE,
-    Value,
-    as_integer,
-    choose,
-    from_floats,
-    power,
-    root,
-)
+from analysis.maths.evaluation import arithmetic
+from analysis.maths.evaluation.arithmetic import ONE, Value, choose, from_floats, power, root
 
 ProbabilityTable = list[tuple[Decimal, Value]]
 MOST_OUTCOMES = 300
@@ -46,7 +39,7 @@ def table(name: str, parameters: list[Decimal], nodes: int) -> ProbabilityTable:
                 found.append((found[-1][0] * first / k, Decimal(k)))
             return found
         case "bernoulli" | "binomial" if 0 <= last <= 1 and first < MOST_OUTCOMES:
-            n = as_integer(first if name == "binomial" else ONE, "the number of trials")
+            n = arithmetic.as_integer(first if name == "binomial" else ONE, "the number of trials")
             counts = map(Decimal, range(n + 1))
             return [
                 (choose(Decimal(n), k) * power(last, k) * power(1 - last, n - k), k) for k in counts

@@ -12,17 +12,8 @@ from itertools import count, pairwise
 import numpy as np
 
 from analysis.maths.errors import OutsideDomain, Undefined
-from analysis.maths.evaluation.arithmetic import (
-    ONE,
-    SNAP,
-    ZERO,
-    Value,
-    add,
-    entries,
-    from_floats,
-    magnitude,
-    scalar,
-)
+from analysis.maths.evaluation import arithmetic
+from analysis.maths.evaluation.arithmetic import ONE, ZERO, Value, add, entries, magnitude, scalar
 
 Function = Callable[[Decimal], Value]
 Estimate = tuple[Value, Decimal]
@@ -148,12 +139,8 @@ def minimum(function: Function, low: Decimal, high: Decimal) -> tuple[Estimate, 
 
     offsets = [ZERO, *(Decimal(m).scaleb(n) for n in range(-3, 3) for m in (2, 5))]
     offsets += [ONE.scaleb(n) for n in range(-20, 21) if abs(n) < 4 or not n % 2]
-    places = {
-        start + sign * offset
-        for start in (low, ZERO, high)
-        for offset in offsets
-        for sign in (-1, 1)
-    }
+    starts = (low, ZERO, high)
+    places = {start + sign * offset for start in starts for offset in offsets for sign in (-1, 1)}
     if (high - low).is_finite():
         places |= {low + (high - low) * n / 32 for n in range(32)}
     grid = sorted(x for x in places if low <= x <= high and x.is_finite())
@@ -177,7 +164,7 @@ def solve(residuals: Callable[[Value], Value], start: Value) -> bool:
     """
     guess, missed = start, residuals(start)
     for _ in range(MOST_ITERATIONS if len(start) else 0):
-        steps = DELTA * from_floats(np.eye(len(guess)))
+        steps = DELTA * arithmetic.from_floats(np.eye(len(guess)))
         slopes = [entries((residuals(guess + step[:, None]) - missed) / DELTA) for step in steps]
         jacobian, target = np.array(slopes, dtype=float).T, missed.astype(float)[:, 0]
         if not max(abs(jacobian).max(), abs(target).max()) < 1e100:
@@ -186,9 +173,11 @@ def solve(residuals: Callable[[Value], Value], start: Value) -> bool:
         weights[weights == 0] = 1
         heights = abs(jacobian) @ weights + 1e-100
         scaled = jacobian * weights / heights[:, None]
-        guess = guess - from_floats(weights * np.linalg.lstsq(scaled, target / heights, 1e-7)[0])
+        guess = guess - arithmetic.from_floats(
+            weights * np.linalg.lstsq(scaled, target / heights, 1e-7)[0]
+        )
         # An entry on its way to 0 would never arrive.
-        guess[abs(guess) < SNAP * (abs(start) + DELTA)] = ZERO
+        guess[abs(guess) < arithmetic.SNAP * (abs(start) + DELTA)] = ZERO
         missed = residuals(guess)
         # What is left must be no more than rounding the entries to floats could cause.
         if (abs(missed.astype(float)) <= SETTLED * abs(jacobian) @ abs(guess.astype(float))).all():

@@ -217,13 +217,9 @@ class Point:
                 return evaluator.number(choices[int((height + 3) * 9) % len(choices)])
             if bounds.low.is_finite() and bounds.high.is_finite():
                 return bounds.low + (bounds.high - bounds.low) / (1 + height.exp())
-            if bounds.low.is_finite() or bounds.high.is_finite():
-                return (
-                    bounds.low + height.exp()
-                    if bounds.low.is_finite()
-                    else bounds.high - height.exp()
-                )
-            return height
+            if bounds.low.is_finite():
+                return bounds.low + height.exp()
+            return bounds.high - height.exp() if bounds.high.is_finite() else height
 
         self.work += 20
         outputs = [output(place) for place in range(math.prod(shape))]
@@ -279,8 +275,10 @@ class Point:
             free = [cell for cell in free if cell[0][0] == chosen]
         start = np.array([x for cell in free for x in entries(self.cells[cell])])[:, None]
         self.is_approximate = True
-        return numerics.solve(moved, start) and all(
-            self._bounds[cell].contains(arithmetic.scalar(x))
-            for cell in free
-            for x in entries(self.cells[cell])
+        if not numerics.solve(moved, start):
+            return False
+        return all(
+            self._bounds[c].contains(arithmetic.scalar(x))
+            for c in free
+            for x in entries(self.cells[c])
         )

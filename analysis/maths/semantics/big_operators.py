@@ -5,14 +5,8 @@ from collections.abc import Sequence
 from analysis.maths.errors import Unreadable
 from analysis.maths.semantics.expressions import BaseAnalyser
 from analysis.maths.semantics.scope import Symbol
-from analysis.maths.syntax.nodes import (
-    Factors,
-    as_text,
-    items,
-    row_as_text,
-    script_of,
-    unscripted,
-)
+from analysis.maths.syntax import nodes
+from analysis.maths.syntax.nodes import Factors, as_text, items, script_of, unscripted
 from analysis.maths.syntax.vocabulary import BIG_OPERATORS
 from analysis.maths.tree import INFINITY, ONE, TRUE, Node, node, variable, walk
 
@@ -27,15 +21,10 @@ def big_operator(
     if end < len(row) and row[end - 1].kind == "TIMES":
         end -= 1
     value = inside.product(row[:end])
-    is_cut = value.kind in ("multiply", "divide") and value.text
-    if (
-        kind == "prod"
-        and is_cut
-        and not analyser.scope.dependencies(value.parts[1:]) & set(domains)
-    ):
-        raise Unreadable(
-            f"It is ambiguous how much of “{row_as_text(row)}” the product covers. Add brackets."
-        )
+    is_cut = kind == "prod" and value.kind in ("multiply", "divide") and value.text
+    if is_cut and not analyser.scope.dependencies(value.parts[1:]) & set(domains):
+        text = nodes.row_as_text(row)
+        raise Unreadable(f"It is ambiguous how much of “{text}” the product covers. Add brackets.")
     if kind.startswith("arg") and len(domains) > 1:
         raise Unreadable(f"An {kind} over several variables cannot be checked.")
     condition = node("all", *map(inside.read, conditions))
@@ -58,9 +47,7 @@ def only_index(analyser: BaseAnalyser, row: Factors) -> Node | None:
     """The one index in a term that has a range, for an operator with no subscript."""
     scripts = (part for factor in row for part in walk(factor) if part.kind in ("down", "up"))
     letters = {p.text for script in scripts for p in walk(script) if p.kind == "NAME"}
-    integers = {
-        name for name, symbol in analyser.scope.symbols.items() if "integer" in symbol.traits
-    }
+    integers = analyser.scope.integers
     found = [n for n in letters & integers - analyser.bound if _range(analyser, n).kind == "range"]
     return Node("NAME", (), found[0]) if len(found) == 1 else None
 

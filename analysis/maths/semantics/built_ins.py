@@ -51,9 +51,8 @@ def operator(
 ) -> tuple[Node, Factors]:
     below, above = nodes.script_of(scripts, "down"), nodes.script_of(scripts, "up")
     if word == "arg" and rest and atom_of(rest[0]).text in ("min", "max"):
-        return operator(
-            analyser, word + atom_of(rest[0]).text, nodes.unscripted(rest[0])[1], rest[1:]
-        )
+        optimum, its_scripts = nodes.unscripted(rest[0])
+        return operator(analyser, word + optimum.text, its_scripts, rest[1:])
     if word in FUNCTIONS:
         return _function(analyser, word, scripts, rest)
     if word == "Pr":

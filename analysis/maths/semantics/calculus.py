@@ -26,9 +26,10 @@ def integral(analyser: BaseAnalyser, parts: Sequence[Node]) -> Node:
     low, high, name = script_of(parts, "down"), script_of(parts, "up"), parts[-1].text
     if not low or not (high or low.text == r"\mathbb{R}"):
         raise Unreadable("An integral needs both its limits to be checked.")
-    ends = (
-        node("interval", analyser.read(low), analyser.read(high)) if high else analyser.domain(low)
-    )
+    if high:
+        ends = node("interval", analyser.read(low), analyser.read(high))
+    else:
+        ends = analyser.domain(low)
     body = ONE if parts[-2].kind in ("up", "down") else analyser.within(name).read(parts[-2])
     return node("integral", ends, body, text=name)
 

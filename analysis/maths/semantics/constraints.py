@@ -29,12 +29,8 @@ def with_constraint(link: Node, scope: Scope) -> Scope:
             return scope if is_many else scope.with_condition(link)
     if member:
         symbol = scope.symbols[member.text]
-        scope = scope.with_symbol(
-            replace(
-                symbol,
-                member_conditions=(*symbol.member_conditions, _renamed(link, member, symbol)),
-            )
-        )
+        conditions = (*symbol.member_conditions, _renamed(link, member, symbol))
+        scope = scope.with_symbol(replace(symbol, member_conditions=conditions))
     elif entry := _entry(link, scope):
         vector, index = entry.parts
         indices = node("range", ONE, scope.symbols[vector.text].shape[0])
@@ -46,10 +42,9 @@ def _lone_symbol(side: Node, scope: Scope) -> Symbol | None:
     """The sampled symbol that a side is, such as x, the family x_i or the vector of entries x_i."""
     target = side.parts[0] if side.kind == "entry" and _are_plain(side.parts[1:]) else side
     symbol = scope.symbols.get(target.text) if target.kind == "symbol" else None
-    is_free = (
-        symbol and symbol.is_sampled and not (symbol.distribution and symbol.distribution.parts)
-    )
-    return symbol if is_free and _are_plain(target.parts) else None
+    if not symbol or (symbol.distribution and symbol.distribution.parts):
+        return None
+    return symbol if symbol.is_sampled and _are_plain(target.parts) else None
 
 
 def _member(link: Node, scope: Scope) -> Node | None:

@@ -93,10 +93,8 @@ def with_declaration(statement: Statement, scope: Scope, redeclare: bool) -> Sco
         return _with_function(first.parts[0], statement.sides[1], scope)
     if signs in (["∈"], ["∼"]) and (symbol := named_symbol(first, scope)):
         scope = _introduced(symbol, scope, redeclare)
-        symbol, with_domain = (
-            scope.symbols[symbol.name],
-            with_set if signs == ["∈"] else with_distribution,
-        )
+        symbol = scope.symbols[symbol.name]
+        with_domain = with_set if signs == ["∈"] else with_distribution
         return with_domain(symbol, statement.sides[1], scope) if symbol.is_sampled else scope
     if odd := [sign for sign in signs if sign in "→∼≈∝"]:
         raise Unreadable(f"The relation {odd[0]} cannot be used in this way in a declaration.")

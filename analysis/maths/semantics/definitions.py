@@ -47,9 +47,8 @@ def with_definition(left: Node, right: Node, scope: Scope, forced: bool = False)
 
     def is_index(letter: str) -> bool:
         known = scope.symbols.get(letter) if letter in used else None
-        return _is_index_letter(letter, scope) or bool(
-            known and not (known.distribution or known.shape)
-        )
+        is_scalar = bool(known and not (known.distribution or known.shape))
+        return is_scalar or _is_index_letter(letter, scope)
 
     symbol = named_symbol(left, scope, is_index)
     if not symbol or scope.symbols.get(symbol.name, symbol).in_run:
@@ -111,6 +110,5 @@ def _is_built_in(syntax: Node) -> bool:
 
 def _is_index_letter(letter: str, scope: Scope) -> bool:
     symbol = scope.symbols.get(letter)
-    return letter in INDEX_LETTERS or bool(
-        symbol and symbol.traits >= INTEGER and not symbol.distribution
-    )
+    is_integer = bool(symbol and symbol.traits >= INTEGER and not symbol.distribution)
+    return is_integer or letter in INDEX_LETTERS

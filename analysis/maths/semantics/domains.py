@@ -15,15 +15,8 @@ from analysis.maths.tree import ZERO, Node, node, walk
 REALS, INTEGERS, NATURALS = r"\mathbb{R}", r"\mathbb{Z}", r"\mathbb{N}"
 SIGNS = {"+": ">", "_{+}": "≥", "_{++}": ">", "_{>0}": ">", "_{≥0}": "≥", "_{0}": "≥"}
 # The number of parameters of each distribution. The two with none are arbitrary ones.
-PARAMETER_COUNTS = {
-    "normal": 2,
-    "uniform": 2,
-    "exponential": 1,
-    "bernoulli": 1,
-    "binomial": 2,
-    "poisson": 1,
-}
-PARAMETER_COUNTS |= {"any": 0, "random": 0}
+ARITIES = {"normal": 2, "uniform": 2, "exponential": 1, "bernoulli": 1, "binomial": 2, "poisson": 1}
+ARITIES |= {"any": 0, "random": 0}
 
 
 def with_set(symbol: Symbol, tokens: list[Token], scope: Scope) -> Scope:
@@ -63,11 +56,7 @@ def with_distribution(symbol: Symbol, tokens: list[Token], scope: Scope) -> Scop
     first, *rest = factors(parse(tokens))
     given = items(rest[0].parts[1]) if len(rest) == 1 and brackets(rest[0]) else ()
     start = re.sub(r"\\math\w+|\W", "", first.text).lower()
-    names = [
-        name
-        for name, count in PARAMETER_COUNTS.items()
-        if name.startswith(start) and count == len(given)
-    ]
+    names = [name for name in ARITIES if name.startswith(start) and ARITIES[name] == len(given)]
     if len(names) != 1 or start == "b" or (given and symbol.shape) or (rest and not given):
         raise Unreadable(
             f"The distribution of {symbol.name} is not known. Use Normal(mean, variance), "
@@ -75,9 +64,8 @@ def with_distribution(symbol: Symbol, tokens: list[Token], scope: Scope) -> Scop
             r"for a number, or \text{any}."
         )
     parameters = map(Analyser(scope).within(*symbol.parameters).read, given)
-    return scope.with_symbol(
-        replace(symbol, distribution=node("distribution", *parameters, text=names[0]))
-    )
+    distribution = node("distribution", *parameters, text=names[0])
+    return scope.with_symbol(replace(symbol, distribution=distribution))
 
 
 def _without_sign(tokens: list[Token]) -> tuple[str, list[Token]]:

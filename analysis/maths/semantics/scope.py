@@ -107,6 +107,10 @@ class Scope:
         return any(part.text in NOT_SMOOTH for each in trees for part in walk(each))
 
     @cached_property
+    def integers(self) -> set[str]:
+        return {name for name, symbol in self.symbols.items() if "integer" in symbol.traits}
+
+    @cached_property
     def sizes(self) -> set[str]:
         """The symbols that give the size of some vector or matrix."""
         shapes = (size for symbol in self.symbols.values() for size in symbol.shape)
