@@ -87,7 +87,6 @@ def keep_rows(columns: Sequence[pa.ChunkedArray], kept: Bools) -> list[pa.Chunke
 
 
 def filled_rows(columns: Sequence[pa.ChunkedArray]) -> Bools:
-    """For each row, whether any of the columns holds text in it."""
     filled = np.zeros(max(map(len, columns)), dtype=bool)
     for column in columns:
         filled |= to_numpy(is_filled(column))

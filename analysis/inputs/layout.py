@@ -34,7 +34,6 @@ class Head:
 
     @cached_property
     def unmarked(self) -> dict[int, Row]:
-        """The rows that do not start as a comment does."""
         return {number: row for number, row in self.rows.items() if not _is_marked(row)}
 
     @cached_property

@@ -28,8 +28,6 @@ GLANCE = 200  # This many rows usually show how a column is written.
 
 @dataclass(frozen=True)
 class Numbers:
-    """A column read as numbers."""
-
     values: Floats  # A missing value or a word is NaN.
     words: Bools  # These cells are neither a number nor missing.
     unit: str = ""  # It has been taken off the cells.
@@ -49,7 +47,6 @@ def is_several_numbers(cell: str) -> bool:
 
 
 def is_missing(cells: pa.ChunkedArray) -> Bools:
-    """Which cells are empty, or hold a mark such as NA or ?."""
     return to_numpy(pc.is_in(pc.utf8_lower(cells), texts(MISSING)))
 
 

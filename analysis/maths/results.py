@@ -9,21 +9,13 @@ Kind = Literal["displayed", "inline", "comment"]
 
 @dataclass(frozen=True)
 class Step:
-    """One relation of a formula, such as one `=` of a chain.
+    """One relation of a formula, such as one `=` of a chain."""
 
-    Attributes:
-        offset: Where its relation sign, or the notation at fault, stands in the text.
-        status: What became of it. A displayed assumption counts as a definition.
-        on: A short phrase: what it was checked on, or the author's reason if it is argued.
-        discrepancy: The worst relative amount by which a checked step was missed.
-        message: For a fault, whole sentences that say what is wrong.
-    """
-
-    offset: int
-    status: Status
-    on: str = ""
-    discrepancy: float = 0.0
-    message: str = ""
+    offset: int  # Where its relation sign, or the notation at fault, stands in the text.
+    status: Status  # A displayed assumption counts as a definition.
+    on: str = ""  # A phrase for what it was checked on, or the author's reason if it is argued.
+    discrepancy: float = 0.0  # The worst relative amount by which a checked step was missed.
+    message: str = ""  # For a fault, whole sentences that say what is wrong.
 
     @property
     def is_fault(self) -> bool:
@@ -32,23 +24,14 @@ class Step:
 
 @dataclass(frozen=True)
 class Formula:
-    """A formula and its steps. A comment appears as one only when it is at fault.
+    """A formula and its steps. A comment appears as one only when it is at fault."""
 
-    Attributes:
-        text: The name of the text that holds it.
-        start: The offset of its opening delimiter.
-        end: The offset just past its closing delimiter, and past its label if it has one.
-        kind: Whether it is displayed, inline in an answer, or a comment.
-        label: Its label without the `#`, such as "eq-vote".
-        steps: At least one step, in reading order.
-    """
-
-    text: str
-    start: int
-    end: int
+    text: str  # The name of the text that holds it.
+    start: int  # The offset of its opening delimiter.
+    end: int  # The offset just past its closing delimiter, and past its label if it has one.
     kind: Kind
-    label: str | None
-    steps: tuple[Step, ...]
+    label: str | None  # It has no `#`, as in "eq-vote".
+    steps: tuple[Step, ...]  # There is at least one.
 
     @property
     def faults(self) -> tuple[Step, ...]:

@@ -33,7 +33,6 @@ class HiddenLabels:
 
     @classmethod
     def read(cls, contest: Contest, files: Sequence[Source]) -> "HiddenLabels":
-        """The contest's labels, from among the files of a key."""
         if not (found := [file for file in files if file.is_called(contest.labels)]):
             raise Problem(f"The key lacks {contest.labels}, the labels of {contest.question}.")
         sheet = read_sheet(found[0], ["id"])

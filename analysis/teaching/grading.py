@@ -38,8 +38,6 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class StudentResult:
-    """What one student handed in, and what it earns."""
-
     status: Status
     notes: Sequence[str]
     files: Sequence[str] = ()  # These were marked.

@@ -73,7 +73,6 @@ class Scorer:
         return [item for question in self.questions.values() for item in question.items]
 
     def rows_right(self, sheet: Mapping[str, str]) -> int:
-        """How many of the sheet's answers earn their marks."""
         return sum(self._score(each, sheet).rows_right for each in self.questions.values())
 
     def scores(self, sheet: Mapping[str, str]) -> dict[str, Score]:

@@ -228,7 +228,6 @@ def _fits(evaluator: Evaluator, term: Node, name: str, start: int, values: list[
 
 
 def _members(evaluator: Evaluator, domain: Node) -> Iterator[Decimal]:
-    """The members of a range or a finite set."""
     if domain.kind == "set":
         return map(evaluator.value, domain.parts)
     ends = map(evaluator.value, domain.parts)

@@ -31,7 +31,6 @@ class RunSample:
         self._known: dict[Hashable, Value] = {}
 
     def value(self, key: str, given: list[Value]) -> Value:
-        """The value under a key, for these indices and arguments."""
         address = (key, *[tuple(each.flat) if is_matrix(each) else each for each in given])
         if address not in self._known:
             try:
@@ -53,7 +52,7 @@ class RunSample:
         return found
 
 
-class Environment(Protocol):
+class SymbolEnvironment(Protocol):
     """Where the values of symbols come from. `sampling.Point` documents the methods."""
 
     scope: Scope
@@ -99,7 +98,7 @@ class Evaluator:
     """
 
     def __init__(
-        self, env: Environment, rules: Mapping[str, Rule], perturber: Random | None
+        self, env: SymbolEnvironment, rules: Mapping[str, Rule], perturber: Random | None
     ) -> None:
         self.env, self.rules, self.perturber = env, rules, perturber
         self.bindings: dict[Key, Value] = {}

@@ -25,15 +25,11 @@ Cell = tuple[Key, Hashable]  # A key, and for a random symbol its outcome.
 
 
 class Infeasible(Undefined):
-    """The point does not meet the conditions."""
-
     def __init__(self) -> None:
         super().__init__("no drawn point meets the conditions")
 
 
 class Bounds(NamedTuple):
-    """The numbers between two ends, each of which may be left out."""
-
     low: Decimal = -INFINITY
     high: Decimal = INFINITY
     excluded: frozenset[Decimal] = frozenset()
@@ -277,8 +273,5 @@ class Point:
         self.is_approximate = True
         if not numerics.solve(moved, start):
             return False
-        return all(
-            self._bounds[c].contains(arithmetic.scalar(x))
-            for c in free
-            for x in entries(self.cells[c])
-        )
+        solution = ((cell, x) for cell in free for x in entries(self.cells[cell]))
+        return all(self._bounds[cell].contains(arithmetic.scalar(x)) for cell, x in solution)

@@ -38,7 +38,6 @@ class Analyser(BaseAnalyser):
         return self.scripted(self.atom(atom), scripts), rest
 
     def atom(self, atom: Node) -> Node:
-        """Any atom but a name or an operator."""
         match atom.kind:
             case "NUMBER":
                 return number(atom.text)

@@ -19,7 +19,6 @@ MOMENTS = {
 
 
 def built_in(analyser: BaseAnalyser, name: Name, rest: Factors) -> tuple[Node, Factors]:
-    """A name that is neither declared nor built in is an error."""
     call = call_of(rest, "()", "[]", "{}")
     if name.stem in INDICATORS and (event := nodes.event_of(name.below)):
         return analyser.scripted(analyser.all_of(event), name.rest), rest

@@ -133,7 +133,6 @@ class BaseAnalyser(ABC):
         return node("all", *map(self.read, items(syntax)))
 
     def scripted(self, value: Node, scripts: Sequence[Node]) -> Node:
-        """A value with its subscripts, superscripts and marks applied."""
         for script in sorted(scripts, key=lambda script: script.kind != "down"):
             if script.kind == "down":
                 value = node("entry", value, *map(self.read, nodes.subscripts(script.parts[0])))

@@ -29,7 +29,6 @@ class Name(NamedTuple):
 
 
 def name_of(factor: Node) -> Name | None:
-    """None if the factor is not a symbol."""
     atom, scripts = unscripted(factor)
     if atom.kind != "NAME":
         return None
