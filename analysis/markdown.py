@@ -37,7 +37,7 @@ LIST_ITEM = re.compile(r"\s|[-*+] |\(?\w{1,4}[.)] ")
 CODE = ("code", "inline_code", "indented_code")
 
 
-class Token(NamedTuple):
+class MarkdownToken(NamedTuple):
     """It stands between two offsets. Its `text`, without the delimiters, begins at `offset`."""
 
     kind: str
@@ -59,7 +59,7 @@ class Div:
     is_closed: bool = False
 
 
-def tokens(source: str) -> Iterator[Token]:
+def tokens(source: str) -> Iterator[MarkdownToken]:
     position = 0
     while found := TOKEN.search(source, position):
         kind, position = found.lastgroup or "", found.end()
@@ -70,7 +70,7 @@ def tokens(source: str) -> Iterator[Token]:
         text, offset = (found[group], found.start(group)) if group else ("", found.end())
         level = len(found["hashes"] or "") or {"=": 1, "-": 2}.get((found["rule"] or " ")[0], 0)
         label = found["label"] or found["language"] or ""
-        yield Token(kind, *found.span(), text, offset, label, level)
+        yield MarkdownToken(kind, *found.span(), text, offset, label, level)
 
 
 def without(source: str, kinds: Collection[str]) -> str:

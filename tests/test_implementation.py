@@ -31,7 +31,7 @@ SMALL = {"sets": ["60-5", "20-30"], "subsets": [], "sample": {"test_rows": 40}}
         ("+ lam *", "+ len(y) * lam *", "fit", "λ is multiplied by the number of rows"),
         ("np.mean((w[0]", "np.sum((w[0]", "fit", "summed, not averaged"),
         ("- y) ** 2))", "- y) ** 2) ** 0.5)", "fit", "RMSE"),
-        ("- y) ** 2))", "- y) ** 2) + 1)", "fit", "none of the usual slips"),
+        ("- y) ** 2))", "- y) ** 2) + 1)", "fit", "none of the common mistakes"),
         ("if lam == 0:", "if False:", "fit", "it inverts XᵀX, which has no inverse"),
         ("array_split(rows,", "array_split(np.roll(rows, 3),", "cross_validate", "other folds"),
         (

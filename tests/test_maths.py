@@ -207,5 +207,5 @@ def test_the_library_stands_alone():
     code = "import sys, analysis.maths; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     ours = {name.split(".")[1] for name in loaded if name.startswith("analysis.")}
-    assert ours == {"maths", "snapshot"}  # The package itself imports the second.
+    assert ours == {"maths", "markdown", "files"}  # The package itself imports the second.
     assert not {"sympy", "scipy", "mpmath"} & set(loaded)

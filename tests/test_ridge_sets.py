@@ -200,7 +200,11 @@ def test_the_hand_in_reproduces_other_sets():
     ("old", "new", "cause"),
     [
         ("random.permutation(len(y))", "np.arange(len(y))", "the first rows"),
-        ("rcond=None)[0]", "rcond=None)[0] / 2", "none of the usual slips"),  # XᵀX has an inverse.
+        (
+            "rcond=None)[0]",
+            "rcond=None)[0] / 2",
+            "none of the common mistakes",
+        ),  # XᵀX has an inverse.
     ],
 )
 def test_a_students_program_is_checked_on_a_small_set(workings, tmp_path, old, new, cause):

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.errors import Problem
+from analysis.files import write_all
 from analysis.inputs.sources import Source
-from analysis.project.layout import write_all
 from analysis.teaching.answer_matching import matches
 from analysis.teaching.answer_sheets import read_answers
 from analysis.teaching.archives import TooLarge, unzip_all

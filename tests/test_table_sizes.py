@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from analysis.errors import Problem
-from analysis.inputs import delimited
+from analysis.inputs.readers import delimited
 from analysis.methods import columns, encoding, threads
 from analysis.methods.arrays import is_sparse
 from analysis.methods.columns import Column, Examples, Kind

@@ -8,9 +8,8 @@ import numpy as np
 from analysis.errors import Problem, suggestion
 from analysis.formats import quoted
 from analysis.inputs.kinds import read_column
-from analysis.inputs.record import InputRecord
 from analysis.inputs.sheet import Sheet, read_sheet
-from analysis.inputs.sources import Source
+from analysis.inputs.sources import InputRecord, Source
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Kind
 

@@ -14,7 +14,7 @@ from analysis.exhibits.checks import Caution, Check, Symbols
 from analysis.exhibits.figures import Figure, Panel, short_path
 from analysis.exhibits.serialise import plain
 from analysis.exhibits.tables import Table, table
-from analysis.inputs.record import InputRecord
+from analysis.inputs.sources import InputRecord
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,7 @@ from analysis.engine.templates import COMMON, Templates
 from analysis.errors import Problem
 from analysis.exhibits.checks import Caution, Check, Derivation
 from analysis.formats import joined, quoted
-from analysis.inputs.record import InputRecord
-from analysis.inputs.sources import Source, pick
+from analysis.inputs.sources import InputRecord, Source, pick
 from analysis.progress import log
 from analysis.project.layout import Project
 

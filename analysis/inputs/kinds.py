@@ -11,7 +11,7 @@ from analysis.formats import quoted
 from analysis.inputs import timestamps
 from analysis.inputs.arrow import is_filled, mask, texts, to_numpy
 from analysis.inputs.cells import spelling
-from analysis.inputs.numbers import GLANCE, is_missing
+from analysis.inputs.numbers import SAMPLE_ROWS, is_missing
 from analysis.inputs.sheet import Sheet
 from analysis.methods.arrays import Bools, Floats
 from analysis.methods.columns import Column, Kind
@@ -44,10 +44,10 @@ def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Colu
         if len(units := {part.unit for part in parsed} - {""}) > 1:
             raise Problem(f"The files give {name!r} in different units: {quoted(sorted(units))}.")
         # The values rule out most columns faster than a pattern does.
-        if (values[:GLANCE] >= LEAST_COMPACT).any() and _are_compact_dates(cells):
+        if (values[:SAMPLE_ROWS] >= LEAST_COMPACT).any() and _are_compact_dates(cells):
             sheet.notes.append(f"Read {name} as dates, written like 20240131.")
             return _dates(places, timestamps.parse_dates(cells))
-        if is_whole(values[:GLANCE]) and _are_codes(cells):
+        if is_whole(values[:SAMPLE_ROWS]) and _are_codes(cells):
             sheet.notes.append(f"Read {name} as categories, because of its leading zeros.")
             return _text(sheet, name, cells)
         return Column(name, Kind.NUMBER, values)
@@ -81,7 +81,7 @@ def _are_compact_dates(cells: pa.ChunkedArray) -> bool:
 
 
 def _are_times(cells: pa.ChunkedArray) -> bool:
-    sample = cells.filter(mask(~is_missing(cells)))[:GLANCE]
+    sample = cells.filter(mask(~is_missing(cells)))[:SAMPLE_ROWS]
     return bool(np.isfinite(timestamps.clock_hours(sample)).mean() > 0.8)
 
 
@@ -108,7 +108,7 @@ def _are_typos(cells: pa.ChunkedArray, words: Bools, numeric: Bools) -> bool:
 
 def _are_codes(cells: pa.ChunkedArray) -> bool:
     """Digits padded with zeros to one length, such as postcodes, name things."""
-    if not pc.all(pc.match_substring_regex(cells[:GLANCE], r"^\d*$")).as_py():
+    if not pc.all(pc.match_substring_regex(cells[:SAMPLE_ROWS], r"^\d*$")).as_py():
         return False
     filled = cells.filter(is_filled(cells))
     return (

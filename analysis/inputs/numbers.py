@@ -23,7 +23,7 @@ TRAILING_UNIT = (
 )
 PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 NUMERIC = re.compile(rf"({UNITS}|[-+−( ])*[\d.,]*\d[\d.,' ]*([eE][+-]?\d+)?[ )%€]*")
-GLANCE = 200  # This many rows usually show how a column is written.
+SAMPLE_ROWS = 200  # This many rows usually show how a column is written.
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ UNMISTAKABLE_DECIMALS = {".": _unmistakable_decimal(".", ","), ",": _unmistakabl
 def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> str | None:
     """The decimal mark of the first column that shows one, or None if none does."""
     for cells in columns:
-        for part in (cells[:GLANCE], cells):
+        for part in (cells[:SAMPLE_ROWS], cells):
             votes = {
                 mark: pc.sum(pc.match_substring_regex(part, pattern)).as_py()
                 for mark, pattern in UNMISTAKABLE_DECIMALS.items()
@@ -91,8 +91,8 @@ def parse_words(cells: pa.ChunkedArray) -> Numbers | None:
 def parse_plain(cells: pa.ChunkedArray) -> Numbers | None:
     """The numbers at the speed of one cast, or None unless all are written plainly."""
     try:
-        if len(cells) > 10 * GLANCE:  # Arrow is slow to give up on a long column of words.
-            pc.cast(cells[:GLANCE], pa.float64())
+        if len(cells) > 10 * SAMPLE_ROWS:  # Arrow is slow to give up on a long column of words.
+            pc.cast(cells[:SAMPLE_ROWS], pa.float64())
         values = to_numpy(pc.cast(cells, pa.float64()))
     except pa.ArrowInvalid:
         return None

@@ -16,15 +16,12 @@ from analysis.errors import Problem
 from analysis.formats import quoted
 from analysis.inputs import numbers
 from analysis.inputs.arrow import text
-from analysis.inputs.cells import Cells, filled_rows, keep_rows
-from analysis.inputs.delimited import read_delimited
-from analysis.inputs.formats import is_arff, read_arff, read_parquet
+from analysis.inputs.cells import filled_rows, keep_rows
+from analysis.inputs.cells import spelling as spelling
 from analysis.inputs.numbers import Numbers
-from analysis.inputs.record import InputRecord
+from analysis.inputs.readers import read_cells
 from analysis.inputs.row_names import kind_of_labels
-from analysis.inputs.sources import WORKBOOK_SUFFIXES, Source
-from analysis.inputs.spellings import spelling as spelling
-from analysis.inputs.workbooks import read_workbook
+from analysis.inputs.sources import InputRecord, Source
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.identifiers import counts_rows
 from analysis.methods.threads import by_column
@@ -189,7 +186,7 @@ class Sheet:
 
 
 def _may_mark_thousands(cells: pa.ChunkedArray) -> bool:
-    return numbers.decimal_mark([cells[: numbers.GLANCE]]) != "."
+    return numbers.decimal_mark([cells[: numbers.SAMPLE_ROWS]]) != "."
 
 
 def read_sheet(
@@ -209,7 +206,7 @@ def read_sheet(
     Raises:
         Problem: The file holds no table, or its rows or names are faulty or ambiguous.
     """
-    cells = _read_cells(source, expected, every_row)
+    cells = read_cells(source, expected, every_row)
     notes = list(cells.notes)
     kept = filled_rows(cells.columns)
     if not kept.any():
@@ -243,16 +240,6 @@ def read_sheet(
     if has_header:
         _settle_unnamed(sheet, given)
     return sheet
-
-
-def _read_cells(source: Source, expected: Collection[str], every_row: bool) -> Cells:
-    if source.suffix in WORKBOOK_SUFFIXES:
-        return read_workbook(source, expected, every_row)
-    if is_arff(source):
-        return read_arff(source)
-    if source.suffix == ".parquet":
-        return read_parquet(source)
-    return read_delimited(source, expected, every_row)
 
 
 def _settle_unnamed(sheet: Sheet, given: Sequence[str]) -> None:

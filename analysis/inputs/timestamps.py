@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.inputs.arrow import is_filled, mask, text, texts, to_numpy
-from analysis.inputs.numbers import GLANCE, is_missing
+from analysis.inputs.numbers import SAMPLE_ROWS, is_missing
 from analysis.methods.arrays import Bools, Floats
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -52,7 +52,7 @@ class Timestamps:
 def parse_dates(cells: pa.ChunkedArray) -> list[Timestamps]:
     """The readings that leave the fewest stray cells, or none if these are not dates."""
     cells, missing = pc.utf8_lower(cells), is_missing(cells)
-    sample = cells.filter(mask(~missing))[:GLANCE]
+    sample = cells.filter(mask(~missing))[:SAMPLE_ROWS]
     found = [
         _read(cells, missing, form)
         for form in FORMS
@@ -64,7 +64,7 @@ def parse_dates(cells: pa.ChunkedArray) -> list[Timestamps]:
 
 def starts_with_compact_dates(cells: pa.ChunkedArray) -> bool:
     """Whether the first cells include one like 20240131, which is also a number."""
-    return bool(pc.any(pc.match_substring_regex(cells[:GLANCE], COMPACT)).as_py())
+    return bool(pc.any(pc.match_substring_regex(cells[:SAMPLE_ROWS], COMPACT)).as_py())
 
 
 def clock_hours(cells: pa.ChunkedArray) -> Floats:

@@ -68,7 +68,7 @@ def read_outline(source: str) -> Section:
         markdown.without(source, ("front_matter", "code", "comment"))
     ):
         tokens.append(
-            markdown.Token("inline_chunk", *chunk.span(), chunk[1], chunk.start(1), "", 0)
+            markdown.MarkdownToken("inline_chunk", *chunk.span(), chunk[1], chunk.start(1), "", 0)
         )
     path = [Section()]
     for token in sorted(tokens, key=lambda token: token.start):

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 
 from analysis import limits
 from analysis.errors import Problem
-from analysis.inputs.delimited import DELIMITERS, decode
+from analysis.inputs.readers.delimited import DELIMITERS, decode
 from analysis.inputs.sheet import read_sheet
 from analysis.inputs.sources import TEXT_SUFFIXES, Source
 from analysis.teaching.key import ANSWER, COLUMNS, ITEM, Item

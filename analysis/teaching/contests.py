@@ -73,9 +73,6 @@ class HiddenLabels:
         return Entry(self, sheet.numbers(name)[[rows[id] for id in self.ids]])
 
 
-Labels = HiddenLabels
-
-
 def _ids(sheet: Sheet, name: str) -> list[str]:
     """A number that went through an array of floats, as 7.0 or 7.0e+00, is still the id 7."""
     as_float = re.compile(r"\d+\.\d*(e\+?\d{1,2})?", re.IGNORECASE)

@@ -16,7 +16,7 @@ from analysis.inputs.sources import Source
 from analysis.progress import log
 from analysis.project.layout import Project
 from analysis.teaching import key
-from analysis.teaching.contests import Labels
+from analysis.teaching.contests import HiddenLabels
 from analysis.teaching.folders import Folders, is_issued, make_folders, write_new
 from analysis.teaching.key import CLASS, ISSUE, ClassKey
 from analysis.teaching.paper import Paper, points_of, typeset
@@ -133,7 +133,7 @@ def _warn_of(made: Folders, questions: Sequence[str]) -> None:
             + suggestion(question, questions)
         )
     for contest in made.key.contests:
-        labels = Labels.read(contest, [Source.of_bytes(*file) for file in made.kept.items()])
+        labels = HiddenLabels.read(contest, [Source.of_bytes(*file) for file in made.kept.items()])
         if labels.constant_error <= contest.pass_mark:
             log.warning(
                 f"In {contest.question}, a constant prediction scores {labels.constant_error:.4g} "

@@ -7,8 +7,8 @@ To add a format, write its reader in this folder, call it from `read_cells`, and
 from collections.abc import Collection
 
 from analysis.inputs.cells import Cells
-from analysis.inputs.delimited import read_delimited
 from analysis.inputs.readers.arff import is_arff, read_arff
+from analysis.inputs.readers.delimited import read_delimited
 from analysis.inputs.readers.excel import read_workbook
 from analysis.inputs.readers.parquet import read_parquet
 from analysis.inputs.sources import WORKBOOK_SUFFIXES, Source

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from analysis.errors import Problem
 from analysis.inputs.cells import Cells, filled_rows
-from analysis.inputs.delimited import BLANKS, LINE_BREAK, decode, split_rows
+from analysis.inputs.readers.delimited import BLANKS, LINE_BREAK, decode, split_rows
 from analysis.inputs.sources import Source
 
 ARFF_QUOTED = rb"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""

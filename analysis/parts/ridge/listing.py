@@ -190,7 +190,11 @@ class _ProgramRun:
         at = int(np.flatnonzero(errors >= mistakes.TOLERANCE)[-1])
         is_singular = self.lambdas[at] == 0 and self._lacks_inverse(len(self.data.y) - held_out)
         likely = mistakes.INVERTED if is_singular else cause(found)
-        hint = f"The likely cause is that {likely}." if likely else "It is none of the usual slips."
+        hint = (
+            f"The likely cause is that {likely}."
+            if likely
+            else "It is none of the common mistakes."
+        )
         if "intercept" in likely:
             hint += " If that is meant, set workings.intercept to match."
         raise Problem(

@@ -12,8 +12,8 @@ from analysis.errors import Problem
 from analysis.formats import quoted
 from analysis.inputs.arrow import texts
 from analysis.inputs.kinds import read_column
-from analysis.inputs.record import InputRecord
 from analysis.inputs.sheet import Sheet, aligned
+from analysis.inputs.sources import InputRecord
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column, Examples, take
 from analysis.methods.identifiers import ID_WORD

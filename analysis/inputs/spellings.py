@@ -1,3 +1,0 @@
-"""The old home of `spelling`."""
-
-from analysis.inputs.cells import spelling as spelling
