@@ -19,18 +19,17 @@ CELLS_PER_ENTRY = 3  # With fewer cells than this for each that is not 0, a matr
 
 
 def filled(values: Floats) -> Floats:
-    """Return the `values`, (n,), that are not NaN, without a copy if that is all of them."""
+    """The values that are not NaN, without a copy if that is all of them."""
     gaps = np.isnan(values)
     return values[~gaps] if gaps.any() else values
 
 
 def is_sparse(X: object) -> bool:
-    """Return whether `X` is one of SciPy's sparse matrices, without loading SciPy to find out."""
+    """Whether `X` is one of SciPy's sparse matrices, without loading SciPy to find out."""
     return hasattr(type(X), "tocsr")
 
 
 def dense(X: Matrix) -> Floats:
-    """Return `X` as a dense array, which is itself if it already is one."""
     return X.toarray() if is_sparse(X) else X
 
 

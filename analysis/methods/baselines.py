@@ -9,21 +9,16 @@ from analysis.methods.losses import Loss, best_constant
 
 
 def constant(loss: Loss, examples: Examples) -> Predictor:
-    """Return the rule that always gives the one value with the least `loss` on the `examples`."""
+    """Always predict the one value with the least loss."""
     value = best_constant(loss, examples.labels)
     return lambda columns: np.full(len(columns[0].values), value)
 
 
 def last_value(clock: int, series: int | None, examples: Examples) -> Predictor:
-    """Make the rule that repeats the latest known label.
+    """Predict the latest known label, of each level of the `series` column if there is one.
 
-    Args:
-        clock: The position of the time column.
-        series: The position of a column whose levels each have a last value of their own, or None.
-        examples: The training rows.
-
-    Returns:
-        The rule. For a row of no known series, it gives the mean label at the latest time.
+    The two columns are given by position. A row of no known series gets the mean label at the
+    latest time.
     """
     times = np.nan_to_num(examples.columns[clock].values, nan=-np.inf)
     overall = examples.labels[times == times.max()].mean()

@@ -1,4 +1,4 @@
-"""A table's column once its cells have been understood."""
+"""Typed columns, and labelled examples made of them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -25,22 +25,14 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Column:
-    """One column of a table of n rows.
-
-    Attributes:
-        name: The column's heading.
-        kind: How to read the values.
-        values: The cells, (n,). Every kind is held as floats, with NaN for an empty cell.
-        levels: The distinct texts of a text column.
-    """
+    """One column of a table."""
 
     name: str
     kind: Kind
-    values: Floats
-    levels: tuple[str, ...] = ()
+    values: Floats  # Every kind is held as floats, with NaN for a missing value.
+    levels: tuple[str, ...] = ()  # These are the distinct texts of a text column.
 
     def take(self, rows: Ints | Bools | slice) -> "Column":
-        """Return the column cut to `rows`, which are positions, a mask of shape (n,) or a slice."""
         return Column(self.name, self.kind, self.values[rows], self.levels)
 
 
@@ -49,12 +41,7 @@ Predictor = Callable[[Sequence[Column]], Floats]  # It gives one prediction for 
 
 @dataclass(frozen=True)
 class Examples:
-    """Rows whose labels are known.
-
-    Attributes:
-        columns: The predictors, each of n rows.
-        labels: The values to predict, (n,).
-    """
+    """Rows of predictors, with their labels."""
 
     columns: Sequence[Column]
     labels: Floats
@@ -63,18 +50,16 @@ class Examples:
         return len(self.labels)
 
     def take(self, rows: Ints | Bools | slice) -> "Examples":
-        """Return the examples cut to `rows`, which are positions, a mask or a slice."""
         return Examples(take(self.columns, rows), self.labels[rows])
 
     def followed_by(self, other: "Examples") -> "Examples":
-        """Return these rows and then those of the `other`, which has the same columns and codes."""
+        """These rows and then the other's, which has the same columns and codes."""
         pairs = zip(self.columns, other.columns, strict=True)
         columns = [replace(a, values=np.concatenate([a.values, b.values])) for a, b in pairs]
         return Examples(columns, np.concatenate([self.labels, other.labels]))
 
 
 def take(columns: Sequence[Column], rows: Ints | Bools | slice) -> list[Column]:
-    """Return each of the `columns` cut to `rows`, which are positions, a mask or a slice."""
     if isinstance(rows, slice) or rows.dtype == bool or len(rows) < FEWEST_ROWS:
         return [column.take(rows) for column in columns]
     # The system hands out one large block of memory much faster than many small ones.

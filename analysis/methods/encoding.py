@@ -1,4 +1,4 @@
-"""Typed columns become the matrix that a linear model needs. No label is looked at."""
+"""One-hot encoding and scaling of typed columns, for a linear model. No label is used."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -33,21 +33,13 @@ class Use(StrEnum):
 
 @dataclass(frozen=True)
 class Encoded:
-    """How one column becomes features.
-
-    Attributes:
-        name: The column's heading.
-        use: What it is taken to be.
-        gaps: The number of its empty cells among the training rows.
-        levels: The levels that get an indicator each. The empty cell is the level "".
-        pooled: The number of rare levels, which share one more indicator.
-    """
+    """How one column becomes features."""
 
     name: str
     use: Use
-    gaps: int
-    levels: tuple[str, ...] = ()
-    pooled: int = 0
+    gaps: int  # This many training rows have no value.
+    levels: tuple[str, ...] = ()  # Each gets an indicator. A missing value is the level "".
+    pooled: int = 0  # This many rare levels share one more indicator.
 
     @property
     def width(self) -> int:
@@ -60,16 +52,7 @@ class Encoded:
 def plan(
     columns: Sequence[Column], keep: Collection[str] = (), most_levels: int = MOST_LEVELS
 ) -> list[Encoded]:
-    """Decide how each column becomes features.
-
-    Args:
-        columns: The predictors of the training rows.
-        keep: The names of text columns that must not be taken for identifiers.
-        most_levels: How many levels of one category may have an indicator of their own.
-
-    Returns:
-        One encoding for each column, in order.
-    """
+    """Decide how each column is encoded. A text column named in `keep` is never an identifier."""
 
     def planned(column: Column) -> Encoded:
         gaps = int(np.count_nonzero(np.isnan(column.values)))
@@ -128,16 +111,9 @@ def _features(columns: Sequence[Column], encodings: Sequence[Encoded]) -> Iterat
 
 
 def encode(columns: Sequence[Column], encodings: Sequence[Encoded], divisors: Floats) -> Matrix:
-    """Build the matrix of features for some rows.
+    """The matrix of features, each divided by its divisor. It is sparse if most are indicators.
 
-    Args:
-        columns: The predictors, each of n rows.
-        encodings: What `plan` decided for each of them.
-        divisors: What each feature is divided by, (d,), where d is the sum of their widths.
-
-    Returns:
-        The features, (n, d), which are sparse if most are indicators. Gaps in numbers stay NaN, for
-        each fold to fill from its own rows.
+    Missing numbers stay NaN, for each fold to fill from its own rows.
     """
     features, n, d = list(_features(columns, encodings)), len(columns[0].values), len(divisors)
     starts = np.array([each.span.start for each in features], dtype=np.int32)
@@ -175,16 +151,9 @@ def encode(columns: Sequence[Column], encodings: Sequence[Encoded], divisors: Fl
 def weighted_sum(
     columns: Sequence[Column], encodings: Sequence[Encoded], weights: Floats, means: Floats
 ) -> Floats:
-    """Multiply the features of some rows by their weights, without building their matrix.
+    """Multiply undivided features by their weights, without building their matrix.
 
-    Args:
-        columns: The predictors, each of n rows.
-        encodings: What `plan` decided for each of them.
-        weights: The weight of each undivided feature, (d,).
-        means: What stands in for a gap in each, (d,).
-
-    Returns:
-        The sum for each row, (n,).
+    A feature's mean stands in for its missing values.
     """
     total = np.zeros(len(columns[0].values))
     for each in _features(columns, encodings):
@@ -194,10 +163,7 @@ def weighted_sum(
 
 
 def moments(columns: Sequence[Column], encodings: Sequence[Encoded]) -> tuple[Floats, Floats]:
-    """Return each feature's mean and standard deviation, both (d,), once its gaps are filled.
-
-    The `columns` are the training rows, for which `plan` gave these `encodings`.
-    """
+    """Each feature's mean and standard deviation, once its missing values are filled."""
     means, variances = np.empty((2, sum(encoding.width for encoding in encodings)))
     n = len(columns[0].values)
     for each in _features(columns, encodings):
@@ -214,7 +180,7 @@ def moments(columns: Sequence[Column], encodings: Sequence[Encoded]) -> tuple[Fl
 
 
 def scales(encodings: Sequence[Encoded], deviations: Floats) -> Floats:
-    """Return what each feature is divided by, (d,), from its `encodings` and `deviations`, (d,).
+    """What each feature is divided by.
 
     Indicators stay 0 or 1. At unit variance, a rare level would escape the penalty.
     """

@@ -14,17 +14,10 @@ ISO_DATE_LENGTH = len("2024-01-31")
 
 
 def columns_of(table: Any, like: Sequence[Column] = ()) -> list[Column]:
-    """Read each column of a table as numbers, times or text.
+    """Read each column of a DataFrame or an array as numbers, times or text.
 
-    Args:
-        table: A DataFrame, or an array of shape (n, d).
-        like: Columns that were read before, whose kinds and levels these must share.
-
-    Returns:
-        The d columns.
-
-    Raises:
-        ValueError: A cell is infinite, or is not of the kind that its column had before.
+    They share the kinds and levels of the columns in `like`, if it is given. Raises ValueError if a
+    cell is infinite or of another kind.
     """
     is_frame = hasattr(table, "iloc")
     columns = []

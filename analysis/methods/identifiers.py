@@ -1,4 +1,4 @@
-"""Columns that name or number the rows, and so say nothing about a new one."""
+"""Detection of identifiers and row counters, which say nothing about a new row."""
 
 import re
 
@@ -17,30 +17,30 @@ TIME_WORD = re.compile(
 
 
 def is_mostly_distinct(values: Floats) -> bool:
-    """Return whether nearly all the filled cells among `values`, (n,), differ from each other."""
+    """Whether nearly all the values that are present differ from each other."""
     filled = values[~np.isnan(values)]
     return len(filled) > 1 and len(np.unique(filled)) > MOSTLY_DISTINCT * len(filled)
 
 
 def is_optional(values: Floats) -> bool:
-    """Return whether enough of the `values`, (n,), are empty for that to carry information."""
+    """Whether enough values are missing for that to carry information."""
     return bool(np.isnan(values).sum() >= FEWEST_GAPS)
 
 
 def is_whole(values: Floats) -> bool:
-    """Return whether every filled cell among `values`, (n,), holds a whole number."""
+    """Whether every value that is present is a whole number."""
     if len(values) and abs(float(values[0])) % 1 > 0:  # Most columns of fractions start with one.
         return False
     return np.array_equal(values, np.round(values), equal_nan=True)
 
 
 def counts_rows(values: Floats) -> bool:
-    """Return whether `values`, (n,), count up in ones from 0 or 1."""
+    """Whether the values count up in ones from 0 or 1."""
     return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
 
 
 def numbers_the_rows(column: Column) -> bool:
-    """Return whether a `column` of numbers is a row counter, or an identifier by its name.
+    """Whether a column of numbers is a row counter, or an identifier by its name.
 
     A counter may start anywhere, and its rows may since have been shuffled.
     """

@@ -1,4 +1,4 @@
-"""What a fitted model does with its columns: which of them matter, and how."""
+"""Permutation importance and partial dependence of a fitted model's columns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,17 +19,11 @@ TAIL = 0.02  # An effect is not drawn beyond this quantile, where rows are too f
 
 @dataclass(frozen=True)
 class Effect:
-    """The mean prediction as one column is set to each of k values, the others left as they are.
+    """The mean prediction as one column is set to each of k values, the others left as they are."""
 
-    Attributes:
-        column: The column, holding those k values in rising order of value or of effect.
-        predictions: The mean prediction at each, (k,).
-        omits_levels: Whether a category has rarer levels that were not tried.
-    """
-
-    column: Column
+    column: Column  # It holds those values, in rising order of value or of effect.
     predictions: Floats
-    omits_levels: bool = False
+    omits_levels: bool = False  # A category may have rarer levels that were not tried.
 
     @property
     def names(self) -> list[str]:
@@ -57,17 +51,7 @@ class Effect:
 def importances(
     predict: Predictor, sample: Examples, bundles: Sequence[Bundle], clusters: Ints | None = None
 ) -> dict[Bundle, Estimate]:
-    """Measure how much the mean absolute error rises when some columns' values change rows.
-
-    Args:
-        predict: The fitted model.
-        sample: Rows that it was not fitted to.
-        bundles: The columns to shuffle. Those in one bundle are shuffled together.
-        clusters: A number for each row, shared by rows whose errors are not independent.
-
-    Returns:
-        The rise for each bundle.
-    """
+    """The rise in MAE when each set of columns is shuffled, on rows that the model has not seen."""
     intact, donors = predict(sample.columns), np.random.default_rng(0).permutation(len(sample))
     shuffled = _with_donors(predict, sample.columns, sample.columns, [(b, donors) for b in bundles])
     return {
@@ -79,17 +63,11 @@ def importances(
 def effect(
     predict: Predictor, columns: Sequence[Column], bundle: Bundle, rows: int, is_flag: bool = False
 ) -> Effect:
-    """Trace the partial dependence of Friedman (2001) on the first column of a bundle.
+    """The partial dependence of Friedman (2001) on the first of some twins, averaged over `rows`.
 
-    Args:
-        predict: The fitted model.
-        columns: The rows whose values are tried.
-        bundle: The column, and its twins. They move with it, so that no impossible row is made.
-        rows: Over how many of the rows the predictions are averaged.
-        is_flag: Whether the column is text that differs from row to row, and is tried as a whole.
-
-    Returns:
-        The effect at the column's quantiles, or at the lowest and highest of its common levels.
+    It is traced at the column's quantiles, or at the lowest and highest of its common levels. The
+    twins move with it, so that no impossible row is made. With `is_flag`, the column is text that
+    differs from row to row, and is tried only as filled or empty.
     """
     rng, column = np.random.default_rng(0), columns[bundle[0]]
     if is_flag:

@@ -1,4 +1,4 @@
-"""Intervals around predictions, sized by the errors on rows that a model had not seen."""
+"""Prediction intervals, sized by a model's out-of-fold errors."""
 
 from dataclasses import dataclass, replace
 
@@ -13,23 +13,15 @@ ROWS_PER_BAND, MOST_BANDS = 120, 10
 
 @dataclass(frozen=True)
 class Intervals:
-    """An interval is the prediction plus two multiples of the usual error at that prediction.
+    """An interval is the prediction plus two multiples of the usual error at that prediction."""
 
-    Attributes:
-        centres: The middle of each of k bands of the predictions, (k,).
-        spreads: The mean absolute error in each band, (k,).
-        multiples: The multiple for the lower end, which is at most 0, and for the upper end.
-        labels: The least, a middle and the greatest label, which show what values are possible.
-    """
-
-    centres: Floats
-    spreads: Floats
-    multiples: tuple[float, float]
-    labels: Floats
+    centres: Floats  # These are the middles of some bands of the predictions.
+    spreads: Floats  # This is the mean absolute error in each band.
+    multiples: tuple[float, float]  # These give the lower end, at most 0, and the upper end.
+    labels: Floats  # The least, a middle and the greatest label show what values are possible.
 
     @classmethod
     def learn(cls, actual: Floats, predicted: Floats) -> "Intervals":
-        """Return the intervals for the `actual` labels, (n,), and `predicted` ones, out of fold."""
         count = int(np.clip(len(actual) // ROWS_PER_BAND, 1, MOST_BANDS))
         bands = np.array_split(np.argsort(predicted, kind="stable"), count)
         sizes = np.abs(actual - predicted)
@@ -40,7 +32,7 @@ class Intervals:
         return cls(centres, spreads.clip(floor), (0, 0), labels).widened(actual, predicted)
 
     def widened(self, actual: Floats, predicted: Floats) -> "Intervals":
-        """Return intervals wide enough for these `actual` and `predicted` labels too."""
+        """Intervals that are wide enough for these errors too."""
         scaled = (actual - predicted) / np.interp(predicted, self.centres, self.spreads)
         # A new error falls in each of the n + 1 gaps between the known ones equally often.
         tails = (1 - COVERAGE) / 2, (1 + COVERAGE) / 2
@@ -48,7 +40,7 @@ class Intervals:
         return replace(self, multiples=(min(low, self.multiples[0]), max(high, self.multiples[1])))
 
     def __call__(self, predicted: Floats) -> tuple[Floats, Floats]:
-        """Return the lower and the upper ends, each (n,), around the `predicted` values, (n,)."""
+        """The lower and the upper ends."""
         spread = np.interp(predicted, self.centres, self.spreads)
         low, high = (possible(predicted + each * spread, self.labels) for each in self.multiples)
         if is_yes_or_no(self.labels):  # The interval leaves out an outcome that is unlikely.
@@ -56,6 +48,5 @@ class Intervals:
         return np.minimum(low, predicted), np.maximum(high, predicted)
 
     def cover(self, actual: Floats, predicted: Floats) -> Bools:
-        """Return whether each `actual` label lies in the interval around its `predicted` one."""
         low, high = self(predicted)
         return (low <= actual) & (actual <= high)

@@ -19,8 +19,7 @@ RECIPE = ridge.Recipe("free", fill=True)
 class Linear:
     """A ridge model of numbers at unit variance, and of a 0/1 feature for each common level.
 
-    Args:
-        examples: The training rows. With no usable column, their mean label is predicted.
+    Cross-validation chooses its penalty. With no usable column, the mean label is predicted.
     """
 
     def __init__(self, examples: Examples) -> None:
@@ -37,7 +36,6 @@ class Linear:
             self._path = ridge.fit(X, y, [scores.best_lambda], recipe=RECIPE)
 
     def __call__(self, columns: Sequence[Column]) -> Floats:
-        """Return the predictions, (n,), for n rows in the same `columns` as the training rows."""
         if self._path is None:
             return np.full(len(columns[0].values), self._mean)
         return self._path.predict(encode(_clipped(columns), self._encodings, self._scales))[:, 0]

@@ -1,4 +1,7 @@
-"""Errors with their uncertainty. Two models are compared row by row."""
+"""Confidence intervals for errors, and for the paired difference between two models' errors.
+
+Rows that share a number in `clusters` do not err independently, and count as one observation.
+"""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -20,13 +23,7 @@ class Side(StrEnum):
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean, with its confidence interval at the level `CONFIDENCE`.
-
-    Attributes:
-        value: The mean.
-        low: The interval's lower end.
-        high: The interval's upper end.
-    """
+    """A mean, with its confidence interval at the level `CONFIDENCE`."""
 
     value: float
     low: float
@@ -38,23 +35,14 @@ class Estimate:
         return max(self.high - self.value, self.value - self.low)
 
     def side_of(self, mark: float) -> Side:
-        """Return where the interval lies relative to `mark`. One that touches it straddles it."""
+        """An interval that touches the mark straddles it."""
         if self.high < mark:
             return Side.BELOW
         return Side.ABOVE if self.low > mark else Side.STRADDLES
 
 
 def mae(actual: Floats, predicted: Floats, clusters: Ints | None = None) -> Estimate:
-    """Estimate the mean absolute error.
-
-    Args:
-        actual: The labels, (n,), with n at least 2.
-        predicted: Their predictions, (n,).
-        clusters: A number for each row, (n,), shared by rows whose errors are not independent.
-
-    Returns:
-        The error, with an interval that stops at 0.
-    """
+    """The mean absolute error, with an interval that stops at 0."""
     estimate = mean_of(np.abs(predicted - actual), clusters)
     return Estimate(estimate.value, max(estimate.low, 0.0), estimate.high)
 
@@ -62,25 +50,15 @@ def mae(actual: Floats, predicted: Floats, clusters: Ints | None = None) -> Esti
 def difference(
     actual: Floats, first: Floats, second: Floats, clusters: Ints | None = None
 ) -> Estimate:
-    """Estimate by how much one model's mean absolute error exceeds another's.
+    """The first model's mean absolute error less the second's.
 
-    The errors are subtracted row by row, as in a paired t-test. A wild label costs both models
+    The errors are subtracted row by row, as in a paired t-test. An outlying label costs both models
     alike, and so cancels.
-
-    Args:
-        actual: The labels, (n,), with n at least 2.
-        first: One model's predictions, (n,).
-        second: The other's, (n,).
-        clusters: A number for each row, (n,), shared by rows whose errors are not independent.
-
-    Returns:
-        The first's error less the second's, which is negative if the first is better.
     """
     return mean_of(np.abs(first - actual) - np.abs(second - actual), clusters)
 
 
 def rmse(actual: Floats, predicted: Floats, clusters: Ints | None = None) -> Estimate:
-    """Estimate the root mean squared error from `actual`, `predicted` and `clusters`, as `mae`."""
     squared = mean_of((predicted - actual) ** 2, clusters)
     return Estimate(squared.value**0.5, max(squared.low, 0.0) ** 0.5, squared.high**0.5)
 
@@ -88,7 +66,7 @@ def rmse(actual: Floats, predicted: Floats, clusters: Ints | None = None) -> Est
 def rmse_difference(
     actual: Floats, first: Floats, second: Floats, clusters: Ints | None = None
 ) -> Estimate:
-    """Do for RMSE what `difference` does, from the same `actual`, `first`, `second` and `clusters`.
+    """The first model's RMSE less the second's.
 
     The difference of two roots is the difference of their squares over their sum.
     """
@@ -98,15 +76,7 @@ def rmse_difference(
 
 
 def mean_of(values: Floats, clusters: Ints | None = None) -> Estimate:
-    """Estimate a mean, with Student's t interval.
-
-    Args:
-        values: The observations, (n,).
-        clusters: A number for each, (n,). Those that share one count as a single observation.
-
-    Returns:
-        The mean. From a single observation, its interval has no ends.
-    """
+    """A mean with Student's t interval, which has no ends if there is a single observation."""
     from scipy.special import stdtrit  # Reading a stored result should not pay for scipy.
 
     mean = float(values.mean())

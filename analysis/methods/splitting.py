@@ -1,4 +1,4 @@
-"""Which rows train a model and which score it. Rows that belong together are never parted."""
+"""Hold-out splits and cross-validation folds, random or in time, that keep groups whole."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -24,33 +24,24 @@ class Order(StrEnum):
 
 @dataclass(frozen=True)
 class Splitter:
-    """The way in which n rows are divided.
+    """A way to split some rows."""
 
-    Attributes:
-        ties: A number from 0 for each row, (n,). No split parts rows that share one.
-        order: Whether the rows held out are random, the last in the file or the latest in time.
-        times: Each row's time, (n,), which `Order.LATEST` needs. NaN counts as the earliest.
-        seed: The seed of the random order.
-    """
-
-    ties: Ints
+    ties: Ints  # Each row has a group number, from 0. No split parts a group.
     order: Order = Order.RANDOM
-    times: Floats | None = None
+    times: Floats | None = None  # `Order.LATEST` needs these. NaN counts as the earliest.
     seed: int = 0
 
     def take(self, rows: Ints | Bools | slice) -> "Splitter":
-        """Return the splitter of some `rows`, which are positions, a mask or a slice."""
         times = None if self.times is None else self.times[rows]
         return replace(self, ties=self.ties[rows], times=times)
 
     @property
     def units(self) -> int:
-        """The number of sets of rows that can be parted from each other."""
         return int(np.count_nonzero(np.bincount(self.ties)))
 
     @property
     def clusters(self) -> Ints:
-        """A number for each row, (n,), shared by rows whose errors are not independent."""
+        """A number for each row, shared by rows whose errors are not independent."""
         if self.order is not Order.LATEST:
             return self.ties
         return np.argsort(self._lined_up()[0]) * STRETCHES // len(self.ties)

@@ -20,29 +20,20 @@ USUAL = FLEXIBLE / FLEXIBLE.sum()
 
 @dataclass(frozen=True)
 class Ensemble:
-    """A fitted model, which `train` makes.
-
-    Attributes:
-        members: The fitted members.
-        weights: The weight of each, (k,).
-        labels: The training labels, (n,), which show what predictions are possible.
-        loss: What the predictions make small.
-        seed: The seed of every random choice.
-    """
+    """A fitted model, which `train` makes."""
 
     members: Members
     weights: Floats
-    labels: Floats
+    labels: Floats  # The training labels show what predictions are possible.
     loss: Loss
     seed: int
 
     def __call__(self, columns: Sequence[Column]) -> Floats:
-        """Return the predictions, (n,), for n rows in the same `columns` as the training rows."""
         return possible(self.weights @ self.members(columns), self.labels)
 
     @one_blas_thread()
     def refitted(self, examples: Examples) -> "Ensemble":
-        """Return the ensemble with the same weights, and members fitted to other `examples`."""
+        """The ensemble with the same weights, and members fitted to other rows."""
         return replace(
             self, members=Members(examples, self.loss, self.seed), labels=examples.labels
         )
@@ -59,15 +50,8 @@ def train(
 ) -> tuple[Ensemble, Floats]:
     """Fit the members to each fold to weigh them, and then to all the rows.
 
-    Args:
-        examples: The training rows.
-        folds: The rows to fit and the rows to score, for each fold.
-        loss: What the predictions should make small.
-        seed: The seed of every random choice.
-
-    Returns:
-        The ensemble, and its predictions for the scored rows of one fold after another. Each of
-        those is made by members and weights that did not see its row.
+    Also returns the predictions for the scored rows of one fold after another. Each of those is
+    made by members and weights that did not see its row.
     """
     by_fold, every_row = [], np.arange(len(examples))
     # The last round fits all the rows, and leaves its members to the ensemble.

@@ -1,4 +1,4 @@
-"""Kernel regression that learns how much each feature matters.
+"""Gaussian process regression that learns how much each feature matters.
 
 It is the mean of a Gaussian process. Two rows x and z have the covariance
 
@@ -27,48 +27,38 @@ LEAST_NOISE = 1e-5  # This share of the labels' variance keeps the covariance in
 
 @dataclass(frozen=True)
 class Covariance:
-    """The kernel's scales, for points of d coordinates and labels of unit variance.
+    """The kernel's scales, for labels of unit variance."""
 
-    Attributes:
-        curves: Each coordinate's weight a in the distance, (d,).
-        trends: Each coordinate's weight b in the linear kernel, (d,).
-        signal: The variance s of the curves.
-        noise: The variance of the noise.
-    """
-
-    curves: Floats
-    trends: Floats
-    signal: float
-    noise: float
+    curves: Floats  # Each coordinate has a weight a in the distance.
+    trends: Floats  # Each coordinate has a weight b in the linear kernel.
+    signal: float  # This is the variance s of the curves.
+    noise: float  # This is the variance of the noise.
 
     @classmethod
     def of(cls, logs: Floats, block: Ints) -> "Covariance":
-        """Return the scales for their `logs`, (2k + 2,), given each coordinate's `block`, (d,)."""
+        """The `logs` are of a for each block, then of b for each, then of s and of the noise.
+
+        `block` gives the block of each coordinate.
+        """
         scales = np.exp(logs.astype(float))
         curves, trends = scales[:-2].reshape(2, -1)
         return cls(curves[block], trends[block], scales[-2], scales[-1] + LEAST_NOISE)
 
     def distances(self, X: Floats, Z: Floats) -> Floats:
-        """Return r, (n, m), between the points `X`, (n, d), and `Z`, (m, d)."""
+        """The distance r between each row of `X` and each row of `Z`."""
         squares = (X * (-2 * self.curves)) @ Z.T
         squares += (X**2 @ self.curves)[:, None]
         squares += Z**2 @ self.curves
         return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
     def __call__(self, X: Floats, Z: Floats) -> Floats:
-        """Return the covariances, (n, m), without noise, between the points `X` and `Z`."""
+        """The covariances, without noise."""
         r = self.distances(X, Z)
         return self.signal * (1 + r) * np.exp(-r) + (X * self.trends) @ Z.T
 
 
 class Kernel:
-    """A fitted Gaussian process.
-
-    Args:
-        blocks: The training points, as blocks of coordinates that share a scale, each (n, k).
-        y: Their labels, (n,).
-        seed: The seed that picks the rows from which the scales are learnt.
-    """
+    """A fitted Gaussian process. Points come as `blocks` of coordinates that share a scale."""
 
     def __init__(self, blocks: Sequence[Floats], y: Floats, seed: int) -> None:
         X = np.hstack(blocks)
@@ -78,22 +68,11 @@ class Kernel:
         self._solved = _solve(_learn(X, y, block, len(blocks), seed), X, y)
 
     def __call__(self, blocks: Sequence[Floats]) -> Floats:
-        """Return the predictions, (n,), for the `blocks` of any n points."""
         return self._centre + self._spread * self._solved(np.hstack(blocks))
 
 
 def likelihood_slopes(logs: Floats, X: Floats, y: Floats, block: Ints) -> Floats:
-    """Differentiate the log marginal likelihood, whose slope is ½ tr((ααᵀ − K⁻¹) dK).
-
-    Args:
-        logs: The logs of a for each of k blocks, then of b for each, then of s and of the noise.
-        X: The points, (n, d).
-        y: Their labels, (n,).
-        block: The block of each coordinate, (d,).
-
-    Returns:
-        The slope along each of the logs, (2k + 2,).
-    """
+    """The gradient of the log marginal likelihood in the `logs`, ½ tr((ααᵀ − K⁻¹) dK)."""
     scales, count = Covariance.of(logs, block), len(logs) // 2 - 1
     r = scales.distances(X, X)
     decay = scales.signal * np.exp(-r)

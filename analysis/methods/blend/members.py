@@ -1,4 +1,4 @@
-"""The unlike models that the ensemble averages, all fitted to the same rows."""
+"""The base models of the stacked ensemble, all fitted to the same rows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -36,11 +36,6 @@ class Members:
 
     The second kernel and the networks learn a skewed target on a log scale, and the second forest
     learns what the linear model leaves.
-
-    Args:
-        examples: The n training rows.
-        loss: What the predictions should make small.
-        seed: The seed of every random choice.
     """
 
     def __init__(self, examples: Examples, loss: Loss, seed: int) -> None:
@@ -57,7 +52,7 @@ class Members:
             self._fit(examples, loss, seed)
 
     def __call__(self, columns: Sequence[Column]) -> Floats:
-        """Return each member's predictions, (k, n), for n rows in the training `columns`."""
+        """Each member's predictions, (members, rows)."""
         rows = len(columns[0].values)
         if not (self._fitted and rows):
             return np.full((len(KINDS), rows), self._constant)
@@ -125,7 +120,7 @@ class Members:
 def _for_trees(
     features: Features, points: Sequence[Floats], groups: Sequence[Floats]
 ) -> list[Floats]:
-    """Return the numbers, with gaps below them all, then small categories and group encodings."""
+    """The numbers, with missing values below them all, then small categories and encodings."""
     categories = points[len(points) - len(features.codes) :]
     small = [block.T[: 1 if block.shape[1] == 2 else None] for block in categories]
     flags = [flag for block in small if len(block) <= FEW_LEVELS for flag in block]

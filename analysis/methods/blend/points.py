@@ -11,11 +11,7 @@ MOST_LEVELS = 40  # A category's rarer levels lie together at its origin.
 
 
 class Points:
-    """Learns from the training rows how features become coordinates of about unit spread.
-
-    Args:
-        features: The features of the training rows.
-    """
+    """Learns how features become coordinates of about unit spread, for measuring distances."""
 
     def __init__(self, features: Features) -> None:
         self._numbers = WithLogs(features)
@@ -23,7 +19,7 @@ class Points:
         self._slots = [common_levels(codes, MOST_LEVELS) for codes in features.codes]
 
     def __call__(self, features: Features) -> list[Floats]:
-        """Return a block of coordinates, (n, k), for each number and category in `features`."""
+        """A block of coordinates, (rows, k), for each number and category."""
         numbers = zip(self._scales, self._numbers(features), strict=True)
         blocks = [
             np.nan_to_num(view)[:, None] for scale, values in numbers for view in scale(values)

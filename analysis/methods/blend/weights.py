@@ -12,16 +12,10 @@ REWEIGHTINGS = 12
 
 
 def weigh(predictions: Floats, labels: Floats, usual: Floats, loss: Loss) -> Floats:
-    """Find the average of the members that errs least.
+    """The weights, not negative and adding up to 1, of the average that errs least.
 
-    Args:
-        predictions: Each member's predictions for n rows, (k, n).
-        labels: The labels of those rows, (n,).
-        usual: The weights to assume when the rows cannot tell, (k,).
-        loss: What the average should make small. Absolute loss is reached by reweighted squares.
-
-    Returns:
-        Weights that are not negative and add up to 1, (k,).
+    The `predictions` are (members, rows). The `usual` weights are assumed when the rows cannot
+    tell. Absolute loss is reached by iteratively reweighted least squares.
     """
     errors = (predictions - labels).T
     errors /= np.abs(errors).max() or 1

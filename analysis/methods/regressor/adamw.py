@@ -15,11 +15,11 @@ LEAST_ROOT = 1e-8  # This is ε, which keeps the divisor above 0.
 
 
 class AdamW:
-    """An optimiser that changes its parameters in place, and counts its `steps`.
+    """Adam with decoupled weight decay. It changes its parameters in place.
 
-    Args:
-        parameters: The vector to optimise, (p,).
-        weight_decay: Each step shrinks the parameters by this share times the learning rate.
+    Each step moves a parameter against the running mean of its gradient, divided by the root of the
+    running mean square. Both means start at 0, and are corrected for that. The decay shrinks the
+    parameter itself, as in Loshchilov and Hutter (2019), "Decoupled Weight Decay Regularization".
     """
 
     def __init__(self, parameters: Singles, weight_decay: float) -> None:
@@ -30,7 +30,6 @@ class AdamW:
         self._square = np.zeros_like(parameters)
 
     def step(self, gradient: Singles, rate: float) -> None:
-        """Take one step against the `gradient`, (p,), at the learning rate `rate`."""
         self.steps += 1
         stride = rate * (1 - SQUARE_MEMORY**self.steps) ** 0.5 / (1 - MEAN_MEMORY**self.steps)
         self._parameters *= 1 - rate * self._weight_decay

@@ -1,4 +1,4 @@
-"""Where a timestamp falls in the day, the week and the year.
+"""Calendar features: where a timestamp falls in the day, the week and the year.
 
 Timestamps are seconds since 1970, and an empty one is NaN, which stays NaN.
 """
@@ -15,36 +15,31 @@ DAYS_IN_MEAN_YEAR = 365.2425
 
 
 def hour_of_day(seconds: Floats) -> Floats:
-    """Return the hours since midnight, (n,), with their fractions, for `seconds`, (n,)."""
     return seconds % DAY / HOUR
 
 
 def weekday(seconds: Floats) -> Floats:
-    """Return the day of the week, (n,), for `seconds`, (n,). Monday is 0."""
+    """Monday is 0."""
     return (np.floor(seconds / DAY) + FIRST_WEEKDAY) % 7
 
 
 def month(seconds: Floats) -> Floats:
-    """Return the month, (n,), for `seconds`, (n,). January is 0."""
+    """January is 0."""
     months = np.nan_to_num(seconds).astype("datetime64[s]").astype("datetime64[M]")
     return np.where(np.isnan(seconds), np.nan, months.astype(np.int64) % 12)
 
 
 def day_of_year(seconds: Floats) -> Floats:
-    """Return the days since the year began, (n,), for `seconds`, (n,).
-
-    They are counted in mean years, so they are only within about a day of the calendar's.
-    """
+    """It is counted in mean years, so it is only within about a day of the calendar's."""
     return seconds / DAY % DAYS_IN_MEAN_YEAR
 
 
 def has_leap_day(seconds: Floats) -> bool:
-    """Return whether any of `seconds`, (n,), falls on 29 February 2000."""
     return bool(np.any(np.floor(seconds / DAY) == LEAP_DAY))
 
 
 def without_leap_day(seconds: Floats) -> Floats:
-    """Return `seconds`, (n,), with those after 29 February 2000 moved a day earlier.
+    """Move the times after 29 February 2000 a day earlier.
 
     Yearless dates sit in that leap year. If theirs was not one, weekdays would slip in March.
     """

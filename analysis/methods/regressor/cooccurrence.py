@@ -1,4 +1,4 @@
-"""Coordinates for a category's levels, so that levels that keep the same company lie close.
+"""Co-occurrence embeddings, in which levels that appear with the same other levels lie close.
 
 A level's profile is the share of its rows that has each level of the other categories. The
 coordinates are principal components of the profiles' square roots, which is the Hellinger
@@ -21,32 +21,17 @@ MOST_CATEGORIES = 4
 
 @dataclass(frozen=True)
 class Places:
-    """Where each level of one category lies.
-
-    Attributes:
-        levels: The numbering of the levels.
-        coordinates: The place of each number, (dimensions, levels + 1). The first is for levels
-            that were not seen.
-    """
+    """The coordinates of each level of one category."""
 
     levels: Levels
-    coordinates: Floats
+    coordinates: Floats  # The shape is (dimensions, levels + 1), with unseen levels first.
 
     def __call__(self, values: Floats) -> Floats:
-        """Return the coordinates, (dimensions, n), of the category's `values`, (n,)."""
         return self.coordinates[:, self.levels(values)]
 
 
 def learn_places(categories: Mapping[int, Floats], dimensions: int) -> dict[int, Places]:
-    """Place the levels of the categories that have the most.
-
-    Args:
-        categories: Each category's values on the training rows, (n,), by its column's position.
-        dimensions: The most coordinates to give a level.
-
-    Returns:
-        The places, by position. There are none unless two categories have `FEWEST_LEVELS` or more.
-    """
+    """Embed the categories that have the most levels. Both mappings are by column position."""
     levels = {at: Levels.learn(values) for at, values in categories.items()}
     sizes = {at: len(each.known) for at, each in levels.items() if len(each.known) >= FEWEST_LEVELS}
     if len(sizes) < 2:

@@ -1,4 +1,4 @@
-"""The regressor: a weighted average of boosted trees and of a few networks."""
+"""Fitting and tuning a weighted average of boosted trees and a few networks."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -27,75 +27,35 @@ Choice = TypeVar("Choice")
 
 @dataclass(frozen=True)
 class Members:
-    """The models that are averaged. They predict on the scale of `Target.encode`.
-
-    Attributes:
-        trees: The boosted trees.
-        scaler: What turns features into the networks' inputs.
-        networks: The trained networks.
-    """
+    """The models that are averaged. They predict on the scale of `Target.encode`."""
 
     trees: Trees
     scaler: Scaler
     networks: list[Network]
 
     def predict(self, features: Features, tuning: Tuning) -> Floats:
-        """Predict by the trees and by the networks.
-
-        Args:
-            features: The features of n rows.
-            tuning: How many rounds and epochs to use.
-
-        Returns:
-            The trees' predictions above the networks' mean prediction, (2, n).
-        """
+        """The trees' predictions above the networks' mean prediction, (2, rows)."""
         by_networks = self.by_networks(self.scaler(features), tuning.epochs)
         return np.array([self.trees.predict(features, tuning.rounds), by_networks])
 
     def by_networks(self, inputs: Inputs, epochs: int) -> Floats:
-        """Return the networks' mean prediction, (n,), for `inputs`, as of that many `epochs`."""
         return np.mean([network.predict(inputs, epochs) for network in self.networks], axis=0)
 
 
 @dataclass(frozen=True)
 class Regressor:
-    """A fitted model, which `fit` makes.
-
-    Attributes:
-        encoder: What turns columns into features.
-        target: What turns the members' predictions back into labels.
-        members: The fitted models, or None if there was nothing to learn, in which case the median
-            label is predicted.
-        tuning: How much of each member is used.
-    """
+    """A fitted model, which `fit` makes. The number of `workers` never changes a result."""
 
     encoder: Encoder
     target: Target
-    members: Members | None
+    members: Members | None  # With nothing to learn there are none, and the median is predicted.
     tuning: Tuning
 
     def predict(self, columns: Sequence[Column], workers: int = 1) -> Floats:
-        """Predict the labels of some rows.
-
-        Args:
-            columns: The n rows, in the same columns as the training rows.
-            workers: The number of threads, which does not change the result.
-
-        Returns:
-            The predictions, (n,), in the labels' units.
-        """
         return self.blend(self.predict_apart(columns, workers), self.tuning.network_share)
 
     def predict_apart(self, columns: Sequence[Column], workers: int = 1) -> Floats:
-        """Predict by each kind of member, for `blend` to combine.
-
-        Args:
-            columns: The n rows, in the same columns as the training rows.
-            workers: The number of threads, which does not change the result.
-
-        Returns:
-            The trees' predictions above the networks', (2, n), on the scale of `Target.encode`.
-        """
+        """What `Members.predict` gives, for `blend` to combine."""
         members, rows = self.members, len(columns[0].values)
         if members is None or rows == 0:
             return np.zeros((2, rows))
@@ -109,15 +69,7 @@ class Regressor:
         )
 
     def blend(self, apart: Floats, network_share: float) -> Floats:
-        """Average the members' predictions.
-
-        Args:
-            apart: What `predict_apart` returned, (2, n).
-            network_share: The networks' weight, from 0 to 1. The trees have the rest.
-
-        Returns:
-            The predictions, (n,), in the labels' units.
-        """
+        """The weighted average, in the labels' units."""
         return self.target.decode((1 - network_share) * apart[0] + network_share * apart[1])
 
 
@@ -128,18 +80,7 @@ def fit(
     seed: int,
     workers: int = 1,
 ) -> Regressor:
-    """Train the trees and the networks.
-
-    Args:
-        columns: The predictors, each of n rows.
-        labels: The finite labels, (n,).
-        settings: The hyper-parameters, usually from `settings_for(labels)`.
-        seed: The seed of every random choice.
-        workers: The number of threads, which does not change the result.
-
-    Returns:
-        A model that uses all of its rounds and epochs, until `tune` says otherwise.
-    """
+    """Train a model, which uses all its rounds and epochs until `tune` says otherwise."""
     (model,) = fit_each([(Examples(columns, labels), settings)], seed, workers)
     return model
 
@@ -147,17 +88,7 @@ def fit(
 def fit_each(
     tasks: Sequence[tuple[Examples, Hyperparameters]], seed: int, workers: int, doing: str = ""
 ) -> list[Regressor]:
-    """Do as `fit` does for several models. Their members share one queue, so no thread idles.
-
-    Args:
-        tasks: The training rows and the hyper-parameters of each model.
-        seed: The seed of every random choice.
-        workers: The number of threads, which does not change the result.
-        doing: What to call the work while its progress is shown.
-
-    Returns:
-        A model for each task.
-    """
+    """Fit several models. Their members share one queue, so that no thread idles."""
     plans = side_by_side([partial(_Plan, *task, seed) for task in tasks], workers)
     fitted = iter(side_by_side([job for plan in plans for job in plan.jobs], workers, doing))
     return [plan.model(*islice(fitted, len(plan.jobs))) for plan in plans]
@@ -193,16 +124,7 @@ class _Plan:
 
 
 def tune(model: Regressor, columns: Sequence[Column], labels: Floats) -> Regressor:
-    """Stop either member early, or reweigh them, where validation rows clearly prefer it.
-
-    Args:
-        model: What `fit` returned.
-        columns: The predictors of n rows that the model was not fitted to.
-        labels: Their labels, (n,).
-
-    Returns:
-        The same members under the chosen tuning.
-    """
+    """Stop either member early, or reweigh them, where validation rows clearly prefer it."""
     members, usual = model.members, model.tuning
     if members is None:
         return model

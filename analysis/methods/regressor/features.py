@@ -26,35 +26,19 @@ STEPS_BY_ROLE: dict[Role, tuple[Step, ...]] = {
 
 @dataclass(frozen=True)
 class Features:
-    """The features of n rows, each an array of shape (n,).
+    """The features of some rows, as one array for each feature."""
 
-    Attributes:
-        measures: Numbers of unknown distribution, with NaN for an empty cell.
-        derived: Numbers that are known to be well spread, such as the hour of the day.
-        codes: Categories, with their levels numbered from 1. A level unseen in training is 0.
-    """
-
-    measures: list[Floats]
-    derived: list[Floats]
-    codes: list[Ints]
+    measures: list[Floats]  # These numbers have unknown distributions, and NaN if missing.
+    derived: list[Floats]  # These are known to be well spread, such as the hour of the day.
+    codes: list[Ints]  # Levels are numbered from 1, and one unseen in training is 0.
 
     @property
     def numbers(self) -> list[Floats]:
-        """The measures, followed by the derived numbers."""
         return self.measures + self.derived
 
 
 class Encoder:
-    """Learns from the training rows how columns become features, then does so for any rows.
-
-    Args:
-        columns: The predictors of the training rows.
-        settings: The hyper-parameters, whose steps say which features are made.
-
-    Attributes:
-        readings: What each column is taken to be.
-        steps_by_position: The steps that can affect each column, by its position.
-    """
+    """Learns from the training rows how columns become features, then does so for any rows."""
 
     def __init__(self, columns: Sequence[Column], settings: Hyperparameters) -> None:
         steps = settings.steps
@@ -78,7 +62,6 @@ class Encoder:
         }
 
     def __call__(self, columns: Sequence[Column]) -> Features:
-        """Return the features of any rows, given in the same `columns` as the training rows."""
         raw = self._split(columns)
         codes = [levels(each) for levels, each in zip(self._levels, raw.categories, strict=True)]
         places = [axis for at, place in self._places.items() for axis in place(columns[at].values)]

@@ -1,7 +1,7 @@
-"""What the other rows of a category, or of a pair of categories, say about a row.
+"""Out-of-fold target encoding of categories, and of pairs of categories.
 
-A quick first model makes a guess at each label. A row's surprise is its label less that guess, in
-units of the typical error. A group of k rows is encoded by the sum of their surprises over k + s,
+A quick first model makes a guess at each label. A row's residual is its label less that guess, in
+units of the typical error. A group of k rows is encoded by the sum of their residuals over k + s,
 where the smoothing s shrinks small groups towards 0. This is the target encoding of Micci-Barreca
 (2001), "A Preprocessing Scheme for High-Cardinality Categorical Attributes in Classification and
 Prediction Problems", applied to residuals.
@@ -25,30 +25,15 @@ LEVEL_BITS = 26  # Two level numbers of this size fit exactly in one float.
 
 @dataclass(frozen=True)
 class Grouping:
-    """Rows grouped by one or two categories. Group 0 is for combinations never seen.
+    """Rows grouped by one or two categories. Group 0 is for combinations never seen."""
 
-    Attributes:
-        members: The positions of those categories among the codes.
-        levels: The numbering of the g combinations that were seen.
-        surprise: How far each group's labels lie above the guess, shrunk towards 0, (g + 1,).
-        guess: Each group's mean guess, (g + 1,).
-    """
-
-    members: tuple[int, ...]
-    levels: Levels
-    surprise: Floats
-    guess: Floats
+    members: tuple[int, ...]  # These are the positions of those categories among the codes.
+    levels: Levels  # It numbers the combinations that were seen.
+    surprise: Floats  # Each group has a mean residual, shrunk towards 0.
+    guess: Floats  # Each group has a mean guess.
 
     def __call__(self, codes: Sequence[Ints], guess: Floats) -> list[Floats]:
-        """Encode new rows.
-
-        Args:
-            codes: The level numbers of every category, each (n,).
-            guess: The first model's guesses, (n,).
-
-        Returns:
-            The surprise of each row's group, (n,), and its guess less the group's mean, (n,).
-        """
+        """Two features of new rows: the group's residual, and the guess less the group's mean."""
         group = self.levels(_key(codes, self.members))
         return [self.surprise[group], guess - self.guess[group]]
 
@@ -56,20 +41,11 @@ class Grouping:
 def learn_groupings(
     codes: Sequence[Ints], labels: Floats, guess: Floats, settings: GroupSettings, seed: int
 ) -> tuple[list[Grouping], list[Floats]]:
-    """Group the rows by every category, and by the most telling pairs of categories.
+    """Group the rows by every category, and by the most informative pairs of categories.
 
-    A training row's surprise comes from the other folds only. Were its own label in the mean, the
-    trees would learn to trust that mean far more than it deserves on new rows.
-
-    Args:
-        codes: The level numbers of every category, each (n,).
-        labels: The labels, (n,).
-        guess: The first model's guesses at them, (n,).
-        settings: The numbers of folds and pairs, and the smoothing.
-        seed: The seed that deals the rows into folds.
-
-    Returns:
-        The groupings, and two features of the training rows for each grouping, each (n,).
+    Also returns the training rows' two features for each grouping. A training row's encoding comes
+    from the other folds only. Were its own label in the mean, the trees would learn to trust that
+    mean far more than it deserves on new rows.
     """
     surprise = _surprise(labels, guess)
     folds, smoothing = settings.folds, settings.smoothing

@@ -9,36 +9,24 @@ from analysis.methods.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class Levels:
-    """Numbers the values seen in training from 1. Any other value is 0; empty is a value too.
+    """Numbers the values seen in training from 1, and any other 0. A missing value is a level too."""
 
-    Attributes:
-        known: The distinct values in order, with infinity standing for the empty cell.
-    """
-
-    known: Floats
+    known: Floats  # The distinct values are in order, with infinity for a missing one.
 
     @classmethod
     def learn(cls, values: Floats) -> "Levels":
-        """Return the numbering of the training `values`, (n,)."""
         return cls(np.unique(np.nan_to_num(values, nan=np.inf)))
 
     def __call__(self, values: Floats) -> Ints:
-        """Return the number of each of the `values`, (n,)."""
         values = np.nan_to_num(values, nan=np.inf)
         at = np.searchsorted(self.known, values).clip(max=len(self.known) - 1)
         return np.where(self.known[at] == values, at + 1, 0)
 
 
 def common_levels(codes: Ints, most: int) -> Ints:
-    """Renumber the commonest levels, and pool the rest.
+    """A lookup from each level number to its rank by frequency, from 1.
 
-    Args:
-        codes: The level number of each training row, (n,).
-        most: How many levels may keep a number of their own.
-
-    Returns:
-        The new number of each old one, (codes.max() + 1,). It is the level's rank by frequency,
-        from 1, or 0 if the level is unseen, seen once or too rare.
+    It gives 0 for a level that is unseen, seen once, or not among the `most` commonest.
     """
     counts = np.bincount(codes)
     common = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts > 1))]

@@ -20,16 +20,9 @@ WARM_UP = 0.05  # The learning rate rises over this share of the steps.
 
 
 class Network:
-    """A network with random weights, ready to be trained.
+    """A network with random weights, for inputs shaped `like` these, ready to be trained.
 
-    Args:
-        like: The training inputs, which fix how many numbers, categories and levels there are.
-        settings: The sizes of the layers, and how to train them.
-        absolute: Whether the loss is the absolute error. Otherwise it is half the squared error.
-        seed: The seed of the first weights, the batches and the noise.
-
-    Attributes:
-        parameters: All the embeddings, weights and biases, in one vector, (p,).
+    The loss is the absolute error if `absolute`, and otherwise half the squared error.
     """
 
     def __init__(self, like: Inputs, settings: NetworkSettings, absolute: bool, seed: int) -> None:
@@ -53,10 +46,7 @@ class Network:
         self._history: list[Singles] = []
 
     def train(self, inputs: Inputs, y: Floats) -> "Network":
-        """Fit the network to the `inputs` of n rows and their labels `y`, (n,), and return it.
-
-        It keeps the parameters after each epoch, so that stopping early can be chosen later.
-        """
+        """It keeps the parameters after each epoch, so that early stopping can be chosen later."""
         settings = self._settings
         batches = ceil(len(y) / settings.batch)
         optimiser = (
@@ -73,30 +63,14 @@ class Network:
         return self
 
     def predict(self, inputs: Inputs, epochs: int | None = None) -> Floats:
-        """Predict the labels of some rows.
-
-        Args:
-            inputs: The inputs of n rows.
-            epochs: The epoch, from 1, whose parameters are used. By default they are the latest.
-
-        Returns:
-            The predictions, (n,).
-        """
+        """Predict with the parameters as they were after that many epochs, by default all."""
         parameters = self.parameters if epochs is None else self._history[epochs - 1]
         table, *layers = self._unpack(parameters)
         embedded = table.take(self._cells(inputs.codes))
         return _forward(layers, inputs.numbers, embedded)[-1][:, 0].astype(np.float64)
 
     def gradient(self, batch: Inputs, y: Floats) -> Singles:
-        """Differentiate a batch's mean loss, with some levels hidden and the embeddings blurred.
-
-        Args:
-            batch: The inputs of n rows.
-            y: Their labels, (n,).
-
-        Returns:
-            The gradient with respect to the parameters, (p,).
-        """
+        """The gradient of a batch's mean loss, with level dropout and noise on the embeddings."""
         settings, random = self._settings, self._rng.random
         table, *layers = self._unpack(self.parameters)
         cells = self._cells(batch.codes * (random(batch.codes.shape) >= settings.level_dropout))

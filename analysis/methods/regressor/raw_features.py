@@ -20,13 +20,7 @@ HARMONICS = 3  # The day is drawn with this many waves, which is enough for two 
 
 @dataclass(frozen=True)
 class RawFeatures:
-    """The features of n rows before their levels are numbered. Each is an array of shape (n,).
-
-    Attributes:
-        measures: Numbers of unknown distribution, with NaN for an empty cell.
-        derived: Numbers that are known to be well spread, such as the hour of the day.
-        categories: Values that name levels, with NaN for an empty cell.
-    """
+    """`Features` before the levels of the categories are numbered."""
 
     measures: list[Floats] = field(default_factory=list)
     derived: list[Floats] = field(default_factory=list)
@@ -37,16 +31,7 @@ Splitter = Callable[[Column], RawFeatures]
 
 
 def learn_splitter(column: Column, role: Role, steps: frozenset[Step]) -> Splitter:
-    """Decide how one column is split into numbers and categories.
-
-    Args:
-        column: The column's training rows.
-        role: What it is taken to be.
-        steps: The steps in use, which say whether codes, calendars and words are read.
-
-    Returns:
-        A function from any rows of that column to their raw features.
-    """
+    """The function that gives the raw features of any rows of this training column."""
     match role:
         case Role.CATEGORY:
             return partial(_as_it_is, is_measure=False, is_category=True)

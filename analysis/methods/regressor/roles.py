@@ -1,4 +1,4 @@
-"""What each column is taken to be, judged by its values alone."""
+"""Inference of each column's role, such as category or free text, from its values alone."""
 
 import hashlib
 from collections.abc import Sequence
@@ -37,38 +37,21 @@ UNUSED = {Role.IDENTIFIER, Role.SET_ASIDE, Role.REDUNDANT, Role.CONSTANT, Role.E
 
 @dataclass(frozen=True)
 class Reading:
-    """One column's role, and the counts behind it.
-
-    Attributes:
-        position: The column's position in the table, from 0.
-        role: What it is taken to be.
-        distinct: The number of its distinct values, not counting the empty cell.
-        empty: The number of its empty cells.
-        repeats: The position of the column that makes this one redundant, if one does.
-    """
+    """One column's role, and the counts behind it."""
 
     position: int
     role: Role
-    distinct: int
+    distinct: int  # A missing value is not counted.
     empty: int
-    repeats: int | None = None
+    repeats: int | None = None  # The column at this position makes this one redundant.
 
     @property
     def used(self) -> bool:
-        """Whether the column gives any feature."""
         return self.role not in UNUSED
 
 
 def infer_roles(columns: Sequence[Column], *, drop_redundant: bool = True) -> list[Reading]:
-    """Decide what each column is, from its values.
-
-    Args:
-        columns: The predictors of the training rows.
-        drop_redundant: Whether a column that says no more than another is marked as redundant.
-
-    Returns:
-        A reading of every column, in an order that depends on neither names nor positions.
-    """
+    """Every column's role, in an order that depends on neither names nor positions."""
     readings = []
     first_with: dict[bytes, int] = {}
     for position in content_order(columns):
@@ -87,7 +70,7 @@ def infer_roles(columns: Sequence[Column], *, drop_redundant: bool = True) -> li
 
 
 def content_order(columns: Sequence[Column]) -> list[int]:
-    """Return the positions of the `columns`, sorted by content.
+    """The positions of the columns, sorted by content.
 
     Those with fewer decimals come first, so that an original outlives its rescaled copies.
     """

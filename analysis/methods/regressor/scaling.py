@@ -1,4 +1,4 @@
-"""Inputs that a network can bear, since one wild value ruins plain standardising.
+"""Robust scaling of a network's inputs, since one outlier ruins plain standardising.
 
 The ramps are the piecewise linear encoding of Gorishniy, Rubachev and Babenko (2022), "On
 Embeddings for Numerical Features in Tabular Deep Learning".
@@ -28,28 +28,17 @@ Singles = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Inputs:
-    """What a network reads of n rows.
+    """What a network reads."""
 
-    Attributes:
-        numbers: The scaled numbers, (n, k), none of them NaN.
-        codes: The level numbers of c categories, (n, c). An unseen level is 0.
-    """
-
-    numbers: Singles
-    codes: Ints
+    numbers: Singles  # The shape is (rows, numbers), and none is NaN.
+    codes: Ints  # The shape is (rows, categories), and an unseen level is 0.
 
     def take(self, rows: Ints) -> "Inputs":
-        """Return the inputs of the rows at the positions `rows`, (m,)."""
         return Inputs(self.numbers.take(rows, axis=0), self.codes.take(rows, axis=0))
 
 
 class Scaler:
-    """Learns from the training rows how features become a network's inputs.
-
-    Args:
-        features: The features of the training rows.
-        settings: The most ramps that one measure is cut into, and whether logs are added.
-    """
+    """Learns from the training rows how features become a network's inputs."""
 
     def __init__(self, features: Features, settings: NetworkSettings) -> None:
         pieces = min(settings.pieces, MOST_RAMPS // max(len(features.measures), 1))
@@ -61,7 +50,6 @@ class Scaler:
         self._slots = [common_levels(code, MOST_LEVELS) for code in features.codes]
 
     def __call__(self, features: Features) -> Inputs:
-        """Return the inputs for the `features` of any rows."""
         rows = len((features.numbers or features.codes)[0])
         numbers = [
             view.astype(np.float32)
@@ -75,36 +63,28 @@ class Scaler:
 
 
 class WithLogs:
-    """Learns which of the measures in the training rows' `features` are skewed."""
+    """Learns which measures are skewed, and appends each of those on a log scale."""
 
     def __init__(self, features: Features) -> None:
         self._units = [_log_unit(values) for values in features.measures]
 
     def __call__(self, features: Features) -> list[Floats]:
-        """Return the numbers in `features`, then each skewed measure on a log scale, each (n,)."""
         measures = zip(features.measures, self._units, strict=True)
         return features.numbers + [np.arcsinh(values / unit) for values, unit in measures if unit]
 
 
 @dataclass(frozen=True)
 class Scale:
-    """The views of one number: standardised and clipped, cut into ramps, and empty or not.
+    """The views of one number: standardised and clipped, cut into ramps, and missing or not."""
 
-    Attributes:
-        centre: The mean, once the tails are clipped.
-        spread: The standard deviation. It is infinite for a constant, which then scales to 0.
-        knots: The quantiles between which the ramps rise from −1 to 1.
-        has_gaps: Whether a training row was empty.
-    """
-
-    centre: float
-    spread: float
-    knots: Floats
+    centre: float  # This is the mean, once the tails are clipped.
+    spread: float  # The standard deviation is infinite for a constant, which then scales to 0.
+    knots: Floats  # Between these quantiles the ramps rise from −1 to 1.
     has_gaps: bool
 
     @classmethod
     def learn(cls, values: Floats, pieces: int) -> "Scale":
-        """Return the scale of the training `values`, (n,), with at most `pieces` ramps."""
+        """The scale of the training values, with at most `pieces` ramps."""
         ordered = np.sort(values[~np.isnan(values)])
         if len(ordered) == 0:
             return cls(0.0, np.inf, ordered, has_gaps=False)
@@ -119,7 +99,6 @@ class Scale:
         )
 
     def __call__(self, values: Floats) -> Iterator[Floats]:
-        """Yield each view, (n,), of the `values`, (n,)."""
         reach = LIMIT * self.spread
         yield np.clip(values - self.centre, -reach, reach) / self.spread
         for low, high in pairwise(self.knots):

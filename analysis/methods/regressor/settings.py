@@ -1,4 +1,4 @@
-"""The regressor's hyper-parameters. They follow from the training labels, never from the clock."""
+"""The ensemble's hyper-parameters. They follow from the training labels, never from timing."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -33,119 +33,66 @@ USUAL_STEPS = frozenset(Step) - {Step.LOG_TARGET, Step.TRIMMING, Step.LARGER_TRE
 
 @dataclass(frozen=True)
 class TreeSettings:
-    """The hyper-parameters of one model of boosted trees.
+    """The hyper-parameters of one model of boosted trees."""
 
-    Attributes:
-        rounds: The most trees to use. The validation rows may choose fewer.
-        leaves: The most leaves in a tree.
-        learning_rate: The factor that shrinks each tree's contribution.
-        rows_per_leaf: The fewest training rows in a leaf.
-        features_tried: How many features are tried at each split.
-        feature_shares: The least and the greatest share of all the features that this may be.
-    """
-
-    rounds: int
+    rounds: int  # This is the most trees to use. The validation rows may choose fewer.
     leaves: int
     learning_rate: float
     rows_per_leaf: int
-    features_tried: int = 15
-    feature_shares: tuple[float, float] = (0.3, 0.8)
+    features_tried: int = 15  # This many features are tried at each split.
+    feature_shares: tuple[float, float] = (0.3, 0.8)  # These bound that, as shares of all.
 
 
 @dataclass(frozen=True)
 class NetworkSettings:
-    """The hyper-parameters of the networks.
+    """The hyper-parameters of the networks."""
 
-    Attributes:
-        count: How many networks are averaged, each from its own random start.
-        epochs: The most passes over the rows. The validation rows may choose fewer.
-        hidden: The width of each hidden layer.
-        batch: The most rows in one step.
-        learning_rate: The rate from which the steps fall linearly to 0, after a warm-up.
-        weight_decay: The strength of AdamW's decay.
-        pieces: The most ramps that a number is cut into at its quantiles.
-        embedding: The most numbers that are learnt for each level of a category.
-        noise: The width of the uniform noise that is added to embeddings in training.
-        level_dropout: How often a level is hidden, so that the unseen level is learnt too.
-        rounding: Errors within this many median errors are squared, as in Huber's loss.
-        logs: Whether a skewed number is also given on a log scale.
-        soap: Whether AdamW steps along the principal axes of each layer's gradients.
-    """
-
-    count: int
-    epochs: int
-    hidden: tuple[int, ...]
+    count: int  # This many networks are averaged, each from its own random start.
+    epochs: int  # The validation rows may choose fewer.
+    hidden: tuple[int, ...]  # These are the widths of the hidden layers.
     batch: int
-    learning_rate: float
+    learning_rate: float  # After a warm-up, the rate falls linearly from this to 0.
     weight_decay: float
-    pieces: int
-    embedding: int
-    noise: float = 0.4
-    level_dropout: float = 0.02
-    rounding: float = 1.0
-    logs: bool = False
-    soap: bool = False
+    pieces: int  # A number is cut into at most this many ramps, at its quantiles.
+    embedding: int  # At most this many numbers are learnt for each level of a category.
+    noise: float = 0.4  # Uniform noise of this width is added to the embeddings in training.
+    level_dropout: float = 0.02  # Levels are hidden this often, so that the unseen one is learnt.
+    rounding: float = 1.0  # Errors within this many median errors are squared, as in Huber's loss.
+    logs: bool = False  # A skewed number may be given on a log scale too.
+    soap: bool = False  # The optimiser is `Soap` or `AdamW`.
 
 
 @dataclass(frozen=True)
 class GroupSettings:
-    """The hyper-parameters of the features that describe a category's levels.
+    """The hyper-parameters of the features that describe a category's levels."""
 
-    Attributes:
-        folds: The number of folds. A training row is encoded from the folds that it is not in.
-        smoothing: How many rows' worth of belief there is that a group is ordinary.
-        paired_categories: Pairs are formed among this many of the most telling categories.
-        pairs: This many of the pairs are kept.
-        coordinates: How many coordinates a level gets from its co-occurrence counts.
-    """
-
-    folds: int = 5
-    smoothing: float = 10.0
-    paired_categories: int = 8
-    pairs: int = 5
-    coordinates: int = 4
+    folds: int = 5  # A training row is encoded from the folds that it is not in.
+    smoothing: float = 10.0  # The prior that a group is ordinary is worth this many rows.
+    paired_categories: int = 8  # Pairs are formed among this many of the strongest categories.
+    pairs: int = 5  # This many of the pairs are kept.
+    coordinates: int = 4  # A level's co-occurrence embedding has this many dimensions.
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """The only choices that validation rows make.
-
-    Attributes:
-        rounds: How many of the trees are used.
-        epochs: The epoch at which the networks are stopped.
-        network_share: The networks' weight in the final average. The trees have the rest.
-    """
+    """The only choices that validation rows make."""
 
     rounds: int
     epochs: int
-    network_share: float
+    network_share: float  # This is the networks' weight in the average. The trees have the rest.
 
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    """All of the regressor's hyper-parameters.
-
-    Attributes:
-        scout: The settings of a quick first model, whose residuals the groups encode.
-        trees: The settings of the main boosted trees.
-        network: The settings of the networks.
-        network_share: The networks' weight in the final average, before tuning.
-        steps: The steps that are in use.
-        groups: The settings of the features made from categories.
-        trimmed_share: The share of the rows that `Step.TRIMMING` drops.
-        larger_by: The factor by which `Step.LARGER_TREES` multiplies the leaves.
-        extra_networks: How many more networks the model gets when it is fitted to all the rows.
-    """
-
-    scout: TreeSettings
+    scout: TreeSettings  # The groups encode the residuals of this quick first model.
     trees: TreeSettings
     network: NetworkSettings
-    network_share: float
+    network_share: float  # This is the networks' weight before tuning.
     steps: frozenset[Step]
     groups: GroupSettings = GroupSettings()
-    trimmed_share: float = 0.02
-    larger_by: int = 4
-    extra_networks: int = 0
+    trimmed_share: float = 0.02  # Trimming drops this share of the rows.
+    larger_by: int = 4  # Larger trees have this many times the leaves.
+    extra_networks: int = 0  # The model that is fitted to all the rows gets this many more.
 
     @property
     def untuned(self) -> Tuning:
@@ -173,15 +120,9 @@ class Hyperparameters:
 
 
 def settings_for(labels: Floats, soap: bool = False) -> Hyperparameters:
-    """Choose the hyper-parameters. More rows support a larger model, and need fewer passes.
+    """Hyper-parameters that grow with √n, since more rows support a larger model in fewer passes.
 
-    Args:
-        labels: The training labels, (n,).
-        soap: Whether the networks are trained as on a large table, even if this one is not.
-
-    Returns:
-        Hyperparameters that grow with √n between fixed bounds, with a log target if the labels are
-        positive and skewed.
+    With `soap`, the networks are trained as on a large table even if this one is not.
     """
     rows = len(labels)
     root, large = rows**0.5, rows >= LARGE
@@ -228,7 +169,7 @@ def _networks_for(rows: int, soap: bool) -> NetworkSettings:
 
 
 def suits_a_log(labels: Floats) -> bool:
-    """Return whether the `labels`, (n,), are positive and skewed, so that effects multiply."""
+    """Whether the labels are positive and skewed, so that effects multiply."""
     low, middle, high = np.quantile(labels, [0.1, 0.5, 0.9])
     return bool(labels.min() >= 0 and low > 0 and high - middle > SKEW * (middle - low))
 

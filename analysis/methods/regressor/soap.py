@@ -18,12 +18,13 @@ MOST_AXES = 256  # A longer side of a layer is not turned, since finding axes co
 
 
 class Soap(AdamW):
-    """An optimiser that changes its parameters in place, and counts its `steps`.
+    """AdamW along the principal axes of each layer's gradients.
 
-    Args:
-        parameters: The vector to optimise, (p,).
-        weight_decay: Each step shrinks the parameters by this share times the learning rate.
-        layers: It gives views of the matrices within any such vector. The rest gets plain AdamW.
+    Adam scales each weight by itself, so it crawls where inputs are correlated, as ramps are.
+    Turning the axes first reaches the same error in about a third of the passes. This is SOAP, from
+    Vyas and others (2024), "SOAP: Improving and Stabilizing Shampoo using Adam".
+
+    `layers` gives views of the matrices within a vector of parameters. The rest gets plain AdamW.
     """
 
     def __init__(

@@ -12,10 +12,7 @@ LOG_OFFSET = 0.2  # An offset of this many spreads keeps the log of a zero label
 class Target:
     """Centres labels on their median and divides them by their spread, after a log if asked.
 
-    Args:
-        labels: The training labels, (n,).
-        log: Whether a label y first becomes sign(y)·ln(1 + |y|/u), where u is `LOG_OFFSET` times
-            the labels' spread.
+    The log of y is sign(y)·ln(1 + |y|/u), where u is `LOG_OFFSET` times the labels' spread.
     """
 
     def __init__(self, labels: Floats, log: bool) -> None:
@@ -25,15 +22,14 @@ class Target:
         self._centre, self._spread = np.median(values), _spread(values)
 
     def encode(self, labels: Floats) -> Floats:
-        """Return the `labels`, (n,), on the scale that the models learn."""
         return np.clip((self._warp(labels) - self._centre) / self._spread, -LIMIT, LIMIT)
 
     def decode(self, predicted: Floats) -> Floats:
-        """Return the `predicted` values, (n,), in the labels' units and within their range."""
+        """Undo `encode`, and stay within the range of the training labels."""
         return np.clip(self.restore(predicted), *self._range)
 
     def restore(self, predicted: Floats) -> Floats:
-        """Return the `predicted` values, (n,), in the labels' units."""
+        """Undo `encode`."""
         values = predicted * self._spread + self._centre
         if self.log_unit is not None:
             size = np.minimum(np.abs(values), LARGEST_LOG)

@@ -1,4 +1,4 @@
-"""Gradient-boosted trees, on the features and on what a row's groups say about it.
+"""Gradient-boosted trees, on the features and their target encodings.
 
 The method is from Friedman (2001), "Greedy Function Approximation: A Gradient Boosting Machine".
 scikit-learn finds the splits from histograms, as in Ke and others (2017), "LightGBM: A Highly
@@ -21,14 +21,7 @@ SCOUTED = 30_000  # The first model's guess is rough anyway, so it sees at most 
 
 
 class Trees:
-    """Boosted trees, fitted after a quick first model has been used to encode the groups.
-
-    Args:
-        features: The features of the n training rows.
-        y: Their labels, (n,), on the scale of `Target.encode`.
-        settings: The hyper-parameters and the steps in use.
-        seed: The seed of the folds and of the features tried at each split.
-    """
+    """Boosted trees, fitted after a quick first model has been used to encode the groups."""
 
     def __init__(self, features: Features, y: Floats, settings: Hyperparameters, seed: int) -> None:
         loss = "absolute_error" if Step.ABSOLUTE_LOSS in settings.steps else "squared_error"
@@ -48,11 +41,10 @@ class Trees:
         self._booster = Booster(inputs, y, trees, loss, seed)
 
     def predict(self, features: Features, rounds: int) -> Floats:
-        """Return the predictions, (n,), for the `features` of n rows, after that many `rounds`."""
         return next(islice(self.stages(features), rounds - 1, None))
 
     def stages(self, features: Features) -> Iterator[Floats]:
-        """Yield the predictions, (n,), for the `features` of n rows, after each round in turn."""
+        """The predictions after each round in turn."""
         inputs = _plain(features)
         if self._scout is not None:
             guess = self._scout.predict(inputs)
@@ -62,15 +54,7 @@ class Trees:
 
 
 class Booster:
-    """scikit-learn's histogram boosting, fitted to a list of inputs.
-
-    Args:
-        inputs: The inputs, each (n,). They may hold NaN.
-        y: The labels, (n,).
-        settings: The number and the size of the trees.
-        loss: scikit-learn's name for the loss.
-        seed: The seed of the features tried at each split.
-    """
+    """scikit-learn's histogram boosting, fitted to a list of inputs that may hold NaN."""
 
     def __init__(
         self, inputs: Sequence[Floats], y: Floats, settings: TreeSettings, loss: str, seed: int
@@ -91,11 +75,9 @@ class Booster:
         ).fit(self._matrix(inputs), y)
 
     def predict(self, inputs: Sequence[Floats]) -> Floats:
-        """Return the predictions, (n,), for the `inputs`, each (n,), after the last round."""
         return self._model.predict(self._matrix(inputs))
 
     def stages(self, inputs: Sequence[Floats]) -> Iterator[Floats]:
-        """Yield the predictions, (n,), for the `inputs`, each (n,), after each round in turn."""
         return self._model.staged_predict(self._matrix(inputs))
 
     def _matrix(self, inputs: Sequence[Floats]) -> Floats:

@@ -15,24 +15,24 @@ BLOCK = 256  # The correlations of this many columns with the others are held at
 
 
 def sample(rows: int) -> Ints:
-    """Return the positions of at most `SAMPLE` of that many `rows`, in order."""
+    """The positions of at most `SAMPLE` of that many rows, in order."""
     return np.sort(np.random.default_rng(0).permutation(rows)[:SAMPLE])
 
 
 def level_numbers(values: Floats) -> Ints:
-    """Number the distinct `values`, (n,), from 0 in order. The empty cell comes last."""
+    """Number the distinct values from 0 in order. A missing value comes last."""
     return np.unique(values, return_inverse=True)[1]
 
 
 def ranks(values: Floats) -> Floats:
-    """Return the rank of each of the `values`, (n,). Ties share one, and NaN stays NaN."""
+    """Equal values share a rank, and NaN stays NaN."""
     level = level_numbers(values)
     counts = np.bincount(level)
     return np.where(np.isnan(values), np.nan, (np.cumsum(counts) - (counts - 1) / 2)[level])
 
 
 def standardised(values: Floats) -> Floats:
-    """Return the `values`, (n,), at mean 0 and variance 1, with 0 for a gap or a constant."""
+    """The values at mean 0 and variance 1, with 0 for a missing value or a constant."""
     is_finite = np.isfinite(values)
     filled = values[is_finite]
     if len(filled) < 2 or (least := filled.min()) == (greatest := filled.max()):
@@ -44,21 +44,15 @@ def standardised(values: Floats) -> Floats:
 
 
 def correlation(first: Floats, second: Floats) -> float:
-    """Return the correlation of `first` and `second`, each (n,), over the rows that have both."""
+    """The correlation over the rows that have both values."""
     both = np.isfinite(first) & np.isfinite(second)
     return float(standardised(first[both]) @ standardised(second[both]) / max(both.sum(), 1))
 
 
 def explained_by_levels(values: Floats, y: Floats) -> float:
-    """Measure how much of a quantity is explained by the level that each row has.
+    """The share of the variance of `y` that the levels in `values` explain (adjusted R²).
 
-    Args:
-        values: Each row's level, (n,). The empty cell is a level too.
-        y: The quantity, (n,).
-
-    Returns:
-        The share of its variance, less what so many levels explain by chance. It is 0 unless an F
-        test rules chance out.
+    A missing value is a level too. The share is 0 unless an F test rules chance out.
     """
     from scipy.special import fdtrc  # Reading a stored result should not pay for scipy.
 
@@ -72,20 +66,15 @@ def explained_by_levels(values: Floats, y: Floats) -> float:
 
 
 def measured(columns: Sequence[Column]) -> list[int]:
-    """Return the positions of the `columns` that hold numbers or times, not all of them equal."""
+    """The positions of the columns that hold numbers or times, not all of them equal."""
     numbers = ((at, c.values) for at, c in enumerate(columns) if c.kind is not Kind.TEXT)
     return [at for at, x in numbers if len(x) and np.fmin.reduce(x) < np.fmax.reduce(x)]
 
 
 def bundles(columns: Sequence[Column], among: Sequence[int]) -> list[tuple[int, ...]]:
-    """Gather the columns that put the rows in nearly the same order.
+    """Partition the positions `among` into sets of twins, which order the rows nearly alike.
 
-    Args:
-        columns: The columns, each of n rows.
-        among: The positions of those to gather.
-
-    Returns:
-        Each position in exactly one bundle. The first of a bundle is a twin of all the rest.
+    The first column of a set is a twin of all the rest.
     """
     rows, numbers = sample(len(columns[0].values)), set(measured(columns))
     Z = np.zeros((len(among), len(rows)), dtype=np.float32)

@@ -1,4 +1,4 @@
-"""The column that tells when each row happened."""
+"""Detection of the time column, and of the column that names each series in it."""
 
 import re
 from collections.abc import Sequence
@@ -19,15 +19,10 @@ MOSTLY = 0.9
 
 
 def find_clock(columns: Sequence[Column], new: Sequence[Column] = ()) -> int | None:
-    """Find the time column: a timestamp, or numbers that are named and ordered like a time.
+    """The position of a timestamp, or of numbers that are named and ordered like a time.
 
-    Args:
-        columns: The predictors of the training rows.
-        new: The same columns of the rows to predict, if there are any.
-
-    Returns:
-        Its position, or None. Of several, it is the one in which the new rows come later, or else
-        the one that the file is sorted by, or else the finest.
+    Of several, it is the one in which the `new` rows come later, or else the one that the file is
+    sorted by, or else the finest.
     """
 
     def merit(at: int) -> tuple[bool, bool, int]:
@@ -40,13 +35,13 @@ def find_clock(columns: Sequence[Column], new: Sequence[Column] = ()) -> int | N
 
 
 def come_later(known: Floats, new: Floats) -> bool:
-    """Return whether most of the `new` times, (m,), lie after nearly all the `known`, (n,)."""
+    """Whether most of the new times lie after nearly all the known ones."""
     known, new = known[~np.isnan(known)], new[~np.isnan(new)]
     return bool(len(known) and len(new) and np.mean(new > np.quantile(known, 0.99)) > 0.5)
 
 
 def find_series(columns: Sequence[Column], times: Floats) -> int | None:
-    """Return the position among `columns` of one that has each level once at each of `times`."""
+    """The position of a column that has each of its levels once at each of the times."""
     moment = level_numbers(times)
     if moment.max() + 1 > MOSTLY * len(times):
         return None

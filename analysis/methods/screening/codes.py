@@ -23,14 +23,9 @@ SMOOTH = 0.6  # A parabola explains at least this share of the effect of a true 
 
 
 def find_codes(columns: Sequence[Column], y: Floats) -> dict[int, float]:
-    """Find the columns that predict the target far better as categories than as numbers.
+    """The columns, such as postcodes, that predict far better as categories than as numbers.
 
-    Args:
-        columns: The predictors, each of n rows.
-        y: The labels, (n,).
-
-    Returns:
-        For the position of each, the share that it explains of what a linear fit leaves.
+    For the position of each, this gives the share that it explains of what a linear fit leaves.
     """
     numbers = measured(columns)
     suspects = [at for at in numbers if _could_be_a_code(columns[at])]

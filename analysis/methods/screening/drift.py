@@ -1,4 +1,4 @@
-"""How the rows to predict differ from the rows that a model learns from."""
+"""Detection of drift: how the rows to predict differ from the training rows."""
 
 import numpy as np
 
@@ -19,16 +19,7 @@ KOLMOGOROV = np.sqrt(np.log(2 / CHANCE) / 2)
 
 
 def drift(known: Column, new: Column, are_later: bool) -> Finding | None:
-    """Find the gravest way in which one column of the new rows is unlike the training rows.
-
-    Args:
-        known: The column in the training rows.
-        new: The same column in one or more other rows.
-        are_later: Whether those rows are known to come later in time.
-
-    Returns:
-        The finding, or None if the rows are alike.
-    """
+    """The gravest way in which a column of the new rows is unlike the training rows, if any."""
     before, after = (c.values[~np.isnan(c.values)] for c in (known, new))
     rows, empty = len(new.values), len(new.values) - len(after)
     if not len(before) or (known.kind is Kind.TEXT and is_mostly_distinct(before)):

@@ -33,18 +33,10 @@ SUSPICIONS = (Cause.LEAK, Cause.KNOWN_LEAK, Cause.LACKING, Cause.UNITS, Cause.SU
 
 @dataclass(frozen=True)
 class Finding:
-    """One fault in a table.
-
-    Attributes:
-        cause: What kind of fault it is.
-        column: The name of the column that has it, or "" if it lies in whole rows.
-        size: How large it is, in the measure that its cause names.
-        count: The number of rows or levels concerned.
-        others: The names of any other columns concerned, or the places of the rows.
-    """
+    """One fault in a table."""
 
     cause: Cause
-    column: str
-    size: float
-    count: int = 0
-    others: tuple[str, ...] = ()
+    column: str  # It is "" if the fault lies in whole rows.
+    size: float  # Its cause says what this measures.
+    count: int = 0  # This many rows or levels are concerned.
+    others: tuple[str, ...] = ()  # These are other columns concerned, or the places of rows.

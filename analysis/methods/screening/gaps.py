@@ -15,7 +15,7 @@ MANY_VALUES = 10
 
 
 def gap_codes(values: Floats) -> tuple[float, ...]:
-    """Return the codes for a gap among `values`, (n,).
+    """The numbers, such as −999, that stand for a missing value.
 
     A code is spelt like one, is the least or the greatest value, and stands apart from the rest.
     """

@@ -1,4 +1,4 @@
-"""Columns that give the target away."""
+"""Detection of target leakage: a column that is the target in another form."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,36 +16,23 @@ FEWEST_ROWS = 20
 
 @dataclass(frozen=True)
 class Labels:
-    """The labels, with what the test of every column needs to know of them.
-
-    Attributes:
-        values: The labels, (n,).
-    """
+    """The labels, with what the test of every column needs to know of them."""
 
     values: Floats
 
     @cached_property
     def outcomes(self) -> Floats:
-        """The distinct labels."""
         return np.unique(self.values)
 
     @cached_property
     def ranks(self) -> Floats:
-        """The rank of each label, (n,)."""
         return ranks(self.values)
 
 
 def share_given_away(column: Column, labels: Labels, times: Floats | None) -> float:
-    """Measure whether one column is the target in another form.
+    """The share of the labels' variance that a column explains, or 0 if it is too small to suspect.
 
-    Args:
-        column: The column, of n rows.
-        labels: Their labels.
-        times: Each row's time, (n,), if the table has one.
-
-    Returns:
-        The share of the labels' variance that the column explains along a line, in logs, in ranks
-        or by its levels. It is 0 if that share is too small to suspect.
+    The column is tried along a line, in logs, in ranks and by its levels.
     """
     x, y, filled = column.values, labels.values, ~np.isnan(column.values)
     if len(y) < FEWEST_ROWS:

@@ -1,4 +1,4 @@
-"""A few rows that make most of a model's error."""
+"""Detection of outliers: a few rows that make most of a model's error."""
 
 from collections.abc import Callable
 
@@ -20,17 +20,7 @@ NAMED = 5
 def few_rows(
     actual: Floats, predicted: Floats, loss: Loss, place: Callable[[int], str]
 ) -> Finding | None:
-    """Find the few rows, if there are any, that make most of the error.
-
-    Args:
-        actual: The labels of the scored rows, (n,).
-        predicted: Their predictions, (n,).
-        loss: How an error is counted.
-        place: What a message calls the row at a position.
-
-    Returns:
-        Their number and share of the error, with the places of the worst of them.
-    """
+    """Their number and share of the error. `place` names the worst of them, from their positions."""
     errors = losses(loss, actual, predicted)
     worst = np.argsort(-errors, kind="stable")
     if len(errors) < WILD or not errors.any():

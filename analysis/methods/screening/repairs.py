@@ -12,26 +12,18 @@ from analysis.methods.screening.findings import Cause
 
 @dataclass(frozen=True)
 class Repairs:
-    """What is done to each column, by its position.
+    """What is done to each column, by its position. It applies to any rows of the table."""
 
-    Attributes:
-        gaps: The values that stand for an empty cell.
-        label_gaps: The same for the target.
-        codes: The distinct values, in order, of numbers that are read as categories.
-        aside: Why a column is not used. It is emptied, so that the others keep their positions.
-    """
-
-    gaps: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
+    gaps: Mapping[int, tuple[float, ...]] = field(default_factory=dict)  # These are missing values.
     label_gaps: tuple[float, ...] = ()
-    codes: Mapping[int, Floats] = field(default_factory=dict)
-    aside: Mapping[int, Cause] = field(default_factory=dict)
+    codes: Mapping[int, Floats] = field(default_factory=dict)  # These numbers are levels, in order.
+    aside: Mapping[int, Cause] = field(default_factory=dict)  # Such a column is emptied in place.
 
     def __call__(self, columns: Sequence[Column]) -> list[Column]:
-        """Return the repaired `columns`."""
         return [self._repaired(at, column) for at, column in enumerate(columns)]
 
     def labelled(self, examples: Examples) -> tuple[Examples, np.ndarray]:
-        """Return the repaired `examples` that have a true label, and their positions."""
+        """The repaired examples that have a true label, and their positions."""
         rows = np.flatnonzero(
             ~np.isnan(examples.labels) & ~np.isin(examples.labels, self.label_gaps)
         )
@@ -39,11 +31,10 @@ class Repairs:
         return Examples(self(kept.columns), kept.labels), rows
 
     def restoring(self, cause: Cause) -> "Repairs":
-        """Return the repairs that use the columns which were set aside for that `cause`."""
+        """The repairs without setting any column aside for that cause."""
         return replace(self, aside={at: why for at, why in self.aside.items() if why is not cause})
 
     def setting_aside(self, positions: Collection[int], cause: Cause) -> "Repairs":
-        """Return the repairs that also set aside the columns at these `positions`, for `cause`."""
         return replace(self, aside={**dict.fromkeys(positions, cause), **self.aside})
 
     def _repaired(self, at: int, column: Column) -> Column:

@@ -1,4 +1,4 @@
-"""One look at a table: what is wrong with it, how to read it, and how to split its rows."""
+"""Runs every check on a table, and decides how to repair it and how to split its rows."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -28,41 +28,26 @@ TELLING = 0.05
 
 @dataclass(frozen=True)
 class Wishes:
-    """What the user has said about the columns, by name.
+    """What the user has said about the columns, by name."""
 
-    Attributes:
-        keep: The columns to use as they are, whatever they look like.
-        keeps_labels: Whether every value of the target is real, whatever it looks like.
-        group: The column whose levels are held out whole, or "".
-        time: The time column, "auto" to look for one, or "" for none.
-    """
-
-    keep: Collection[str] = ()
-    group: str = ""
-    time: str = AUTO
-    keeps_labels: bool = False
+    keep: Collection[str] = ()  # These are used as they are, whatever they look like.
+    group: str = ""  # This column's levels are held out whole.
+    time: str = AUTO  # This is the time column, "auto" to look for one, or "" for none.
+    keeps_labels: bool = False  # Every value of the target is real, whatever it looks like.
 
 
 @dataclass(frozen=True)
 class Screening:
-    """What a look at a table found and decided.
-
-    Attributes:
-        repairs: How any rows of the table are to be read.
-        findings: The faults that the user should hear of.
-        clock: The position of the time column, or None.
-        group: The position of the column whose levels are held out whole, or None.
-        are_later: Whether the rows to predict come after the training rows.
-    """
+    """What the checks found and decided. Columns are given by position."""
 
     repairs: Repairs
     findings: tuple[Finding, ...]
     clock: int | None
-    group: int | None
-    are_later: bool
+    group: int | None  # This column's levels are held out whole.
+    are_later: bool  # The rows to predict come after the training rows.
 
     def other_readings(self, names: Sequence[str]) -> dict[Cause, "Screening"]:
-        """Return the opposite reading for each suspicion about the columns of these `names`."""
+        """For each suspicion, the screening that treats its columns the opposite way."""
         readings = {}
         for cause in SUSPICIONS:
             doubted = [names.index(each.column) for each in self.findings if each.cause is cause]
@@ -75,7 +60,7 @@ class Screening:
         return readings
 
     def splitter(self, examples: Examples, seed: int) -> Splitter:
-        """Return how to split the labelled rows of the unrepaired `examples`, from a `seed`."""
+        """How to split the labelled rows of the unrepaired `examples`."""
         known, rows = self.repairs.labelled(examples)
         tied = ties.copies(known)
         if self.group is not None:

@@ -1,4 +1,4 @@
-"""Rows that belong together: copies of one row, and the members of one group."""
+"""Detection of rows that a split must keep together: duplicates, and the members of a group."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def copies(examples: Examples) -> Ints:
-    """Return a number for each row of the `examples`, (n,), which only its copies share.
+    """A group number for each row, which only its copies share.
 
     A table of a few coarse columns has equal rows by chance, and those are no copies.
     """
@@ -51,7 +51,7 @@ def copies(examples: Examples) -> Ints:
 
 
 def joined(ties: Ints, groups: Floats) -> Ints:
-    """Return the `ties`, (n,), with the rows of each of the `groups`, (n,), tied too."""
+    """The group numbers, merged so that rows with the same value in `column` share one too."""
     from scipy.sparse import coo_array, csgraph  # Reading a stored result should not pay for scipy.
 
     n, filled = len(ties), ~np.isnan(groups)
@@ -61,7 +61,7 @@ def joined(ties: Ints, groups: Floats) -> Ints:
 
 
 def could_be_a_group(column: Column) -> bool:
-    """Return whether a `column` has many names or codes, each on several rows."""
+    """Whether a column has many names or codes, each on several rows."""
     is_code = column.kind is Kind.NUMBER and _is_named_a_group(column) and is_whole(column.values)
     if not (is_code or column.kind is Kind.TEXT):
         return False
@@ -71,7 +71,7 @@ def could_be_a_group(column: Column) -> bool:
 
 
 def find_group(columns: Sequence[Column], y: Floats) -> Finding | None:
-    """Return the one of the `columns` whose levels look most like groups with like labels `y`."""
+    """The column whose levels look most like groups with like labels."""
     found = []
     for column in filter(could_be_a_group, columns):
         share, is_named = explained_by_levels(column.values, y), _is_named_a_group(column)

@@ -1,4 +1,4 @@
-"""The settings that say how a table's columns are to be taken, matched to those columns."""
+"""Matches the settings `keep`, `group` and `time` to a table's columns."""
 
 from collections.abc import Sequence
 

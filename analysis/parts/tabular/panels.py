@@ -1,4 +1,4 @@
-"""The panels that show how a fitted model errs, and what it leans on."""
+"""The panels of errors and of column importance that both tabular parts draw."""
 
 from collections.abc import Mapping
 from dataclasses import astuple

@@ -1,4 +1,4 @@
-"""What worked and what did not: the recipe refitted with one step changed at a time.
+"""The ablation study: the model refitted with one step changed at a time.
 
 The trials are scored on the held-out rows, so nothing is ever chosen by their outcome.
 """

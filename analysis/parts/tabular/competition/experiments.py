@@ -1,4 +1,4 @@
-"""Fit, score on rows kept back, experiment, and refit on every row."""
+"""Runs the competition: fit, score on held-out rows, ablate, and predict the test rows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -44,13 +44,7 @@ def solve(
 ) -> Competition:
     """The predictions for the test rows, and the evidence for the write-up.
 
-    Args:
-        columns: One or more columns, each of n values, where n is at least 30.
-        labels: The labels, of shape (n,).
-        test: The same columns in the same order, with the same codes for text.
-        seed: It decides the split and every random start.
-        wishes: What the settings say about the columns.
-        naming: What a caution calls the label and the rows.
+    The `test` rows have the same columns in the same order, with the same codes for text.
     """
     given = Examples(columns, labels)
     screening = screen(given, wishes, test)

@@ -1,4 +1,4 @@
-"""The competition's three files, joined by id."""
+"""Reads the competition's three files, and joins them by id."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

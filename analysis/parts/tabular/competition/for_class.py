@@ -1,4 +1,4 @@
-"""The competition for a class. All get the same rows, so that their scores can be compared."""
+"""Makes each student's competition files. All get the same rows, so that scores compare."""
 
 import numpy as np
 import pyarrow as pa

@@ -1,4 +1,4 @@
-"""Everything the write-up says about the competition. Plain data, quick to load."""
+"""The competition's result, which its templates read. It loads without scikit-learn."""
 
 from dataclasses import dataclass
 from enum import StrEnum

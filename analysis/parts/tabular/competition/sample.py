@@ -1,4 +1,4 @@
-"""A generated edition of the three files, and of the test labels."""
+"""Generates sample data for the competition."""
 
 import numpy as np
 

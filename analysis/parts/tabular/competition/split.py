@@ -1,4 +1,4 @@
-"""Which training rows fit the model, which tune it, and which are kept back to score it."""
+"""Splits the labelled rows into those that fit the model, tune it and score it."""
 
 from dataclasses import dataclass, replace
 

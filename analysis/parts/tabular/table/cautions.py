@@ -1,4 +1,4 @@
-"""The reasons to doubt a table's score, gathered from the screening and from the fit."""
+"""Decides which cautions a table's study raises. Templates named cautions.md word them."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 

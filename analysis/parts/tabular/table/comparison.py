@@ -1,4 +1,4 @@
-"""The baselines, ridge and the ensemble, fitted to the same folds and to the training rows."""
+"""Fits the baselines, ridge and the ensemble to the same folds and training rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

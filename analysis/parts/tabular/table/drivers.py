@@ -1,4 +1,4 @@
-"""What drives the recommended model's predictions."""
+"""Ranks the columns by permutation importance, and traces the main ones' partial dependence."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A table of the user's own, with a column to predict, and perhaps test rows and new rows."""
+"""Reads a user's table, with any test file and any rows to predict."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

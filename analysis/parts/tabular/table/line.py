@@ -1,4 +1,4 @@
-"""The ridge model: the assignment's code under other settings, and what its coefficients say."""
+"""The table's ridge model: the choice of λ, the coefficients and the learning curves."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""The rows that train the models, and the rows that score them."""
+"""Splits a table into training rows and test rows."""
 
 from dataclasses import dataclass, replace
 

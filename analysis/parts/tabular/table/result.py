@@ -1,4 +1,4 @@
-"""Everything that the report says about a table. This is plain data, quick to load."""
+"""The result of a table's study, which its templates read. It loads without scikit-learn."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""The models that are compared, and how well each predicts. This is plain data, quick to load."""
+"""The scores of the candidate models, and the rule that recommends one."""
 
 from dataclasses import dataclass
 from enum import StrEnum

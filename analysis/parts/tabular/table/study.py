@@ -1,4 +1,4 @@
-"""The study of a user's own table: look at the data, compare the models, explain and predict."""
+"""Runs the study of a table: screen the data, compare the models, explain and predict."""
 
 from dataclasses import replace
 
