@@ -22,11 +22,11 @@ from analysis.inputs.sources import find_sources, pick
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.paired import difference, mae
-from analysis.methods.regressor.parallel import side_by_side, workers_for
 from analysis.methods.regressor.settings import settings_for
 from analysis.methods.screening.ties import copies
 from analysis.methods.splitting import Splitter
-from analysis.parts.tabular.competition import rivals
+from analysis.methods.threads import run_jobs, workers_for
+from analysis.parts.tabular.competition import ladder
 from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
 from analysis.parts.tabular.competition.files import read_contest
 from analysis.parts.tabular.competition.names import COMPETITION_FILES
@@ -62,11 +62,11 @@ def main(arguments: Sequence[str] = ()) -> None:
 
 def compare(name: str, examples: Examples, seed: int) -> str:
     split = split_rows(examples, Splitter(copies(examples), seed=seed))
-    actual, table = split.held_out.labels, rivals.plain_table(split.seen, split.held_out)
+    actual, table = split.held_out.labels, ladder.plain_table(split.seen, split.held_out)
     settings, workers = settings_for(split.fitting.labels), workers_for(len(split.fitting))
     timed = [
-        _timed(partial(rivals.boosting, table, "squared_error", seed)),
-        _timed(partial(rivals.boosting, table, "absolute_error", seed)),
+        _timed(partial(ladder.boosting, table, "squared_error", seed)),
+        _timed(partial(ladder.boosting, table, "absolute_error", seed)),
         _timed(
             lambda: fit_and_tune(split, settings.final(), seed, workers).predict(
                 split.held_out.columns
@@ -78,7 +78,7 @@ def compare(name: str, examples: Examples, seed: int) -> str:
         name,
         f"{len(examples):,}",
         str(seed),
-        f"{mae(actual, rivals.median(table)).value:.4g}",
+        f"{mae(actual, ladder.median(table)).value:.4g}",
         *(f"{mae(actual, predicted).value:.4g} ({cpu:.1f})" for predicted, cpu in timed),
         f"{gain.value:.3g} ({gain.low:.3g} to {gain.high:.3g})",
     ]
@@ -123,13 +123,13 @@ def _tables(data: Path) -> Iterator[tuple[str, Examples]]:
 
 
 def _timed(job: Callable[[], Floats]) -> tuple[Floats, float]:
-    """OpenMP is held to one thread, so that its spinning is not counted against the rivals."""
+    """OpenMP is held to one thread, so that its spinning is not counted against the ladder."""
 
     def run() -> tuple[Floats, float]:
         start = time.process_time()
         return job(), time.process_time() - start
 
-    return side_by_side([run], workers=1)[0]
+    return run_jobs([run], workers=1)[0]
 
 
 if __name__ == "__main__":

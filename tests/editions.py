@@ -14,9 +14,8 @@ from analysis.exhibits.tables import to_csv
 from analysis.inputs.sources import Source
 from analysis.methods.regressor.settings import settings_for
 from analysis.parts.ridge.plan import Plan
-from analysis.parts.tabular.cautions import later_rows
 from analysis.parts.tabular.competition.names import COMPETITION_FILES
-from analysis.project.layout import Project
+from analysis.project.layout import Project, starter_files
 from analysis.publishing.prose import Prose
 
 QUICK = {"parts": ["ridge"], "repeats": 12, "lambdas": list(range(0, 151, 5))}
@@ -160,7 +159,8 @@ def doubted_trips(found):
     columns = [replace(column, twins=("z",)) for column in found.columns]
     trials = [replace(t, change=replace(t.change, value=0.0)) for t in found.ablation]
     told = {"later_by": "start", "group": "from", "task": "Predict how long a trip takes."}
-    doubts = (later_rows("start"),)
+    doubts = (Caution(macro="later_rows", values={"column": "start"}),)
+    Templates(starter_files()).word(doubts[0], "competition")
     return replace(found, actual=wild, columns=columns, ablation=trials, doubts=doubts, **told)
 
 

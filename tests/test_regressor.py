@@ -23,12 +23,12 @@ from analysis.methods.regressor.features import Encoder, Features
 from analysis.methods.regressor.groups import learn_groupings
 from analysis.methods.regressor.levels import Levels, common_levels
 from analysis.methods.regressor.network import Network
-from analysis.methods.regressor.parallel import side_by_side
 from analysis.methods.regressor.roles import Role, infer_roles
 from analysis.methods.regressor.scaling import Inputs, Scale, Scaler
 from analysis.methods.regressor.settings import LARGE, GroupSettings, Step, settings_for
 from analysis.methods.regressor.target import Target
 from analysis.methods.regressor.trees import Trees
+from analysis.methods.threads import run_jobs
 from tests.regressor_tables import DAY, NEW_YEAR_2021, journeys, number, steps, text
 
 ROWS = 200
@@ -312,7 +312,7 @@ def test_every_job_runs_on_one_thread_of_each_library():
     def job():
         return threading.get_ident(), {pool["num_threads"] for pool in threadpool_info()}
 
-    for thread, limits in side_by_side([job, job], workers=2):
+    for thread, limits in run_jobs([job, job], workers=2):
         assert thread != threading.get_ident()
         assert limits == {1}
 
@@ -339,8 +339,8 @@ def test_models_that_share_a_queue_are_those_fitted_alone(rng):
 def test_only_work_with_a_name_shows_its_progress(workers, caplog, monkeypatch):
     monkeypatch.setattr(progress, "LINE_EVERY", -1)
     with caplog.at_level(logging.INFO, "workings"):
-        assert side_by_side([int, float, str], workers, "Casting") == [0, 0.0, ""]
-        side_by_side([int, float, str], workers)
+        assert run_jobs([int, float, str], workers, "Casting") == [0, 0.0, ""]
+        run_jobs([int, float, str], workers)
     assert caplog.messages == ["Casting: 1 of 3", "Casting: 2 of 3"]
 
 

@@ -15,7 +15,7 @@ from analysis.methods.paired import Side, difference
 from analysis.methods.regressor.roles import Role
 from analysis.methods.regressor.settings import Step, settings_for
 from analysis.methods.splitting import Splitter
-from analysis.parts.tabular.competition import experiments, rivals
+from analysis.parts.tabular.competition import experiments, ladder
 from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
 from analysis.parts.tabular.competition.files import MINIMUM_ROWS
 from analysis.parts.tabular.competition.result import Effect, Model
@@ -134,7 +134,7 @@ def test_with_shuffled_labels_the_score_is_no_better_than_the_medians(rng):
 def test_the_baseline_is_beaten_or_tied(kind, rows, rng):
     split = split_rows(TABLES[kind](rows, rng), Splitter(np.arange(rows)))
     model = fit_and_tune(split, settings_for(split.fitting.labels), seed=0, workers=1)
-    baseline = rivals.boosting(rivals.plain_table(split.seen, split.held_out), "absolute_error", 0)
+    baseline = ladder.boosting(ladder.plain_table(split.seen, split.held_out), "absolute_error", 0)
     gap = difference(split.held_out.labels, model.predict(split.held_out.columns), baseline)
     assert gap.side_of(0) is not Side.ABOVE
 

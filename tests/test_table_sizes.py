@@ -90,7 +90,7 @@ def test_no_model_holds_a_dense_matrix_of_indicators():
 
 def test_ridges_drivers_are_those_of_shuffling_the_whole_table():
     own = table(300, 5, 9, 3)
-    contest = study._contest(own, screen(own.train.examples, own.wishes), QUICK, 0)
+    contest = study._fit_models(own, screen(own.train.examples, own.wishes), QUICK, 0)
     test = contest.rows.test.take(np.random.default_rng(0).permutation(60))
     expected = importances(contest.predict, test.examples, [(0, 1), (2,), (3,), (4,)])
     with patch.object(drivers, "BATCH", 3):

@@ -1,4 +1,4 @@
-"""A part's files, as the part sees them."""
+"""The `data` that a part is given: its files, as columns, sheets or bytes."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,27 +6,21 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from analysis.errors import Problem, suggestion
-from analysis.formats import quoted
+from analysis.inputs.arrow import release_memory
 from analysis.inputs.kinds import read_column
 from analysis.inputs.record import InputRecord
-from analysis.inputs.sheet import Sheet, read_sheet
+from analysis.inputs.sheet import NoSuchName, Sheet, no_column, read_sheet
 from analysis.inputs.sources import Source
 from analysis.methods.arrays import Floats
-from analysis.methods.columns import Kind
-
-
-class NoSuchName(Problem, KeyError):
-    """It is a KeyError too, so that `in` and `get` work as they do on a dictionary."""
-
-    __str__ = Problem.__str__
+from analysis.methods.columns import Column, Kind
 
 
 @dataclass(frozen=True, eq=False)
 class Columns(Mapping[str, np.ndarray]):
     """One table, as a mapping from each column's name to an array of shape (n,).
 
-    Numbers are floats, with NaN for a gap. Text is `str`, with "" for a gap, and timestamps are
-    `datetime64`. Names match in any letter case. `pandas.DataFrame(dict(columns))` gives a frame.
+    Numbers are floats, text is `str` and timestamps are `datetime64`, with NaN, "" or NaT for a
+    missing value. Names match in any letter case. `pandas.DataFrame(dict(columns))` gives a frame.
     """
 
     sheet: Sheet
@@ -39,31 +33,35 @@ class Columns(Mapping[str, np.ndarray]):
         return len(self.sheet.columns)
 
     def __getitem__(self, name: str) -> np.ndarray:
-        column = read_column([(self.sheet, self._find(name))], self.categories)
+        column = read_column([(self.sheet, self.sheet.require(name))], self.categories)
         if column.kind is Kind.TEXT:
             codes = np.nan_to_num(column.values, nan=-1).astype(int)
             return np.array([*column.levels, ""])[codes]
         return column.values.copy() if column.kind is Kind.NUMBER else column.values.astype("M8[s]")
 
     def matrix(self, names: Sequence[str]) -> Floats:
-        """These columns as an array of shape (n, len(names)). A word or a gap is refused."""
-        return np.column_stack([self.sheet.numbers(self._find(name)) for name in names])
-
-    def _find(self, name: str) -> str:
-        if not (found := self.sheet.find(name)):
-            raise no_column(name, [self.sheet])
-        return found
+        """These columns as an array of shape (n, len(names)). Every cell must hold a number."""
+        return np.column_stack([self.sheet.numbers(self.sheet.require(name)) for name in names])
 
 
 @dataclass(frozen=True, eq=False)
 class Data(Mapping[str, Columns]):
-    """The files that a part declared, as a mapping from each name to that table's `Columns`."""
+    """The files that a part declared, as a mapping from each name to that table's `Columns`.
+
+    The report lists every table that is read through it, with the notes of its sheet.
+
+    Attributes:
+        files: The files that were found, by declared name.
+        categories: The columns that the settings declare to be categories.
+        optional_columns: The columns that the settings may name although no table has them.
+    """
 
     files: Mapping[str, Source]
     categories: Sequence[str] = ()
     optional_columns: Sequence[str] = ()
-    sheets: dict[str, Sheet] = field(default_factory=dict)  # These are the tables read so far.
-    indexed: set[str] = field(default_factory=set)  # These were asked for as `data[name]`.
+    _sheets: dict[str, Sheet] = field(default_factory=dict, init=False)
+    _released: dict[str, InputRecord] = field(default_factory=dict, init=False)
+    _indexed: set[str] = field(default_factory=set, init=False)  # These were read as `data[name]`.
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.files)
@@ -72,8 +70,8 @@ class Data(Mapping[str, Columns]):
         return len(self.files)
 
     def __getitem__(self, name: str) -> Columns:
-        self.indexed.add(name)
-        return Columns(self.sheets.get(name) or self.sheet(name), self.categories)
+        self._indexed.add(name)
+        return Columns(self._sheets.get(name) or self.sheet(name), self.categories)
 
     def sheet(
         self,
@@ -82,29 +80,61 @@ class Data(Mapping[str, Columns]):
         alone: Collection[str] = (),
         every_row: bool = False,
     ) -> Sheet:
-        """Read a table as cells of text. The report lists the file with the sheet's notes.
+        """Read a table as cells of text.
 
         Args:
             name: The declared name of the file.
             expected: Names that mark a row as the header, where the layout leaves a doubt.
             alone: Names of columns that may be the file's only one.
             every_row: Whether empty rows are kept too, as they must be among rows to predict.
+
+        Raises:
+            Problem: The file holds no table, or its rows or names are faulty or ambiguous.
         """
-        self.sheets[name] = read_sheet(self._source(name), expected, alone, every_row)
-        return self.sheets[name]
+        self._sheets[name] = read_sheet(self._source(name), expected, alone, every_row)
+        return self._sheets[name]
+
+    def column(self, places: Sequence[tuple[Sheet, str]]) -> Column:
+        """Read one column down several sheets, so that they agree on its type and its levels.
+
+        Args:
+            places: Each sheet, with its own name for the column. Notes go to the first.
+
+        Returns:
+            Its `name`, `kind` and `levels`, and the `values` of one sheet after another as floats.
+
+        Raises:
+            Problem: A cell is unlike the rest, or could be read in two ways.
+        """
+        return read_column(places, self.categories)
+
+    def release(self) -> None:
+        """Free the text of the sheets read so far. The report keeps the notes that they have now."""
+        self._released.update(self._records())
+        self._sheets.clear()
+        self._indexed.clear()
+        release_memory()
 
     def records(self) -> list[InputRecord]:
         """What was read from each table, in order. A category that matches no column is refused."""
-        if self.indexed:
-            self.refuse_unmatched([s for name, s in self.sheets.items() if name in self.indexed])
-        return [sheet.record for sheet in self.sheets.values()]
+        return list(self._records().values())
+
+    def _records(self) -> dict[str, InputRecord]:
+        if self._indexed:
+            self.refuse_unmatched([s for name, s in self._sheets.items() if name in self._indexed])
+        return self._released | {name: sheet.record for name, sheet in self._sheets.items()}
 
     def content(self, name: str) -> bytes:
-        """The bytes of a file, for one that is not a table."""
+        """The bytes of the file with this declared `name`, for one that is not a table."""
         return self._source(name).content
 
     def refuse_unmatched(self, sheets: Sequence[Sheet], **settings: Sequence[str]) -> None:
-        """Stop at a name, under `categories` or one of these settings, that no table has."""
+        """Raise Problem if a setting names a column that none of the `sheets` has.
+
+        Args:
+            sheets: The tables to look in.
+            settings: The names under each of the part's settings. `categories` is always checked.
+        """
         for setting, names in {"categories": self.categories, **settings}.items():
             for name in names:
                 if name not in self.optional_columns and not any(s.find(name) for s in sheets):
@@ -119,10 +149,3 @@ class Data(Mapping[str, Columns]):
             hint = suggestion(name, self.files) or " List it under `files` in `@analysis.part`."
             raise NoSuchName(f"The part has no file called {name!r}.{hint}")
         return self.files[name]
-
-
-def no_column(name: str, sheets: Sequence[Sheet]) -> Problem:
-    """The error for a column that is not there, with the nearest name."""
-    names = list(dict.fromkeys(column for sheet in sheets for column in sheet.columns))
-    hint = suggestion(name, names) or f" It has {quoted(names, 12)}."
-    return NoSuchName(f"{sheets[0].source.name} has no column called {name!r}.{hint}")

@@ -1,4 +1,4 @@
-"""The one reader of tables: named columns of text, with a note of everything skipped."""
+"""Reads a table from any supported file into a `Sheet`: named columns of text."""
 
 import math
 import re
@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis import limits
-from analysis.errors import Problem
+from analysis.errors import Problem, suggestion
 from analysis.formats import quoted
 from analysis.inputs import numbers
-from analysis.inputs.arrow import text
+from analysis.inputs.arrow import text, texts
 from analysis.inputs.cells import Cells, filled_rows, keep_rows
 from analysis.inputs.delimited import read_delimited
 from analysis.inputs.formats import is_arff, read_arff, read_parquet
@@ -23,7 +23,7 @@ from analysis.inputs.numbers import Numbers
 from analysis.inputs.record import InputRecord
 from analysis.inputs.row_names import kind_of_labels
 from analysis.inputs.sources import WORKBOOK_SUFFIXES, Source
-from analysis.inputs.spellings import spelling as spelling
+from analysis.inputs.spellings import spelling
 from analysis.inputs.workbooks import read_workbook
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.identifiers import counts_rows
@@ -35,17 +35,36 @@ UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|row\.?names")
 TOTAL = re.compile(r"(grand )?(totals?|sum|average|mean):?", re.IGNORECASE)
 
 
+class NoSuchName(Problem, KeyError):
+    """It is a KeyError too, so that `in` and `get` work as they do on a dictionary."""
+
+    __str__ = Problem.__str__
+
+
 @dataclass
 class Sheet:
-    """One file's table, as named columns of text that are parsed on demand."""
+    """One file's table, as named columns of text that are parsed on demand. `Data.sheet` reads one.
+
+    Its length is its number of rows. A method takes a column's name as the file spells it, which
+    `find` and `require` give.
+
+    Attributes:
+        source: The file, whose `name` is what messages call it.
+        columns: Each column's cells as an Arrow array of text, by name.
+        row_numbers: Each row's number as a spreadsheet shows it, (n,).
+        has_header: Whether the file names its columns.
+        delimiter: What separates the cells, or "" if the file is not delimited text.
+        notes: Sentences on what was skipped or reinterpreted. The report lists any that you add.
+        categorical: The columns that the file itself declares to be categories.
+    """
 
     source: Source
     columns: dict[str, pa.ChunkedArray]
-    row_numbers: Ints  # Messages number the rows as a spreadsheet does.
+    row_numbers: Ints
     has_header: bool
     delimiter: str
     notes: list[str] = field(default_factory=list)
-    categorical: frozenset[str] = frozenset()  # The file declares these columns to be categories.
+    categorical: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -57,13 +76,27 @@ class Sheet:
         return InputRecord(source.name, len(self), len(self.columns), source.sha256, notes)
 
     def find(self, name: str) -> str | None:
-        """Return this file's spelling of the column `name`, or None if it has no such column."""
+        """This file's spelling of the column `name`, or None if it has no such column."""
         if name in self.columns:
             return name
         # A # before the first name may belong to it or mark a comment, so both forms are found.
         bare = name.lstrip("# ")
         spellings = map(spelling, (name, bare, f"#{bare}", f"# {bare}"))
         return next(filter(None, map(self._by_spelling.get, spellings)), None)
+
+    def require(self, name: str) -> str:
+        """This file's spelling of the column `name`. Raises Problem if it has no such column."""
+        if not (found := self.find(name)):
+            raise no_column(name, [self])
+        return found
+
+    def cells(self, name: str) -> list[str]:
+        """The cells of the column `name`, as they were written."""
+        return list(self.columns[name].to_pylist())
+
+    def holds_only(self, name: str, words: Collection[str]) -> bool:
+        """Whether every cell of the column `name`, put in lower case, is one of the `words`."""
+        return bool(pc.all(pc.is_in(pc.utf8_lower(self.columns[name]), texts(words))).as_py())
 
     @cached_property
     def _by_spelling(self) -> dict[str, str]:
@@ -76,17 +109,16 @@ class Sheet:
         self.notes.append(f"Skipped {why}.")
 
     def problem(self, row: int, name: str, cause: str) -> Problem:
-        """Return an error that quotes a cell and gives its place. `row` counts from 0."""
+        """An error that quotes the cell at `row`, from 0, in the column `name`, before its `cause`."""
         cell = self.columns[name][int(row)].as_py()
         what = repr(cell[:60]) if cell else "the cell"
         place = f"row {self.row_numbers[row]}, column {name!r}"
         return Problem(f"{self.source.name}, {place}: {what} {cause}")
 
     def parse(self, name: str) -> Numbers:
-        """Return the column's numbers, leaving to the caller what to make of any words.
+        """The numbers in the column `name`, with a mask of the cells that hold words.
 
-        Raises:
-            Problem: A number is ambiguous, is too large, or is the sum of those above it.
+        Raises Problem if a number is ambiguous, is too large, or is the sum of those above it.
         """
         cells, unit, parsed = self.columns[name], "", self._plain[name]
         if not parsed and (words := numbers.parse_words(cells)):
@@ -117,10 +149,9 @@ class Sheet:
             raise self.problem(len(self) - 1, name, "is the sum of the column. Remove that row.")
 
     def numbers(self, name: str, gaps: bool = False) -> Floats:
-        """Return a column that must hold numbers, with NaN for gaps if `gaps` allows them.
+        """The column `name` as numbers, with NaN for a missing value if `gaps` allows any.
 
-        Raises:
-            Problem: A cell holds a word, or a gap that is not allowed.
+        Raises Problem if a cell holds a word, or is empty when that is not allowed.
         """
         parsed = self.parse(name)
         if parsed.words.any():
@@ -155,12 +186,10 @@ class Sheet:
         raise self.problem(row, name, cause)
 
     def match_columns(self, test: "Sheet", names: Sequence[str]) -> list[str]:
-        """Return what `test` calls each of this file's `names`.
+        """What the sheet `test` calls each of this file's `names`.
 
-        Columns are matched by name, or by position if either file has no header.
-
-        Raises:
-            Problem: The test file lacks one of the columns, or has others.
+        Columns are matched by name, or by position if either file has no header. Raises Problem if
+        `test` lacks one of the columns, or has others.
         """
         if not (self.has_header and test.has_header):
             if len(test.columns) == len(names):
@@ -182,10 +211,40 @@ class Sheet:
             )
         return [match for match in found if match]
 
+    def align(self, new: "Sheet", names: Sequence[str]) -> list[tuple["Sheet", str]]:
+        """Find each of this file's `names` in `new`, which holds rows to predict.
+
+        A column that `new` lacks is read as empty, and one that only it has is passed over.
+
+        Returns:
+            For each name, a sheet and its name for that column, as `Data.column` takes them.
+
+        Raises:
+            Problem: `new` has none of the columns, or a file has no header and the widths differ.
+        """
+        if not (self.has_header and new.has_header):
+            return [(new, name) for name in self.match_columns(new, names)]
+        found = [new.find(name) for name in names]
+        if not any(found):
+            raise Problem(f"{new.source.name} has none of the columns {quoted(names)}. Add them.")
+        if extra := [name for name in new.columns if not self.find(name)]:
+            new.notes.append(f"Did not use {quoted(extra)}, which {self.source.name} lacks.")
+        blank = pa.chunked_array([pa.repeat(text(""), len(new))])
+        empty = replace(new, columns=dict.fromkeys(names, blank))
+        pairs = zip(names, found, strict=True)
+        return [(new, match) if match else (empty, name) for name, match in pairs]
+
     def counts_rows(self, name: str) -> bool:
-        """Return whether the column counts up in ones from 0 or 1."""
+        """Whether the column `name` counts up in ones from 0 or 1."""
         parsed = self._plain[name]
         return bool(parsed and counts_rows(parsed.values))
+
+
+def no_column(name: str, sheets: Sequence[Sheet]) -> Problem:
+    """The error for a column that none of the sheets has, with the nearest name."""
+    names = list(dict.fromkeys(column for sheet in sheets for column in sheet.columns))
+    hint = suggestion(name, names) or f" It has {quoted(names, 12)}."
+    return NoSuchName(f"{sheets[0].source.name} has no column called {name!r}.{hint}")
 
 
 def _may_mark_thousands(cells: pa.ChunkedArray) -> bool:
@@ -198,17 +257,7 @@ def read_sheet(
     alone: Collection[str] = (),
     every_row: bool = False,
 ) -> Sheet:
-    """Read the table in a file of any supported format.
-
-    Args:
-        source: The file.
-        expected: Names that mark a row as the header, where the layout leaves a doubt.
-        alone: Names of columns that may be the file's only one.
-        every_row: Whether empty rows are kept too, as they must be among rows to predict.
-
-    Raises:
-        Problem: The file holds no table, or its rows or names are faulty or ambiguous.
-    """
+    """Read a table, with the options of `Data.sheet`. A faulty or ambiguous one raises Problem."""
     cells = _read_cells(source, expected, every_row)
     notes = list(cells.notes)
     kept = filled_rows(cells.columns)
@@ -274,23 +323,3 @@ def _refuse_total(sheet: Sheet) -> None:
         last = cells[-1].as_py()
         if TOTAL.fullmatch(last) and pc.index(cells, text(last)).as_py() == len(sheet) - 1:
             raise sheet.problem(len(sheet) - 1, name, "starts a row of totals. Remove the row.")
-
-
-def aligned(train: Sheet, new: Sheet, names: Sequence[str]) -> list[tuple[Sheet, str]]:
-    """Return the place of each of the training file's `names` among some rows to predict.
-
-    A column that they lack is read as empty, and one that only they have is passed over.
-
-    Raises:
-        Problem: They have none of the columns, or a file has no header and their widths differ.
-    """
-    if not (train.has_header and new.has_header):
-        return [(new, name) for name in train.match_columns(new, names)]
-    found = [new.find(name) for name in names]
-    if not any(found):
-        raise Problem(f"{new.source.name} has none of the columns {quoted(names)}. Add them.")
-    if extra := [name for name in new.columns if not train.find(name)]:
-        new.notes.append(f"Did not use {quoted(extra)}, which {train.source.name} lacks.")
-    blank = pa.chunked_array([pa.repeat(text(""), len(new))])
-    empty = replace(new, columns=dict.fromkeys(names, blank))
-    return [(new, own) if own else (empty, name) for name, own in zip(names, found, strict=True)]

@@ -20,8 +20,8 @@ CELLS_PER_ENTRY = 3  # With fewer cells than this for each that is not 0, a matr
 
 def filled(values: Floats) -> Floats:
     """The values that are not NaN, without a copy if that is all of them."""
-    gaps = np.isnan(values)
-    return values[~gaps] if gaps.any() else values
+    missing = np.isnan(values)
+    return values[~missing] if missing.any() else values
 
 
 def is_sparse(X: object) -> bool:

@@ -59,6 +59,10 @@ class Examples:
         return Examples(columns, np.concatenate([self.labels, other.labels]))
 
 
+def name_at(columns: Sequence[Column], position: int | None) -> str:
+    return "" if position is None else columns[position].name
+
+
 def take(columns: Sequence[Column], rows: Ints | Bools | slice) -> list[Column]:
     if isinstance(rows, slice) or rows.dtype == bool or len(rows) < FEWEST_ROWS:
         return [column.take(rows) for column in columns]

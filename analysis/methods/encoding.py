@@ -37,7 +37,7 @@ class Encoded:
 
     name: str
     use: Use
-    gaps: int  # This many training rows have no value.
+    missing: int  # This many training rows have no value.
     levels: tuple[str, ...] = ()  # Each gets an indicator. A missing value is the level "".
     pooled: int = 0  # This many rare levels share one more indicator.
 
@@ -55,17 +55,17 @@ def plan(
     """Decide how each column is encoded. A text column named in `keep` is never an identifier."""
 
     def planned(column: Column) -> Encoded:
-        gaps = int(np.count_nonzero(np.isnan(column.values)))
-        use = _use(column, gaps, column.name in keep)
+        missing = int(np.count_nonzero(np.isnan(column.values)))
+        use = _use(column, missing, column.name in keep)
         levels, pooled = _levels(column, most_levels) if use == Use.CATEGORY else ((), 0)
-        return Encoded(column.name, use, gaps, levels, pooled)
+        return Encoded(column.name, use, missing, levels, pooled)
 
     return [planned(column) for column in columns]
 
 
-def _use(column: Column, gaps: int, keep: bool) -> Use:
-    values, blank_is_level = column.values, column.kind == Kind.TEXT and gaps
-    if gaps == len(values) or (np.nanmin(values) == np.nanmax(values) and not blank_is_level):
+def _use(column: Column, missing: int, keep: bool) -> Use:
+    values, blank_is_level = column.values, column.kind == Kind.TEXT and missing
+    if missing == len(values) or (np.nanmin(values) == np.nanmax(values) and not blank_is_level):
         return Use.CONSTANT
     if column.kind != Kind.TEXT:
         return Use.NUMBER if column.kind == Kind.NUMBER else Use.DATE
@@ -105,9 +105,8 @@ def _features(columns: Sequence[Column], encodings: Sequence[Encoded]) -> Iterat
         elif encoding.use == Use.FLAG:
             yield _Features(span, np.where(np.isnan(column.values), 0.0, 1.0))
         elif encoding.width:
-            yield _Features(
-                span, column.values / DAY if encoding.use == Use.DATE else column.values
-            )
+            is_date = encoding.use == Use.DATE
+            yield _Features(span, column.values / DAY if is_date else column.values)
 
 
 def encode(columns: Sequence[Column], encodings: Sequence[Encoded], divisors: Floats) -> Matrix:
@@ -172,9 +171,8 @@ def moments(columns: Sequence[Column], encodings: Sequence[Encoded]) -> tuple[Fl
             means[each.span] = mean = present.mean()
             variances[each.span] = (centred := present - mean) @ centred / n
         else:
-            means[each.span] = shares = (
-                np.bincount(each.slots, each.values, len(means[each.span])) / n
-            )
+            counts = np.bincount(each.slots, each.values, len(means[each.span]))
+            means[each.span] = shares = counts / n
             variances[each.span] = shares * (1 - shares)
     return means, np.sqrt(variances)
 

@@ -18,7 +18,7 @@ from analysis.methods.screening.findings import Cause
 from analysis.methods.screening.screen import Wishes, screen
 from analysis.methods.screening.ties import joined
 
-# A caller who passes a column means it to be used, so only a clear reading changes one.
+# A caller who passes a column means it to be used, so only a clear finding changes one.
 WARNED = (Cause.GAP_CODE, Cause.LABEL_GAP_CODE, Cause.LEAK, Cause.COUNTER)
 
 
@@ -31,12 +31,12 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     Args:
         loss: "squared" aims at the mean, and "absolute" at the median.
         keep: The names of columns to use as they are, even if they look like row counters or seem
-            to hold codes for gaps. The name of the labels' Series protects the labels.
+            to hold missing-value codes. The name of the labels' Series protects the labels.
         random_state: The seed of every random choice, a whole number.
 
     Attributes:
         weights_: The share of each kind of member in the average.
-        findings_: What a look at the training rows found, such as gap codes and suspected leaks.
+        findings_: What screening found, such as missing-value codes and suspected leaks.
 
     Example:
         >>> X = np.linspace(0, 6, 80)[:, None]
@@ -51,7 +51,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "TableRegressor":
-        """Look at the rows, weigh the members on held-out folds, and fit them to all the rows.
+        """Screen the rows, weigh the members on held-out folds, and fit them to all the rows.
 
         Args:
             X: A DataFrame or an array of n rows.
@@ -77,12 +77,9 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if len(labels) != len(columns[0].values):
             raise ValueError(f"X has {len(columns[0].values)} rows, and y has {len(labels)}")
         examples, seed = Examples(columns, labels), self.random_state or 0
-        screening = screen(examples, wishes)
-        screening = replace(screening, repairs=screening.repairs.restoring(Cause.LEAK))
-        (known, rows), splitter = (
-            screening.repairs.labelled(examples),
-            screening.splitter(examples, seed),
-        )
+        screening = screen(examples, wishes).restoring(Cause.LEAK)
+        known, rows = screening.repairs.labelled(examples)
+        splitter = screening.splitter(examples, seed)
         if groups is not None:
             group = columns_of(np.asarray(groups).reshape(len(labels), 1))[0].values[rows]
             splitter = replace(splitter, ties=joined(splitter.ties, group))
@@ -101,9 +98,8 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Floats:
         """Return the predictions, (m,), for `X`, which has m rows in the training columns."""
         check_is_fitted(self)
-        return self._ensemble(
-            self._repairs(columns_of(self._checked(X, reset=False), self._columns))
-        )
+        columns = columns_of(self._checked(X, reset=False), self._columns)
+        return self._ensemble(self._repairs(columns))
 
     def predict_interval(self, X: Any) -> Floats:
         """Return the lower and upper end, (m, 2), of a 90% interval for each row of `X`."""

@@ -22,25 +22,26 @@ def columns_of(table: Any, like: Sequence[Column] = ()) -> list[Column]:
     is_frame = hasattr(table, "iloc")
     columns = []
     for at in range(table.shape[1]):
-        cells, name = (
-            (table.iloc[:, at], str(table.columns[at])) if is_frame else (table[:, at], f"x{at}")
-        )
+        cells = table.iloc[:, at] if is_frame else table[:, at]
+        name = str(table.columns[at]) if is_frame else f"x{at}"
         is_declared = str(cells.dtype) == "category"
         empty = np.asarray(cells.isna()) if is_frame else _is_empty(cells)
         if getattr(cells.dtype, "tz", None):  # The hour of the day is the local one.
             cells = cells.dt.tz_localize(None)
         filled = np.asarray(cells[~empty])
-        kind = like[at].kind if like else Kind.TEXT if is_declared else _kind(filled)
-        values, levels = np.full(len(empty), np.nan), like[at].levels if like else ()
+        if like:
+            kind, levels = like[at].kind, like[at].levels
+        else:
+            kind, levels = Kind.TEXT if is_declared else _kind(filled), ()
+        values = np.full(len(empty), np.nan)
         try:
             if kind is Kind.TEXT:
                 values[~empty], levels = _codes(filled, levels)
             else:
                 values[~empty] = filled if kind is Kind.NUMBER else _seconds(filled)
         except (TypeError, ValueError) as error:
-            raise ValueError(
-                f"The column {name!r} must hold a {kind} in each cell: {error}"
-            ) from None
+            message = f"The column {name!r} must hold a {kind} in each cell: {error}"
+            raise ValueError(message) from None
         if np.isinf(values).any():
             raise ValueError(f"The column {name!r} holds infinity. Use NaN for a missing value.")
         columns.append(Column(name, kind, values, levels))

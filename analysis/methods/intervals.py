@@ -34,7 +34,7 @@ class Intervals:
     def widened(self, actual: Floats, predicted: Floats) -> "Intervals":
         """Intervals that are wide enough for these errors too."""
         scaled = (actual - predicted) / np.interp(predicted, self.centres, self.spreads)
-        # A new error falls in each of the n + 1 gaps between the known ones equally often.
+        # A new error falls in each of the n + 1 intervals between the known ones equally often.
         tails = (1 - COVERAGE) / 2, (1 + COVERAGE) / 2
         low, high = np.quantile(scaled, tails, method="weibull").tolist()
         return replace(self, multiples=(min(low, self.multiples[0]), max(high, self.multiples[1])))

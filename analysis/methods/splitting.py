@@ -56,7 +56,7 @@ class Splitter:
         return rows[:cut], rows[cut:]
 
     def folds(self, count: int) -> list[Fold]:
-        """Return `count` folds, or fewer if the ties allow no more.
+        """Return `count` folds, or fewer if the groups allow no more.
 
         In time, each fold is fitted only to the rows before it, and the latest fold comes first.
         """
@@ -65,7 +65,8 @@ class Splitter:
         start = int(FIRST_SHARE * len(rows)) if forward else 0
         sizes = [len(piece) for piece in np.array_split(rows[start:], count)]
         wanted = start + np.cumsum([0, *sizes[:-1]])
-        edges = sorted({_nearest(cuts, at) for at in wanted[not forward :]} | {len(rows)})
+        starts = wanted if forward else wanted[1:]
+        edges = sorted({_nearest(cuts, at) for at in starts} | {len(rows)})
         pieces = np.split(rows, edges[:-1])
         if forward:
             return [(np.hstack(pieces[:k]), pieces[k]) for k in range(len(pieces) - 1, 0, -1)]
@@ -82,7 +83,7 @@ class Splitter:
     def _lined_up(self) -> tuple[Ints, Ints]:
         """Return the rows in order, and the places at which that line may be cut."""
         n = len(self.ties)
-        if self.order is Order.RANDOM and self.units == n:  # With no ties, nothing needs sorting.
+        if self.order is Order.RANDOM and self.units == n:  # With no groups, nothing needs sorting.
             return np.random.default_rng(self.seed).permutation(n), np.arange(1, n)
         tie = np.unique(self.ties, return_inverse=True)[1]
         if self.order is Order.RANDOM:

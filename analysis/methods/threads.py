@@ -1,14 +1,18 @@
-"""Pieces of numpy's work, side by side.
+"""The thread pool, for pieces of array work and for fitting several models at once.
 
 The caller cuts the work into pieces by its size alone, and each piece adds up in one order. So no
 result depends on the number of cores.
 """
 
 import os
+import sys
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from analysis.methods.arrays import one_blas_thread
+from analysis.progress import tracked
 
 MOST_THREADS = 4  # Each holds the temporary arrays of its own piece.
 FEWEST_CELLS = 1_000_000  # Work on fewer numbers is mostly Python's, where threads only queue.
@@ -19,37 +23,66 @@ R = TypeVar("R")
 
 
 def cores() -> int:
-    """Return the number of cores that this process may use."""
+    """The number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def workers_for(rows: int) -> int:
+    """How many threads are worth using to fit models to that many rows."""
+    return min(cores(), MOST_THREADS) if rows >= FEWEST_ROWS else 1
+
+
 def in_parallel(work: Callable[[T], R], pieces: Iterable[T], cells: int) -> Iterator[R]:
-    """Do some work on each of several pieces, in threads if there is enough of it.
+    """Like `map`, but in threads if the pieces hold enough `cells` in all.
 
-    Args:
-        work: What to do. It gains only where it lets go of Python's lock, as numpy does.
-        pieces: What to do it to. They are drawn in the calling thread, only a few ahead.
-        cells: How many numbers the pieces hold in all.
-
-    Yields:
-        The results, in order. If the work raises an exception, so does this function.
+    It gains only where the work releases the GIL, as numpy does.
     """
     threads = min(cores(), MOST_THREADS) if cells >= FEWEST_CELLS else 1
-    if threads < 2:
-        yield from map(work, pieces)
-        return
-    pool, waiting = ThreadPoolExecutor(threads), deque[Future[R]]()
-    try:
-        for piece in pieces:
-            waiting.append(pool.submit(work, piece))
-            if len(waiting) > 2 * threads:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    finally:  # Ctrl-C should not wait for the pieces that have not begun.
-        pool.shutdown(wait=False, cancel_futures=True)
+    return _map(work, pieces, threads, ahead=2 * threads)
 
 
 def by_column(work: Callable[[T], R], columns: Collection[T], rows: int) -> Iterator[R]:
-    """Return `in_parallel` of some `work` on each of a table's `columns` of that many `rows`."""
+    """`in_parallel` over the columns of a table with that many rows."""
     return in_parallel(work, columns, rows * len(columns) if rows >= FEWEST_ROWS else 0)
+
+
+def run_jobs(jobs: Sequence[Callable[[], R]], workers: int, doing: str = "") -> list[R]:
+    """The results of jobs that each use one thread. Put the longest first.
+
+    OpenMP and BLAS threads spin while they wait, so one fit spread over the cores collapses as soon
+    as another process wants one. Progress is shown if `doing` names the work.
+    """
+    openmp = _openmp(is_loaded="sklearn.ensemble" in sys.modules)
+
+    def run(job: Callable[[], R]) -> R:
+        with openmp.limit(limits=1):  # The limit holds only in the thread that sets it.
+            return job()
+
+    with one_blas_thread(), openmp.limit(limits=1):
+        results = _map(run, jobs, workers, ahead=len(jobs))
+        return list(tracked(results, doing, len(jobs)) if doing else results)
+
+
+def _map(work: Callable[[T], R], items: Iterable[T], threads: int, ahead: int) -> Iterator[R]:
+    """The results in order. Items are drawn in the calling thread, only so many `ahead`."""
+    if threads < 2:
+        yield from map(work, items)
+        return
+    from multiprocessing.pool import ThreadPool  # Unlike an executor, it lets Ctrl-C abandon a job.
+
+    with ThreadPool(threads) as pool:
+        waiting = deque[Any]()
+        for item in items:
+            waiting.append(pool.apply_async(work, (item,)))
+            if len(waiting) > ahead:
+                yield waiting.popleft().get()
+        while waiting:
+            yield waiting.popleft().get()
+
+
+@cache
+def _openmp(is_loaded: bool) -> Any:
+    """A controller sees only the libraries already loaded, so scikit-learn calls for a new one."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="openmp")

@@ -13,7 +13,7 @@ from analysis.methods.losses import Loss, possible
 from analysis.methods.splitting import Fold
 from analysis.progress import tracked
 
-PIECES = 5
+PIECES = 5  # The weights are themselves cross-validated, in this many folds.
 FLEXIBLE = np.array([kind not in ("constant", "linear") for kind in KINDS])
 USUAL = FLEXIBLE / FLEXIBLE.sum()
 
@@ -34,9 +34,8 @@ class Ensemble:
     @one_blas_thread()
     def refitted(self, examples: Examples) -> "Ensemble":
         """The ensemble with the same weights, and members fitted to other rows."""
-        return replace(
-            self, members=Members(examples, self.loss, self.seed), labels=examples.labels
-        )
+        members = Members(examples, self.loss, self.seed)
+        return replace(self, members=members, labels=examples.labels)
 
     @property
     def shares(self) -> dict[str, float]:
@@ -61,10 +60,10 @@ def train(
     apart = np.hstack(by_fold)
     labels = examples.labels[np.hstack([scored for _, scored in folds])]
     unseen = USUAL @ apart
-    for rows in np.array_split(np.arange(len(labels)), PIECES) if len(labels) > 1 else ():
-        weights = weigh(np.delete(apart, rows, axis=1), np.delete(labels, rows), USUAL, loss)
-        unseen[rows] = weights @ apart[:, rows]
+    if len(labels) > 1:
+        for rows in np.array_split(np.arange(len(labels)), PIECES):
+            weights = weigh(np.delete(apart, rows, axis=1), np.delete(labels, rows), USUAL, loss)
+            unseen[rows] = weights @ apart[:, rows]
     weights = weigh(apart, labels, USUAL, loss)
-    return Ensemble(members, weights, examples.labels, loss, seed), possible(
-        unseen, examples.labels
-    )
+    ensemble = Ensemble(members, weights, examples.labels, loss, seed)
+    return ensemble, possible(unseen, examples.labels)

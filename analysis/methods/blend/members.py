@@ -17,11 +17,11 @@ from analysis.methods.losses import Loss, best_constant
 from analysis.methods.regressor.features import Encoder, Features
 from analysis.methods.regressor.groups import learn_groupings
 from analysis.methods.regressor.network import Network
-from analysis.methods.regressor.parallel import side_by_side, workers_for
 from analysis.methods.regressor.scaling import Scaler
 from analysis.methods.regressor.settings import Step, settings_for, suits_a_log
 from analysis.methods.regressor.target import Target
 from analysis.methods.regressor.trees import Booster
+from analysis.methods.threads import run_jobs, workers_for
 
 KINDS = ("constant", "linear", "kernel", "kernel", "forest", "forest", "boosted trees", "networks")
 BLOCK = 10_000  # This many rows are predicted at once.
@@ -39,10 +39,8 @@ class Members:
     """
 
     def __init__(self, examples: Examples, loss: Loss, seed: int) -> None:
-        self._constant, self._workers = (
-            best_constant(loss, examples.labels),
-            workers_for(len(examples)),
-        )
+        self._constant = best_constant(loss, examples.labels)
+        self._workers = workers_for(len(examples))
         self._settings = settings_for(examples.labels).final()
         self._fitted: list[Any] = []
         # Whole numbers are categories too for the networks, but would crowd the others' inputs.
@@ -57,7 +55,7 @@ class Members:
         if not (self._fitted and rows):
             return np.full((len(KINDS), rows), self._constant)
         blocks = (take(columns, slice(at, at + BLOCK)) for at in range(0, rows, BLOCK))
-        return np.hstack(side_by_side([partial(self._predict, b) for b in blocks], self._workers))
+        return np.hstack(run_jobs([partial(self._predict, b) for b in blocks], self._workers))
 
     def _fit(self, examples: Examples, loss: Loss, seed: int) -> None:
         columns, labels, settings = examples.columns, examples.labels, self._settings
@@ -75,7 +73,7 @@ class Members:
         )
         points, inputs = self._points(plain), self._scaler(features)
         table = _for_trees(plain, points, encoded[::2])
-        line = self._raw.encode(self._linear(columns).clip(*self._reach))
+        by_linear = self._raw.encode(self._linear(columns).clip(*self._reach))
         slow = replace(
             settings.trees,
             rounds=2 * int(np.clip(round(2 * len(raw) ** 0.5), 90, 200)),
@@ -89,18 +87,18 @@ class Members:
             partial(Kernel, points, raw, seed),
             partial(Kernel, points, warped, seed) if is_skewed else lambda: None,
             partial(_forest, table, raw, seed),
-            partial(_forest, [*table, line], raw - line, seed),
+            partial(_forest, [*table, by_linear], raw - by_linear, seed),
             partial(Booster, table, raw, slow, f"{loss}_error", seed),
             *(partial(network.train, inputs, warped) for network in networks),
         ]
-        self._fitted = side_by_side(jobs, self._workers)
+        self._fitted = run_jobs(jobs, self._workers)
 
     def _predict(self, columns: Sequence[Column]) -> Floats:
         kernel, log_kernel, forest, corrector, booster, *networks = self._fitted
         plain, inputs = self._plain_encoder(columns), self._scaler(self._encoder(columns))
         linear, points = self._linear(columns).clip(*self._reach), self._points(plain)
-        surprises = [each(plain.codes, np.zeros(len(linear)))[0] for each in self._groupings]
-        table, line = _for_trees(plain, points, surprises), self._raw.encode(linear)
+        encoded = [each(plain.codes, np.zeros(len(linear)))[0] for each in self._groupings]
+        table, by_linear = _for_trees(plain, points, encoded), self._raw.encode(linear)
         # Unlike `decode`, this lets a trend carry a prediction beyond the training labels.
         by_kernel = self._raw.restore(kernel(points)).clip(*self._reach)
         return np.array(
@@ -110,7 +108,7 @@ class Members:
                 by_kernel,
                 self._warped.decode(log_kernel(points)) if log_kernel else by_kernel,
                 self._raw.decode(forest.predict(np.transpose(table))),
-                self._raw.restore(line + corrector.predict(np.transpose([*table, line]))),
+                self._raw.restore(by_linear + corrector.predict(np.transpose([*table, by_linear]))),
                 self._raw.decode(booster.predict(table)),
                 self._warped.decode(np.mean([each.predict(inputs) for each in networks], axis=0)),
             ]

@@ -13,11 +13,11 @@ from analysis.methods.columns import Column, Examples
 from analysis.methods.paired import Side, difference
 from analysis.methods.regressor.features import Encoder, Features
 from analysis.methods.regressor.network import Network
-from analysis.methods.regressor.parallel import side_by_side
 from analysis.methods.regressor.scaling import Inputs, Scaler
 from analysis.methods.regressor.settings import Hyperparameters, Step, Tuning
 from analysis.methods.regressor.target import Target
 from analysis.methods.regressor.trees import Trees
+from analysis.methods.threads import run_jobs
 
 BLOCK = 10_000  # This many rows are predicted at once.
 SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)  # Tuning tries giving the networks each of these shares.
@@ -64,9 +64,7 @@ class Regressor:
             taken = [column.take(slice(start, start + BLOCK)) for column in columns]
             return members.predict(self.encoder(taken), self.tuning)
 
-        return np.hstack(
-            side_by_side([partial(block, at) for at in range(0, rows, BLOCK)], workers)
-        )
+        return np.hstack(run_jobs([partial(block, at) for at in range(0, rows, BLOCK)], workers))
 
     def blend(self, apart: Floats, network_share: float) -> Floats:
         """The weighted average, in the labels' units."""
@@ -89,9 +87,9 @@ def fit_each(
     tasks: Sequence[tuple[Examples, Hyperparameters]], seed: int, workers: int, doing: str = ""
 ) -> list[Regressor]:
     """Fit several models. Their members share one queue, so that no thread idles."""
-    plans = side_by_side([partial(_Plan, *task, seed) for task in tasks], workers)
-    fitted = iter(side_by_side([job for plan in plans for job in plan.jobs], workers, doing))
-    return [plan.model(*islice(fitted, len(plan.jobs))) for plan in plans]
+    pending = run_jobs([partial(_Plan, *task, seed) for task in tasks], workers)
+    fitted = iter(run_jobs([job for each in pending for job in each.jobs], workers, doing))
+    return [each.model(*islice(fitted, len(each.jobs))) for each in pending]
 
 
 class _Plan:
@@ -142,7 +140,7 @@ def tune(model: Regressor, columns: Sequence[Column], labels: Floats) -> Regress
         }
         return Tuning(rounds, epochs, _unless_beaten(usual.network_share, blends, decode, labels))
 
-    (tuning,) = side_by_side([choose], workers=1)
+    (tuning,) = run_jobs([choose], workers=1)
     return replace(model, tuning=tuning)
 
 

@@ -10,7 +10,7 @@ from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats, Ints
 from analysis.methods.columns import Column
 from analysis.methods.regressor.cooccurrence import learn_places
 from analysis.methods.regressor.levels import Levels
-from analysis.methods.regressor.raw_features import RawFeatures, learn_splitter
+from analysis.methods.regressor.raw_features import RawFeatures, _learn_extractor
 from analysis.methods.regressor.roles import Role, infer_roles
 from analysis.methods.regressor.settings import Hyperparameters, Step
 
@@ -44,10 +44,10 @@ class Encoder:
         steps = settings.steps
         self.readings = infer_roles(columns, drop_redundant=Step.DROP_REDUNDANT in steps)
         roles = {reading.position: reading.role for reading in self.readings if reading.used}
-        self._splitters = {at: learn_splitter(columns[at], roles[at], steps) for at in roles}
-        clocks = [at for at in roles if roles[at] in (Role.TIMESTAMP, Role.YEARLESS)]
-        self._gaps = list(pairwise(clocks)) if Step.CALENDAR in steps else []
-        self._levels = [Levels.learn(values) for values in self._split(columns).categories]
+        self._extractors = {at: _learn_extractor(columns[at], roles[at], steps) for at in roles}
+        times = [at for at in roles if roles[at] in (Role.TIMESTAMP, Role.YEARLESS)]
+        self._time_pairs = list(pairwise(times)) if Step.CALENDAR in steps else []
+        self._levels = [Levels.learn(values) for values in self._extract(columns).categories]
         placeable = {Role.CATEGORY, Role.CODE} if Step.CODES in steps else {Role.CATEGORY}
         categories = {at: columns[at].values for at in roles if roles[at] in placeable}
         self._places = (
@@ -62,7 +62,7 @@ class Encoder:
         }
 
     def __call__(self, columns: Sequence[Column]) -> Features:
-        raw = self._split(columns)
+        raw = self._extract(columns)
         codes = [levels(each) for levels, each in zip(self._levels, raw.categories, strict=True)]
         places = [axis for at, place in self._places.items() for axis in place(columns[at].values)]
         measures = [
@@ -70,11 +70,11 @@ class Encoder:
         ]
         return Features(measures, raw.derived + places, codes)
 
-    def _split(self, columns: Sequence[Column]) -> RawFeatures:
-        each = [split(columns[at]) for at, split in self._splitters.items()]
-        gaps = [columns[a].values - columns[b].values for a, b in self._gaps]
+    def _extract(self, columns: Sequence[Column]) -> RawFeatures:
+        each = [extract(columns[at]) for at, extract in self._extractors.items()]
+        durations = [columns[a].values - columns[b].values for a, b in self._time_pairs]
         return RawFeatures(
-            [measure for raw in each for measure in raw.measures] + gaps,
+            [measure for raw in each for measure in raw.measures] + durations,
             [number for raw in each for number in raw.derived],
             [category for raw in each for category in raw.categories],
         )

@@ -18,7 +18,7 @@ from analysis.methods.arrays import Floats, Ints
 from analysis.methods.regressor.levels import Levels
 from analysis.methods.regressor.settings import GroupSettings
 
-SURPRISE_LIMIT = 2.5  # Surprises stop here, so that one wild label cannot colour its whole group.
+RESIDUAL_LIMIT = 2.5  # Residuals stop here, so that one wild label cannot colour its whole group.
 BANDS = 10  # The typical error is measured in this many bands of the guess.
 LEVEL_BITS = 26  # Two level numbers of this size fit exactly in one float.
 
@@ -29,13 +29,13 @@ class Grouping:
 
     members: tuple[int, ...]  # These are the positions of those categories among the codes.
     levels: Levels  # It numbers the combinations that were seen.
-    surprise: Floats  # Each group has a mean residual, shrunk towards 0.
+    residual: Floats  # Each group has a mean residual, shrunk towards 0.
     guess: Floats  # Each group has a mean guess.
 
     def __call__(self, codes: Sequence[Ints], guess: Floats) -> list[Floats]:
         """Two features of new rows: the group's residual, and the guess less the group's mean."""
         group = self.levels(_key(codes, self.members))
-        return [self.surprise[group], guess - self.guess[group]]
+        return [self.residual[group], guess - self.guess[group]]
 
 
 def learn_groupings(
@@ -47,7 +47,7 @@ def learn_groupings(
     from the other folds only. Were its own label in the mean, the trees would learn to trust that
     mean far more than it deserves on new rows.
     """
-    surprise = _surprise(labels, guess)
+    residual = _scaled_residuals(labels, guess)
     folds, smoothing = settings.folds, settings.smoothing
     fold = np.random.default_rng(seed).permutation(len(labels)) % folds
 
@@ -61,7 +61,7 @@ def learn_groupings(
             total = np.bincount(group, values).astype(np.float64)
             return total, total[group] - np.bincount(cell, values)[cell]
 
-        (size, other_size), (total, other_total) = sums(None), sums(surprise)
+        (size, other_size), (total, other_total) = sums(None), sums(residual)
         guesses = np.bincount(group, guess)
         mean_guess = guesses / np.where(size > 0, size, np.nan)
         # A new row is not in its group's mean guess, so a training row is left out of it too.
@@ -73,7 +73,7 @@ def learn_groupings(
         return Grouping(members, Levels(known), total / (size + smoothing), mean_guess), features
 
     def strength(learnt: tuple[Grouping, list[Floats]]) -> float:
-        return float(learnt[1][0] @ surprise)
+        return float(learnt[1][0] @ residual)
 
     singles = [learn((at,)) for at in range(len(codes))]
     strongest = nlargest(settings.paired_categories, singles, key=strength)
@@ -89,12 +89,12 @@ def _key(codes: Sequence[Ints], members: tuple[int, ...]) -> Floats:
     )
 
 
-def _surprise(labels: Floats, guess: Floats) -> Floats:
+def _scaled_residuals(labels: Floats, guess: Floats) -> Floats:
     """Return each residual in units of the typical error at that size of guess."""
     residual = labels - guess
     band = np.searchsorted(np.quantile(guess, np.arange(1, BANDS) / BANDS), guess)
     typical = np.empty_like(residual)
     for each in np.unique(band):
         typical[band == each] = np.median(np.abs(residual[band == each]))
-    surprise = np.clip(residual / np.maximum(typical, 1e-9), -SURPRISE_LIMIT, SURPRISE_LIMIT)
-    return surprise - surprise.mean()
+    scaled = np.clip(residual / np.maximum(typical, 1e-9), -RESIDUAL_LIMIT, RESIDUAL_LIMIT)
+    return scaled - scaled.mean()

@@ -27,10 +27,9 @@ class RawFeatures:
     categories: list[Floats] = field(default_factory=list)
 
 
-Splitter = Callable[[Column], RawFeatures]
-
-
-def learn_splitter(column: Column, role: Role, steps: frozenset[Step]) -> Splitter:
+def _learn_extractor(
+    column: Column, role: Role, steps: frozenset[Step]
+) -> Callable[[Column], RawFeatures]:
     """The function that gives the raw features of any rows of this training column."""
     match role:
         case Role.CATEGORY:
@@ -49,7 +48,10 @@ def learn_splitter(column: Column, role: Role, steps: frozenset[Step]) -> Splitt
 
 
 def _as_it_is(column: Column, is_measure: bool, is_category: bool) -> RawFeatures:
-    return RawFeatures([column.values] * is_measure, [], [column.values] * is_category)
+    return RawFeatures(
+        measures=[column.values] if is_measure else [],
+        categories=[column.values] if is_category else [],
+    )
 
 
 def _flag(column: Column) -> RawFeatures:

@@ -113,7 +113,7 @@ def _fingerprint(column: Column, distinct: Floats) -> bytes:
     elif column.kind is Kind.TEXT and not is_mostly_distinct(column.values):
         _, first_row = np.unique(ranks, return_index=True)
         forms = [first_row[ranks]]
-    else:  # Two clocks in the same order still differ by a gap that may matter.
+    else:  # Two timestamps in the same order still differ by a duration that may matter.
         return column.kind.encode() + _digest(column.values)
     return column.kind.encode() + min(_digest(np.where(empty, -1.0, form)) for form in forms)
 

@@ -61,15 +61,14 @@ class Booster:
     ) -> None:
         # scikit-learn cannot bin an input that is empty throughout.
         self._empty = [np.isnan(each).all() for each in inputs]
+        share = np.clip(settings.features_tried / len(inputs), *settings.feature_shares)
         self._model = HistGradientBoostingRegressor(
             loss=loss,
             max_iter=settings.rounds,
             max_leaf_nodes=settings.leaves,
             learning_rate=settings.learning_rate,
             min_samples_leaf=settings.rows_per_leaf,
-            max_features=float(
-                np.clip(settings.features_tried / len(inputs), *settings.feature_shares)
-            ),
+            max_features=float(share),
             early_stopping=False,
             random_state=seed,
         ).fit(self._matrix(inputs), y)

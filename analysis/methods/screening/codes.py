@@ -34,7 +34,9 @@ def find_codes(columns: Sequence[Column], y: Floats) -> dict[int, float]:
     X, y = np.column_stack([standardised(columns[at].values) for at in numbers]), standardised(y)
     slopes = np.linalg.lstsq(X, y)[0]
     left, found = y - X @ slopes, {}
-    for at in suspects if left.var() > 1e-12 else ():
+    if left.var() <= 1e-12:
+        return {}
+    for at in suspects:
         column, j = columns[at], numbers.index(at)
         share, its_effect = explained_by_levels(column.values, left), left + slopes[j] * X[:, j]
         is_telling = share >= TELLING and _jumps_about(column.values, its_effect)

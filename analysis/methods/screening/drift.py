@@ -30,21 +30,32 @@ def drift(known: Column, new: Column, are_later: bool) -> Finding | None:
         return Finding(cause, known.name, empty / rows, empty)
     if not len(after) or before.min() == before.max():
         return None
-    unseen = int(np.sum(~np.isin(after, before))) if known.kind is Kind.TEXT else 0
-    if could_be_a_group(known) and np.isin(after, before).mean() < 1 - MOST < len(after) / 50:
-        return Finding(Cause.NEW_GROUPS, known.name, 1 - np.isin(after, before).mean())
+    if could_be_a_group(known):
+        seen = np.isin(after, before).mean()
+        if seen < 1 - MOST < len(after) / 50:
+            return Finding(Cause.NEW_GROUPS, known.name, 1 - seen)
     if known.kind is Kind.TEXT:
-        # The share of levels seen once estimates the chance of a new one, as Good and Turing found.
-        once = np.sum(np.unique(before, return_counts=True)[1] == 1) / len(before)
-        is_new = _is_more(unseen, rows, once + 1 / len(before))
-        return Finding(Cause.UNSEEN, known.name, unseen / rows, unseen) if is_new else None
+        return _unseen_levels(known.name, before, after, rows)
     if known.kind is Kind.NUMBER and (factor := _other_units(before, after, are_later)):
         return Finding(Cause.UNITS, known.name, factor, len(after))
+    return _out_of_range(known.name, before, after, rows)
+
+
+def _unseen_levels(name: str, before: Floats, after: Floats, rows: int) -> Finding | None:
+    unseen = int(np.sum(~np.isin(after, before)))
+    # The share of levels seen once estimates the chance of a new one, as Good and Turing found.
+    once = np.sum(np.unique(before, return_counts=True)[1] == 1) / len(before)
+    if _is_more(unseen, rows, once + 1 / len(before)):
+        return Finding(Cause.UNSEEN, name, unseen / rows, unseen)
+    return None
+
+
+def _out_of_range(name: str, before: Floats, after: Floats, rows: int) -> Finding | None:
     margin = MARGIN * np.ptp(before)
     outside = int(np.sum((after < before.min() - margin) | (after > before.max() + margin)))
     is_wild = np.abs(after - np.median(before)).max() > PLAINLY_OTHER * np.ptp(before)
     if is_wild or _is_more(outside, rows, 2 / len(before)):
-        return Finding(Cause.OUTSIDE, known.name, outside / rows, outside)
+        return Finding(Cause.OUTSIDE, name, outside / rows, outside)
     return None
 
 

@@ -23,7 +23,7 @@ def gap_codes(values: Floats) -> tuple[float, ...]:
     for end in (least, greatest):
         if _is_spelt_like_a_code(end) or end in SMALL_NEGATIVE:
             filled = values[~np.isnan(values)]
-            # Surveys use neighbours, such as 998 and 999, for different kinds of gap.
+            # Surveys use neighbours, such as 998 and 999, for different kinds of missing answer.
             near = np.abs(filled - end) <= (2 if NINES.fullmatch(f"{end:.12g}") else 0)
             codes, rest = np.unique(filled[near]).tolist(), filled[~near]
             are_codes = len(codes) == 1 or all(map(_is_spelt_like_a_code, codes))
@@ -49,6 +49,6 @@ def _stands_apart(code: float, count: int, rest: Floats) -> bool:
     distance, width = np.abs(distinct - code).min(), np.ptp(np.quantile(distinct, [0.05, 0.95]))
     if count < REPEATS:
         return abs(code) > 500 and (distance > VERY_FAR * width or is_only_negative)
-    # A long tail has wide gaps of its own, so the code must be further out than its last step.
+    # A long tail has wide steps of its own, so the code must be further out than its last step.
     last_step = np.diff(distinct)[0 if code < distinct[0] else -1]
     return is_only_negative or bool(distance > max(FAR * width, REPEATS * last_step))

@@ -46,7 +46,8 @@ def share_given_away(column: Column, labels: Labels, times: Floats | None) -> fl
         if times is not None and share >= GIVES_AWAY:
             order = np.argsort(times, kind="stable")
             steps = (ranks(np.diff(values[order])) for values in (x, y))
-            share *= correlation(*steps) ** 2 >= IN_STEP or len(labels.outcomes) == 2
+            if not (correlation(*steps) ** 2 >= IN_STEP or len(labels.outcomes) == 2):
+                return 0.0
     return min(share, 1.0) if share >= GIVES_AWAY else 0.0
 
 

@@ -30,9 +30,8 @@ def few_rows(
         allowed = max(min(share_of_rows * len(errors), most), 1)
         count = int(np.searchsorted(shares, share_of_error)) + 1
         usual = errors[worst[count:]].mean() if count <= allowed else np.inf
-        if errors[worst[count - 1]] > WILD * usual and _stands_out(
-            actual, predicted, worst[:count]
-        ):
+        are_far_worse = errors[worst[count - 1]] > WILD * usual
+        if are_far_worse and _stands_out(actual, predicted, worst[:count]):
             places = tuple(place(int(row)) for row in worst[: min(count, NAMED)])
             return Finding(Cause.FEW_ROWS, "", float(shares[count - 1]), count, places)
     return None

@@ -1,6 +1,6 @@
 """Runs every check on a table, and decides how to repair it and how to split its rows."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,7 +23,7 @@ from analysis.progress import tracked
 AUTO = "auto"
 FOLLOWS = 0.5  # A counter with this rank correlation would have passed for a predictor.
 MANY_COPIES = 0.05  # A smaller share of copies is kept together without a word.
-TELLING = 0.05
+TELLING = 0.05  # Optional text is mentioned if its presence explains this share of the variance.
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,36 @@ class Screening:
     group: int | None  # This column's levels are held out whole.
     are_later: bool  # The rows to predict come after the training rows.
 
-    def other_readings(self, names: Sequence[str]) -> dict[Cause, "Screening"]:
+    def in_use(self, among: Iterable[int]) -> list[int]:
+        return [at for at in among if at not in self.repairs.aside and at != self.group]
+
+    def predictors(self, among: Iterable[int]) -> list[int]:
+        """The columns in use, apart from the time column."""
+        return [at for at in self.in_use(among) if at != self.clock]
+
+    def noting(self, findings: Iterable[Finding]) -> "Screening":
+        return replace(self, findings=(*self.findings, *findings))
+
+    def setting_aside(self, positions: Iterable[int], cause: Cause) -> "Screening":
+        aside = {**dict.fromkeys(positions, cause), **self.repairs.aside}
+        return replace(self, repairs=replace(self.repairs, aside=aside))
+
+    def restoring(self, cause: Cause) -> "Screening":
+        """The screening that uses the columns which were set aside for that cause."""
+        aside = {at: why for at, why in self.repairs.aside.items() if why is not cause}
+        return replace(self, repairs=replace(self.repairs, aside=aside))
+
+    def alternatives(self, columns: Sequence[Column]) -> dict[Cause, "Screening"]:
         """For each suspicion, the screening that treats its columns the opposite way."""
-        readings = {}
+        names, others = [column.name for column in columns], {}
         for cause in SUSPICIONS:
-            doubted = [names.index(each.column) for each in self.findings if each.cause is cause]
+            suspects = [names.index(each.column) for each in self.findings if each.cause is cause]
             if cause in self.repairs.aside.values():
-                readings[cause] = replace(self, repairs=self.repairs.restoring(cause))
-            elif doubted:
-                group = doubted[0] if cause is Cause.SUBJECTS else self.group
-                without = self.repairs.setting_aside(doubted, cause)
-                readings[cause] = replace(self, repairs=without, group=group)
-        return readings
+                others[cause] = self.restoring(cause)
+            elif suspects:
+                group = suspects[0] if cause is Cause.SUBJECTS else self.group
+                others[cause] = replace(self.setting_aside(suspects, cause), group=group)
+        return others
 
     def splitter(self, examples: Examples, seed: int) -> Splitter:
         """How to split the labelled rows of the unrepaired `examples`."""
@@ -72,75 +90,54 @@ class Screening:
 def screen(
     examples: Examples, wishes: Wishes, new: Sequence[Column] = (), tested: Examples | None = None
 ) -> Screening:
-    """Look for whatever would make a score false, and take the right reading where it is clear.
+    """Look for whatever would make a score false, and repair it where the remedy is clear.
 
-    Args:
-        examples: The training file's rows in their order, with NaN for a missing label.
-        wishes: What the user has said about the columns.
-        new: The same columns of the rows to predict, if there are any.
-        tested: The rows of a test file, if there is one. Only their gap codes are looked for.
-
-    Returns:
-        The findings, and the repairs and the split that answer them.
+    The `examples` are in file order, with NaN for a missing label, and `new` holds any rows to
+    predict. The rows of a test file, `tested`, are searched only for missing-value codes.
     """
     names = [column.name for column in examples.columns]
     free = [at for at, name in enumerate(names) if name not in wishes.keep]
     new = new if new and len(new[0].values) else ()
-    repairs, findings = _gap_codes([examples, *([tested] if tested else [])], new, free, wishes)
+    files = [examples, tested] if tested else [examples]
+    repairs, findings = _check_missing_codes(files, new, free, wishes)
     known, new = repairs.labelled(examples)[0], repairs(new)
+    clock, are_later = _check_time(known, new, wishes.time)
     group = names.index(wishes.group) if wishes.group else None
-    if wishes.time == AUTO:
-        clock = find_clock(known.columns, new)
-    else:
-        clock = names.index(wishes.time) if wishes.time else None
-    are_later = False
-    if new and clock is not None:
-        are_later = come_later(known.columns[clock].values, new[clock].values)
+    screening = Screening(repairs, tuple(findings), clock, group, are_later)
     if len(known) < 2:
-        return Screening(repairs, tuple(findings), clock, group, are_later)
+        return screening
 
-    free = [at for at in free if at != group]
-    counters = [at for at in free if at != clock and _is_counter(examples, at)]
-    repairs = repairs.setting_aside(counters, Cause.COUNTER)
-    findings += _telling_counters(known, counters)
+    # Each check sees only the columns that the earlier ones have left in use.
+    few = known.take(sample(len(known)))
+    screening = _check_counters(screening, free, examples, known)
+    if new:
+        screening = _check_drift(screening, free, known, new)
+    if screening.group is not None:
+        screening = screening.setting_aside([screening.group], Cause.GROUP)
+    screening = _check_leaks(screening, free, few, is_known=bool(new))
+    screening = _check_category_codes(screening, free, few, known)
 
-    free = [at for at in free if at not in counters]
-    shifts = {at: drift(known.columns[at], new[at], are_later) for at in free if new}
-    if are_later:  # The latest rows, which give the score, have moved on in the same way.
-        passing = (Cause.OUTSIDE, Cause.UNSEEN)
-        shifts = {at: s for at, s in shifts.items() if s and s.cause not in passing}
-    for at, shift in shifts.items():
-        if shift and (shift.cause is not Cause.NEW_GROUPS or group is None):
-            findings.append(shift)
-            group = at if shift.cause is Cause.NEW_GROUPS else group
-            if shift.cause in (Cause.LACKING, Cause.UNITS):
-                repairs = repairs.setting_aside([at], shift.cause)
-    repairs = repairs.setting_aside([] if group is None else [group], Cause.GROUP)
-
-    free = [at for at in free if at not in repairs.aside and at != clock]
-    few = repairs.labelled(examples)[0].take(sample(len(known)))
-    leaks = _leaks(few, free, clock, is_known=bool(new))
-    findings += leaks.values()
-    repairs = repairs.setting_aside([a for a in leaks if leaks[a].cause is Cause.LEAK], Cause.LEAK)
-
-    few = Examples(repairs(few.columns), few.labels)
-    codes = {at: share for at, share in find_codes(few.columns, few.labels).items() if at in free}
-    values = {at: np.unique(known.columns[at].values) for at in codes}
-    repairs = replace(repairs, codes={at: each[~np.isnan(each)] for at, each in values.items()})
-    findings += [Finding(Cause.CODE, names[at], codes[at], len(repairs.codes[at])) for at in codes]
-    findings += _remarks(known, [at for at in free if at not in repairs.aside])
-
-    known = repairs.labelled(examples)[0]
-    if group is None and not (new or tested):  # Otherwise those rows show if groups recur.
+    free, repaired = screening.predictors(free), screening.repairs.labelled(examples)[0]
+    findings = list(_optional_texts([known.columns[at] for at in free], known.labels))
+    if screening.group is None and not (new or tested):  # Such rows would show if groups recur.
         findings += filter(
-            None, [ties.find_group([known.columns[at] for at in free], known.labels)]
+            None, [ties.find_group([repaired.columns[at] for at in free], known.labels)]
         )
-    if (repeats := len(known) - ties.copies(known).max() - 1) >= MANY_COPIES * len(known):
-        findings.append(Finding(Cause.COPIES, "", repeats / len(known), int(repeats)))
-    return Screening(repairs, tuple(findings), clock, group, are_later)
+    return screening.noting([*findings, *_many_copies(repaired)])
 
 
-def _gap_codes(
+def _check_time(known: Examples, new: Sequence[Column], time: str) -> tuple[int | None, bool]:
+    """The time column, and whether the new rows come later by it."""
+    if time == AUTO:
+        at = find_clock(known.columns, new)
+    else:
+        at = [column.name for column in known.columns].index(time) if time else None
+    if at is None or not new:
+        return at, False
+    return at, come_later(known.columns[at].values, new[at].values)
+
+
+def _check_missing_codes(
     files: Sequence[Examples], new: Sequence[Column], free: Sequence[int], wishes: Wishes
 ) -> tuple[Repairs, list[Finding]]:
     def found(cause: Cause, name: str, pieces: Sequence[Floats]) -> list[Finding]:
@@ -155,8 +152,8 @@ def _gap_codes(
         for at in free
         if tables[0][at].kind is Kind.NUMBER
     }
-    gaps = {at: tuple(f.size for f in own) for at, own in of_columns.items() if own}
-    repairs = Repairs(gaps, tuple(finding.size for finding in of_labels))
+    codes = {at: tuple(f.size for f in own) for at, own in of_columns.items() if own}
+    repairs = Repairs(codes, tuple(finding.size for finding in of_labels))
     return repairs, of_labels + [finding for own in of_columns.values() for finding in own]
 
 
@@ -173,38 +170,78 @@ def _is_counter(examples: Examples, at: int) -> bool:
     return bool(len(labels) >= FEWEST_ROWS and ((steps >= 0).all() or (steps <= 0).all()))
 
 
-def _telling_counters(known: Examples, counters: Sequence[int]) -> Iterator[Finding]:
-    for at in counters:
-        size = correlation(ranks(known.columns[at].values), ranks(known.labels))
+def _check_counters(
+    screening: Screening, free: Sequence[int], examples: Examples, known: Examples
+) -> Screening:
+    """Every counter is set aside, but only one that follows the target is worth a caution."""
+    counters = [at for at in screening.predictors(free) if _is_counter(examples, at)]
+    findings = []
+    for column in (known.columns[at] for at in counters):
+        size = correlation(ranks(column.values), ranks(known.labels))
         if abs(size) >= max(FOLLOWS, 4 / np.sqrt(len(known))):
-            yield Finding(Cause.COUNTER, known.columns[at].name, size)
+            findings.append(Finding(Cause.COUNTER, column.name, size))
+    return screening.setting_aside(counters, Cause.COUNTER).noting(findings)
 
 
-def _leaks(
-    few: Examples, free: Sequence[int], clock: int | None, is_known: bool
-) -> dict[int, Finding]:
+def _check_drift(
+    screening: Screening, free: Sequence[int], known: Examples, new: Sequence[Column]
+) -> Screening:
+    # The latest rows, which then give the score, have moved on in the same way.
+    expected = (Cause.OUTSIDE, Cause.UNSEEN) if screening.are_later else ()
+    for at in screening.in_use(free):
+        finding = drift(known.columns[at], new[at], screening.are_later)
+        if not finding or finding.cause in expected:
+            continue
+        if finding.cause is Cause.NEW_GROUPS:
+            if screening.group is not None:
+                continue
+            screening = replace(screening, group=at)
+        elif finding.cause in (Cause.LACKING, Cause.UNITS):
+            screening = screening.setting_aside([at], finding.cause)
+        screening = screening.noting([finding])
+    return screening
+
+
+def _check_leaks(
+    screening: Screening, free: Sequence[int], few: Examples, is_known: bool
+) -> Screening:
     """A column that the rows to predict have is known before the target is, so it stays in use."""
-    times = None if clock is None else few.columns[clock].values
-    labels = Labels(few.labels)
+    columns, labels = screening.repairs(few.columns), Labels(few.labels)
+    times = None if screening.clock is None else columns[screening.clock].values
     shares = {
-        at: share_given_away(few.columns[at], labels, times)
-        for at in tracked(free, "Looking for leaks")
+        at: share_given_away(columns[at], labels, times)
+        for at in tracked(screening.predictors(free), "Looking for leaks")
     }
-    if not (suspects := [at for at in free if shares[at]]):
-        return {}
-    varying = [c for c in few.columns if len(np.unique(c.values)) > 1]
+    if not (suspects := [at for at, share in shares.items() if share]):
+        return screening
+    varying = [c for c in columns if len(np.unique(c.values)) > 1]
     usable = [c for c in varying if c.kind is not Kind.TEXT or not is_mostly_distinct(c.values)]
     cause = Cause.KNOWN_LEAK if is_known or len(usable) <= len(suspects) else Cause.LEAK
-    return {at: Finding(cause, few.columns[at].name, shares[at]) for at in suspects}
+    if cause is Cause.LEAK:
+        screening = screening.setting_aside(suspects, cause)
+    return screening.noting(Finding(cause, columns[at].name, shares[at]) for at in suspects)
 
 
-def _remarks(known: Examples, free: Sequence[int]) -> Iterator[Finding]:
-    for column in (known.columns[at] for at in free):
-        if (
-            column.kind is Kind.TEXT
-            and is_optional(column.values)
-            and is_mostly_distinct(column.values)
-        ):
-            has_text = ~np.isnan(column.values)
-            if (share := explained_by_levels(has_text.astype(float), known.labels)) >= TELLING:
+def _check_category_codes(
+    screening: Screening, free: Sequence[int], few: Examples, known: Examples
+) -> Screening:
+    shares = find_codes(screening.repairs(few.columns), few.labels)
+    coded = [at for at in screening.predictors(free) if at in shares]
+    levels = {at: filled(np.unique(known.columns[at].values)) for at in coded}
+    return replace(screening, repairs=replace(screening.repairs, codes=levels)).noting(
+        Finding(Cause.CODE, known.columns[at].name, shares[at], len(levels[at])) for at in coded
+    )
+
+
+def _optional_texts(columns: Sequence[Column], labels: Floats) -> Iterator[Finding]:
+    for column in columns:
+        values = column.values
+        if column.kind is Kind.TEXT and is_optional(values) and is_mostly_distinct(values):
+            has_text = ~np.isnan(values)
+            if (share := explained_by_levels(has_text.astype(float), labels)) >= TELLING:
                 yield Finding(Cause.REMARK, column.name, share, int(has_text.sum()))
+
+
+def _many_copies(known: Examples) -> Iterator[Finding]:
+    if (repeats := ties.count_copies(known)) >= MANY_COPIES * len(known):
+        yield Finding(Cause.COPIES, "", repeats / len(known), repeats)

@@ -50,12 +50,17 @@ def copies(examples: Examples) -> Ints:
     return np.arange(n)
 
 
-def joined(ties: Ints, groups: Floats) -> Ints:
+def count_copies(examples: Examples) -> int:
+    """The number of rows that repeat an earlier one."""
+    return len(examples) - int(copies(examples).max()) - 1
+
+
+def joined(ties: Ints, column: Floats) -> Ints:
     """The group numbers, merged so that rows with the same value in `column` share one too."""
     from scipy.sparse import coo_array, csgraph  # Reading a stored result should not pay for scipy.
 
-    n, filled = len(ties), ~np.isnan(groups)
-    links = (ties[filled], n + level_numbers(groups[filled]))
+    n, filled = len(ties), ~np.isnan(column)
+    links = (ties[filled], n + level_numbers(column[filled]))
     graph = coo_array((np.ones(filled.sum()), links), shape=(2 * n, 2 * n))
     return csgraph.connected_components(graph, directed=False)[1][ties].astype(np.int64)
 

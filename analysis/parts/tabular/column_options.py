@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from analysis.engine.data import Data
-from analysis.errors import Problem
-from analysis.inputs.sheet import Sheet
+from analysis import Data, Problem, Sheet
 from analysis.methods.screening.screen import AUTO, Wishes
 
 NONE = "none"

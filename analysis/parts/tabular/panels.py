@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 import numpy as np
 
-from analysis.exhibits.figures import Axis, Panel, Series
+from analysis import Axis, Panel, Series
 from analysis.methods.arrays import Floats
 from analysis.methods.paired import Estimate
 

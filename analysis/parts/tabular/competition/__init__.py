@@ -5,19 +5,16 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from analysis.engine.outcome import Outcome
-from analysis.engine.part import Sampler, part
-from analysis.engine.settings import Names, Text
-from analysis.exhibits import marks
+from analysis import Contest_, Names, Outcome, Text, contest_, part
 from analysis.parts.tabular.competition.names import COMPETITION_FILES, PASS_MARK, TEST_LABELS
 from analysis.parts.tabular.competition.sample import sample_files
 
 
-def _marks(pass_mark: float) -> list[marks.Contest]:
-    return [marks.contest("competition-model", labels=TEST_LABELS, pass_mark=pass_mark)]
+def _marks(pass_mark: float) -> list[Contest_]:
+    return [contest_("competition-model", labels=TEST_LABELS, pass_mark=pass_mark)]
 
 
-def _deal(data: Any, rng: Any) -> Sampler:
+def _deal(data: Any, rng: Any) -> Any:
     from analysis.parts.tabular.competition.for_class import deal
 
     return deal(data, rng)
@@ -46,6 +43,7 @@ def competition(
     from analysis.parts.tabular.competition.experiments import solve
     from analysis.parts.tabular.competition.files import read_contest
 
-    contest = read_contest(data, keep, group, time)
-    found = solve(contest.train, contest.labels, contest.test, seed, contest.wishes, contest.naming)
-    return outcome(contest, replace(found, pass_mark=pass_mark, task=task))
+    given = read_contest(data, keep, group, time)
+    data.release()
+    found = solve(given.train, given.labels, given.test, seed, given.wishes, given.naming)
+    return outcome(given, replace(found, pass_mark=pass_mark, task=task))

@@ -9,8 +9,8 @@ from analysis.methods.arrays import Floats
 from analysis.methods.columns import Examples
 from analysis.methods.paired import difference, mae
 from analysis.methods.regressor.ensemble import Regressor, fit
-from analysis.methods.regressor.parallel import side_by_side
 from analysis.methods.regressor.settings import Hyperparameters, Step
+from analysis.methods.threads import run_jobs
 from analysis.parts.tabular.competition.result import Trial
 from analysis.parts.tabular.competition.split import Split
 
@@ -41,7 +41,7 @@ def ablate(
         return [trial.blend(apart, share) for share in (settings.network_share, 0, 1)]
 
     recipes = [settings, *map(settings.toggle, steps)]
-    (usual, trees, networks), *others = side_by_side(
+    (usual, trees, networks), *others = run_jobs(
         [partial(attempt, recipe) for recipe in recipes], workers, "Trials"
     )
     changed = {step: blend for step, (blend, _, _) in zip(steps, others, strict=True)}

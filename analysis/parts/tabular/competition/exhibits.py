@@ -7,10 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from analysis.engine.outcome import Outcome
-from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
-from analysis.exhibits.tables import Table, Uncertain, to_csv
-from analysis.formats import rough
+from analysis import (
+    Axis,
+    Figure,
+    Outcome,
+    Panel,
+    Series,
+    Table,
+    Uncertain,
+    formats,
+    source_of,
+    to_csv,
+)
 from analysis.methods.importance import importances
 from analysis.methods.paired import Estimate
 from analysis.methods.regressor.settings import Step
@@ -31,19 +39,15 @@ TREATMENTS = {
 
 
 def outcome(contest: Contest, found: Competition) -> Outcome:
+    label = contest.naming.label
     submission = zip(contest.test_ids, found.predictions.tolist(), strict=True)
     return Outcome(
         result=found,
-        answers={"competition": _answers(found) | {"label": contest.naming.label}},
+        answers={"competition": _answers(found) | {"label": label}},
         tables=_tables(found),
-        figures=_figures(found, contest.naming.label),
-        inputs=contest.records,
-        cautions=[doubt.caution for doubt in found.doubts],
-        files={
-            "submission.csv": to_csv(
-                [(contest.id_name, contest.naming.label), *submission], verbatim=True
-            )
-        },
+        figures=_figures(found, label),
+        cautions=found.doubts,
+        files={"submission.csv": to_csv([(contest.id_name, label), *submission], verbatim=True)},
     )
 
 
@@ -72,9 +76,8 @@ def _interval(heading: str, estimate: Callable[[Any], Estimate | None]) -> list[
     """The columns for a value and the ends of its interval, each rounded to the margin."""
 
     def cell(end: str, item: Any) -> float | None:
-        return (
-            Uncertain.of(getattr(found, end), found.margin) if (found := estimate(item)) else None
-        )
+        found = estimate(item)
+        return Uncertain.of(getattr(found, end), found.margin) if found else None
 
     ends = {heading: "value", "Low": "low", "High": "high"}
     return [(name, "rough", partial(cell, end)) for name, end in ends.items()]
@@ -131,7 +134,7 @@ def _figures(found: Competition, label: str) -> list[Figure]:
 
 
 def _errors(found: Competition, label: str) -> list[Panel]:
-    names = [f"{rough(band.low)} to {rough(band.high)}" for band in found.bands]
+    names = [f"{formats.rough(band.low)} to {formats.rough(band.high)}" for band in found.bands]
     shares = Series("share", [100 * b.share for b in found.bands], names, "bars", in_legend=False)
     panels = [Panel(f"Error by {label}", Axis("Share of all error, %"), Axis(""), [shares])]
     ranked = {c.name: c.importance for c in found.ranked_columns if c.importance}

@@ -7,31 +7,30 @@ from typing import Any
 
 import numpy as np
 
-from analysis.errors import Problem
+from analysis import Problem, caution, progress
 from analysis.methods.arrays import Floats
-from analysis.methods.columns import Column, Examples
+from analysis.methods.columns import Column, Examples, name_at
 from analysis.methods.importance import Bundle, importances
 from analysis.methods.paired import Estimate, mae
 from analysis.methods.regressor.ensemble import Regressor, fit_each, tune
-from analysis.methods.regressor.parallel import side_by_side, workers_for
 from analysis.methods.regressor.roles import Reading, Role
 from analysis.methods.regressor.settings import Hyperparameters, settings_for
 from analysis.methods.screening.association import bundles
 from analysis.methods.screening.findings import Cause
 from analysis.methods.screening.outliers import few_rows
 from analysis.methods.screening.screen import Screening, Wishes, screen
-from analysis.parts.tabular.cautions import Voice, later_rows
+from analysis.methods.threads import run_jobs, workers_for
+from analysis.parts.tabular.cautions import cautions_for
 from analysis.parts.tabular.competition import ablation
 from analysis.parts.tabular.competition.files import MINIMUM_ROWS, Naming
 from analysis.parts.tabular.competition.ladder import predict_by_rivals, rungs
 from analysis.parts.tabular.competition.result import ColumnReport, Competition, Rows
 from analysis.parts.tabular.competition.split import Split, split_rows
-from analysis.progress import log
 
 PREDICTIONS = 40_000  # The columns share this many predictions when they are shuffled.
 FEWEST_SHUFFLED = 200
 MOST_COMPARED = 25_000  # Columns that order the rows alike are found on this many rows.
-NO_WISHES, UNNAMED = Wishes(), Naming()
+NO_OPTIONS, UNNAMED = Wishes(), Naming()
 
 
 def solve(
@@ -39,7 +38,7 @@ def solve(
     labels: Floats,
     test: Sequence[Column],
     seed: int,
-    wishes: Wishes = NO_WISHES,
+    wishes: Wishes = NO_OPTIONS,
     naming: Naming = UNNAMED,
 ) -> Competition:
     """The predictions for the test rows, and the evidence for the write-up.
@@ -55,38 +54,39 @@ def solve(
     held_out = split.held_out
     settings, workers = settings_for(split.fitting.labels), workers_for(len(split.fitting))
 
-    log.info(
+    progress.log.info(
         f"Training one model on all {len(train):,} rows, and one with {len(held_out):,} held out"
     )
     tasks = [(train, settings.final()), (split.fitting, settings)]
     final, untuned = fit_each(tasks, seed, workers, "Training")
 
-    log.info("Scoring it and simpler models on the held-out rows")
+    progress.log.info("Scoring it and simpler models on the held-out rows")
     clock = screening.clock if screening.are_later else None
     each = max(workers // 2, 1)
     jobs: list[Callable[[], Any]] = [
         partial(predict_by_rivals, split, clock, seed, each),
         partial(_examine, untuned, split, each),
     ]
-    by_rivals, (scored, predicted, rises, shuffled) = side_by_side(jobs, workers, "Scoring")
+    by_rivals, (scored, predicted, rises, shuffled) = run_jobs(jobs, workers, "Scoring")
     ladder = rungs(split, by_rivals, predicted)
 
-    log.info("Changing one step of the recipe at a time")
+    progress.log.info("Changing one step of the recipe at a time")
     sample = split.fitting.take(slice(ablation.MOST_ROWS))
     brief = settings_for(sample.labels, settings.network.soap).brief()
     brief = replace(brief, steps=settings.steps, network_share=settings.network_share)
     trials = ablation.ablate(scored, sample, split, brief, seed, workers)
 
-    names = {at: column.name for at, column in enumerate(columns)} | {None: ""}
     otherwise = {
         cause: _score(_split(given, test, other, seed), settings, seed, workers)
-        for cause, other in screening.other_readings([column.name for column in columns]).items()
+        for cause, other in screening.alternatives(columns).items()
     }
-    wild = few_rows(
+    outliers = few_rows(
         held_out.labels, predicted, "absolute", lambda at: naming.row(kept[split.positions[at]])
     )
-    voice = Voice("competition", naming.label, ladder[-1].mae, otherwise, "the test rows")
-    later = [later_rows(names[screening.clock])] if screening.are_later else []
+    findings = [*screening.findings, *filter(None, [outliers])]
+    cautions = cautions_for(findings, naming.label, ladder[-1].mae, otherwise, new_rows="test")
+    if screening.are_later:
+        cautions.insert(0, caution(macro="later_rows", column=name_at(columns, clock)))
 
     return Competition(
         predictions=replace(final, tuning=scored.tuning).predict(screening.repairs(test), workers),
@@ -107,9 +107,9 @@ def solve(
         settings=settings,
         tuning=scored.tuning,
         log_unit=scored.target.log_unit,
-        later_by=names[clock],
-        group=names[screening.group],
-        doubts=(*later, *voice.doubts([*screening.findings, *filter(None, [wild])])),
+        later_by=name_at(columns, clock),
+        group=name_at(columns, screening.group),
+        doubts=tuple(cautions),
     )
 
 
@@ -132,9 +132,8 @@ def _split(given: Examples, test: Sequence[Column], screening: Screening, seed: 
 
 
 def _score(split: Split, settings: Hyperparameters, seed: int, workers: int) -> Estimate:
-    predicted = fit_and_tune(split, settings, seed, workers).predict(
-        split.held_out.columns, workers
-    )
+    model = fit_and_tune(split, settings, seed, workers)
+    predicted = model.predict(split.held_out.columns, workers)
     return mae(split.held_out.labels, predicted, split.clusters)
 
 

@@ -7,13 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.engine.data import Data
-from analysis.errors import Problem
-from analysis.formats import quoted
-from analysis.inputs.kinds import read_column
-from analysis.inputs.numbers import to_numpy
-from analysis.inputs.record import InputRecord
-from analysis.inputs.sheet import Sheet, aligned
+from analysis import Data, Problem, Sheet, formats
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column
 from analysis.methods.screening.screen import AUTO, Wishes
@@ -44,7 +38,6 @@ class Contest:
     naming: Naming
     wishes: Wishes
     test_ids: list[str]  # They are exactly as written.
-    records: tuple[InputRecord, ...]
 
 
 def read_contest(
@@ -69,8 +62,8 @@ def read_contest(
     if train.find("id") in (wishes.group, wishes.time):
         raise Problem("The id only names a row, so it cannot stand under `group` or `time`.")
     columns = [
-        read_column([(train, name), place], data.categories)
-        for name, place in zip(names, aligned(train, test, names), strict=True)
+        data.column([(train, name), place])
+        for name, place in zip(names, train.align(test, names), strict=True)
     ]
     return Contest(
         train=[column.take(usable) for column in columns],
@@ -80,7 +73,6 @@ def read_contest(
         naming=Naming(label, train.row_numbers[usable]),
         wishes=wishes,
         test_ids=test_ids.to_pylist(),
-        records=(train.record, labelled.record, test.record),
     )
 
 
@@ -92,30 +84,33 @@ def features_of(examples: Sheet) -> list[str]:
 
 
 def labels_for(examples: Sheet, labelled: Sheet) -> tuple[str, Floats]:
-    """The label's name, and its value in each of the `examples`, with NaN for a gap."""
+    """The label's name, and its value in each of the `examples`, with NaN if it is missing."""
     ids, label_ids = (_ids(sheet, for_joining=True) for sheet in (examples, labelled))
     others = [name for name in labelled.columns if name != labelled.find("id")]
     if len(others) != 1:
         raise Problem(
             f"{labelled.source.name} must have the columns id and one label, "
-            f"and has {quoted(list(labelled.columns))}."
+            f"and has {formats.quoted(list(labelled.columns))}."
         )
     _refuse_unmatched(examples, ids, labelled, label_ids)
     _refuse_unmatched(labelled, label_ids, examples, ids)
-    return others[0], labelled.numbers(others[0], gaps=True)[to_numpy(pc.index_in(ids, label_ids))]
+    rows = pc.index_in(ids, label_ids).to_numpy()
+    return others[0], labelled.numbers(others[0], gaps=True)[rows]
 
 
 def _ids(sheet: Sheet, for_joining: bool = False) -> pa.ChunkedArray:
     if not (name := sheet.find("id")):
         raise Problem(f"{sheet.source.name} has no column called id. Give it a header with one.")
     ids = sheet.columns[name]
-    if for_joining:  # pandas writes 7 as 7.0 once a column has held a gap
+    if for_joining:  # pandas writes 7 as 7.0 once a column has held a missing value.
         ids = pc.replace_substring_regex(ids, r"^(\d+)\.0$", r"\1")
     if (row := pc.index(ids, "").as_py()) >= 0:
         raise sheet.problem(row, name, "holds no id. Fill it in.")
     counts = pc.value_counts(ids)
     if repeated := counts.field("values").filter(pc.greater(counts.field("counts"), 1)).to_pylist():
-        raise Problem(f"{sheet.source.name} repeats the ids {quoted(repeated)}. Keep one row each.")
+        raise Problem(
+            f"{sheet.source.name} repeats the ids {formats.quoted(repeated)}. Keep one row each."
+        )
     return ids
 
 
@@ -124,6 +119,6 @@ def _refuse_unmatched(
 ) -> None:
     if unmatched := ids.filter(pc.invert(pc.is_in(ids, other_ids))).to_pylist():
         raise Problem(
-            f"{sheet.source.name} has ids that {other.source.name} lacks: {quoted(unmatched)}. "
+            f"{sheet.source.name} has ids that {other.source.name} lacks: {formats.quoted(unmatched)}. "
             "Both files must list the same ids, written the same way."
         )

@@ -1,45 +1,40 @@
 """Makes each student's competition files. All get the same rows, so that scores compare."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.engine.data import Data
-from analysis.engine.part import Sampler
-from analysis.exhibits.tables import to_csv
-from analysis.inputs.sheet import Sheet, aligned, read_sheet
+from analysis import Data, Sheet, progress, to_csv
 from analysis.parts.tabular.competition.files import features_of, labels_for
 from analysis.parts.tabular.competition.names import COMPETITION_FILES, TEST_LABELS
-from analysis.progress import log
 
 HELD_OUT = 0.2  # Without test labels, this share of the labelled rows becomes the test rows.
 
 
-def deal(data: Data, rng: np.random.Generator) -> Sampler:
+def deal(data: Data, rng: np.random.Generator) -> Callable[[np.random.Generator], dict[str, bytes]]:
     """Each student's test rows have their own ids and order, so copied predictions do not fit.
 
     The hidden labels keep one order for all, in which the leaderboard compares them.
     """
-    train, labelled, test = (read_sheet(data.files[name], ["id"]) for name in COMPETITION_FILES)
+    train, labelled, test = (data.sheet(name, ["id"]) for name in COMPETITION_FILES)
     names = features_of(train)
     label, labels = labels_for(train, labelled)
     rows = _lines([(train, name) for name in names], train)
     if TEST_LABELS in data.files:
-        hidden = labels_for(test, read_sheet(data.files[TEST_LABELS], ["id"]))[1]
-        rows = pa.concat_arrays([rows, _lines(aligned(train, test, names), train)])
+        hidden = labels_for(test, data.sheet(TEST_LABELS, ["id"]))[1]
+        rows = pa.concat_arrays([rows, _lines(train.align(test, names), train)])
         is_test = np.arange(len(rows)) >= len(labels)
         labels = np.concatenate([labels, hidden])
     else:
-        log.warning(
+        progress.log.warning(
             f"There is no {TEST_LABELS}, so a secret fifth of the labelled rows is issued as the "
             f"test rows, in place of {test.source.name}."
         )
         is_test = rng.permutation(len(labels)) < HELD_OUT * len(labels)
     known = ~np.isnan(labels)
-    training, testing = (
-        np.flatnonzero(known & ~is_test),
-        np.flatnonzero(known & is_test),
-    )
+    training, testing = np.flatnonzero(known & ~is_test), np.flatnonzero(known & is_test)
     delimiter = _delimiter(train)
     header = delimiter.join(_quoted(pa.array(["id", *names]), delimiter).to_pylist())
     numbers = pa.array(labels).cast(pa.string())

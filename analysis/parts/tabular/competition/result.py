@@ -5,11 +5,12 @@ from enum import StrEnum
 
 import numpy as np
 
+from analysis import Caution
 from analysis.methods.arrays import Bools, Floats
 from analysis.methods.paired import CONFIDENCE, Estimate, Side
 from analysis.methods.regressor.roles import UNUSED, Role
 from analysis.methods.regressor.settings import Hyperparameters, Step, Tuning
-from analysis.parts.tabular.cautions import Doubt, topics
+from analysis.parts.tabular.cautions import topics
 from analysis.parts.tabular.competition.names import PASS_MARK
 
 IN_DOUBT = "in doubt"
@@ -67,12 +68,18 @@ class ColumnReport:
         return self.role not in UNUSED
 
     @property
+    def with_its_twins(self) -> list[str]:
+        return [self.name, *self.twins]
+
+    @property
     def matters(self) -> bool:
         return self.importance is not None and self.importance.side_of(0) is Side.ABOVE
 
 
 @dataclass(frozen=True)
 class Rung:
+    """One model on the ladder, which runs from the simplest model to ours."""
+
     model: Model
     mae: Estimate
     gap: Estimate  # This is its MAE less ours, on the same rows.
@@ -128,7 +135,7 @@ class Competition:
     log_unit: float | None  # This is c in the log target ln(1 + y/c), if there is one.
     later_by: str = ""  # By this column the test rows come later, so the latest rows are held out.
     group: str = ""  # The levels of this column are held out whole.
-    doubts: tuple[Doubt, ...] = ()
+    doubts: tuple[Caution, ...] = ()
     task: str = ""
     pass_mark: float = PASS_MARK
     confidence: float = CONFIDENCE
@@ -136,20 +143,20 @@ class Competition:
     def rung(self, model: Model) -> Rung:
         return next(rung for rung in self.ladder if rung.model is model)
 
-    def trials(self, effect: str) -> tuple[Trial, ...]:
-        return tuple(trial for trial in self.ablation if trial.effect is Effect(effect))
+    def _trials(self, effect: Effect) -> tuple[Trial, ...]:
+        return tuple(trial for trial in self.ablation if trial.effect is effect)
 
     @property
     def helped(self) -> tuple[Trial, ...]:
-        return self.trials(Effect.HELPED)
+        return self._trials(Effect.HELPED)
 
     @property
     def hurt(self) -> tuple[Trial, ...]:
-        return self.trials(Effect.HURT)
+        return self._trials(Effect.HURT)
 
     @property
     def within_noise(self) -> tuple[Trial, ...]:
-        return self.trials(Effect.WITHIN_NOISE)
+        return self._trials(Effect.WITHIN_NOISE)
 
     @property
     def most_helpful(self) -> Trial:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.errors import Problem
+from analysis import Problem
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Examples
 from analysis.methods.splitting import Order, Splitter

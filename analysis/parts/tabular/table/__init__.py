@@ -4,9 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from analysis.engine.outcome import Outcome
-from analysis.engine.part import part
-from analysis.engine.settings import Names, Text
+from analysis import Names, Outcome, Text, part
 from analysis.methods.ridge_options import Convention, Folds, Grid, Repeats
 
 OR_AUTO = BeforeValidator(lambda raw: None if raw == "auto" else raw)
@@ -32,14 +30,22 @@ def table(
     time: Text = "auto",
 ) -> Outcome:
     """Predict the target from the other columns. A setting of None is chosen from the data."""
-    from analysis.inputs.arrow import release_memory
     from analysis.parts.tabular.table.exhibits import outcome
     from analysis.parts.tabular.table.files import read_table
     from analysis.parts.tabular.table.plan import Plan
     from analysis.parts.tabular.table.study import solve
 
     own = read_table(data, target, ignore, keep, group, time)
-    release_memory()
-    is_quick = asked_as == "ridge"
-    plan = Plan(lambdas, folds, repeats, intercept, scale, shuffle, holdout, loss, is_quick)
+    data.release()
+    plan = Plan(
+        lambdas=lambdas,
+        folds=folds,
+        repeats=repeats,
+        intercept=intercept,
+        scale=scale,
+        shuffle=shuffle,
+        holdout=holdout,
+        loss=loss,
+        is_quick=asked_as == "ridge",
+    )
     return outcome(own, solve(own, plan, seed))

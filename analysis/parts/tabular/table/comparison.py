@@ -1,14 +1,14 @@
 """Fits the baselines, ridge and the ensemble to the same folds and training rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from analysis.methods import baselines
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.columns import Examples, Predictor
+from analysis.methods.columns import Examples, Predictor, name_at
 from analysis.methods.losses import possible
 from analysis.methods.screening.clock import find_series
 from analysis.methods.splitting import Order
@@ -30,8 +30,8 @@ class Contest:
     scored: Ints  # These are the training rows that the folds scored, in that order.
     predict: Predictor  # This is the recommended model, fitted to the training rows.
     refit: Fit
-    series: str = ""  # The last known value is that of each level of this column.
-    shares: dict[str, float] = field(default_factory=dict)  # These are the ensemble's weights.
+    series: str  # The last known value is that of each level of this column.
+    shares: dict[str, float]  # These are the ensemble's weights.
 
 
 def compare(rows: Partition, line: Line, clock: int | None, plan: Plan) -> Contest:
@@ -53,19 +53,14 @@ def compare(rows: Partition, line: Line, clock: int | None, plan: Plan) -> Conte
 
     fitted[Model.RIDGE] = _bounded(line, train)
     fits[Model.RIDGE] = lambda examples: _bounded(line.refitted(examples), examples)
-    unseen[Model.RIDGE] = np.hstack(
-        [
-            possible(predicted, train.labels[on])
-            for predicted, (on, _) in zip(line.out_of_fold(folds), folds, strict=True)
-        ]
-    )
+    by_fold = zip(line.out_of_fold(folds), folds, strict=True)
+    unseen[Model.RIDGE] = np.hstack([possible(each, train.labels[on]) for each, (on, _) in by_fold])
     shares = {}
     if not plan.is_quick:
         from analysis.methods.blend import ensemble  # The quick study does without scikit-learn.
 
-        best, unseen[Model.ENSEMBLE] = ensemble.train(
-            train, folds, plan.loss, rows.train.splitter.seed
-        )
+        seed = rows.train.splitter.seed
+        best, unseen[Model.ENSEMBLE] = ensemble.train(train, folds, plan.loss, seed)
         fitted[Model.ENSEMBLE], fits[Model.ENSEMBLE], shares = best, best.refitted, best.shares
 
     def scores(on: Rows, at: Ints | slice, predictions: dict[Model, Floats]) -> dict[Model, Scored]:
@@ -77,8 +72,16 @@ def compare(rows: Partition, line: Line, clock: int | None, plan: Plan) -> Conte
     found = Comparison(
         scores(rows.train, scored, unseen), scores(rows.test, slice(None), tested), len(folds)
     )
-    name = "" if series is None else train.columns[series].name
-    return Contest(rows, line, found, scored, fitted[found.model], fits[found.model], name, shares)
+    return Contest(
+        rows=rows,
+        line=line,
+        comparison=found,
+        scored=scored,
+        predict=fitted[found.model],
+        refit=fits[found.model],
+        series=name_at(train.columns, series),
+        shares=shares,
+    )
 
 
 def _bounded(predict: Predictor, examples: Examples) -> Predictor:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from analysis import progress
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, Kind, Predictor
 from analysis.methods.encoding import Use
@@ -15,7 +16,6 @@ from analysis.methods.screening.association import bundles, correlation, ranks, 
 from analysis.parts.tabular.table.comparison import Contest
 from analysis.parts.tabular.table.result import Driver
 from analysis.parts.tabular.table.scores import Model
-from analysis.progress import tracked
 
 PREDICTIONS = 12_000  # The columns share this many predictions.
 FEWEST_ROWS, EFFECT_ROWS = 200, 100
@@ -41,14 +41,12 @@ def find_drivers(contest: Contest) -> list[Driver]:
     count = max(PREDICTIONS // len(gathered), FEWEST_ROWS)
     test = test.take(np.random.default_rng(0).permutation(len(test))[:count])
     on_test, on_few = _focus(contest, test.examples.columns), _focus(contest, few.columns)
-    size, rises = (
-        BATCH if contest.comparison.model is Model.RIDGE else len(gathered),
-        dict[Bundle, Estimate](),
-    )
-    for start in tracked(range(0, len(gathered), size), "Shuffling the columns"):
-        predict, columns, own = on_test(batch := gathered[start : start + size])
+    size = BATCH if contest.comparison.model is Model.RIDGE else len(gathered)
+    rises = dict[Bundle, Estimate]()
+    for start in progress.tracked(range(0, len(gathered), size), "Shuffling the columns"):
+        predict, columns, local = on_test(batch := gathered[start : start + size])
         shown = Examples(columns, test.examples.labels)
-        measured = importances(predict, shown, own, test.splitter.clusters)
+        measured = importances(predict, shown, local, test.splitter.clusters)
         rises.update(zip(batch, measured.values(), strict=True))
 
     drivers, largest = list[Driver](), max(rise.value for rise in rises.values())
@@ -59,8 +57,10 @@ def find_drivers(contest: Contest) -> list[Driver]:
         is_main = driver.matters and driver.rise.value >= MINOR * largest
         if is_main and effects < MOST_EFFECTS:
             is_flag = encodings[bundle[0]].use in (Use.FLAG, Use.IDENTIFIER)
-            predict, columns, own = on_few([bundle])
-            driver = replace(driver, effect=effect(predict, columns, own[0], EFFECT_ROWS, is_flag))
+            predict, columns, local = on_few([bundle])
+            driver = replace(
+                driver, effect=effect(predict, columns, local[0], EFFECT_ROWS, is_flag)
+            )
             effects += 1
         drivers.append(driver)
     return drivers

@@ -3,12 +3,12 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from analysis.engine.outcome import Outcome
-from analysis.exhibits.tables import Table, Uncertain, to_csv
+from analysis import Outcome, Table, Uncertain, formats, to_csv
 from analysis.methods.encoding import Use
 from analysis.methods.paired import Estimate
 from analysis.methods.ridge.answers import learning_answers, study_answers
-from analysis.parts.ridge.tables import learning_table, path_table
+from analysis.methods.ridge.learning_study import Learning
+from analysis.methods.ridge.study import Study
 from analysis.parts.tabular.panels import MOST_BARS
 from analysis.parts.tabular.table.figures import figures
 from analysis.parts.tabular.table.files import OwnTable, id_cells
@@ -24,8 +24,7 @@ def outcome(own: OwnTable, found: TableStudy) -> Outcome:
         answers={"ridge": _ridge_answers(own.name, found), "table": _answers(found)},
         tables=[*_tables(found), *_ridge_tables(found)],
         figures=figures(found),
-        inputs=own.records,
-        cautions=[doubt.caution for doubt in found.doubts],
+        cautions=found.doubts,
         files=_predictions(own, found),
         title=f"Predicting {own.target} from {own.name}",
     )
@@ -54,6 +53,7 @@ def _answers(found: TableStudy) -> dict[str, Any]:
         return scores(score) | {"gain": comparison.gain, "baseline": baseline} | intervals
 
     comparison, division = found.comparison, found.division
+    chosen = comparison.on_folds[comparison.model]
     return {
         "target": found.target,
         "loss": found.score.loss,
@@ -66,10 +66,7 @@ def _answers(found: TableStudy) -> dict[str, Any]:
         "latest": headline(division.by_time) if division.by_time else None,
         "models": [
             scores(comparison.on_test[model])
-            | {
-                "on_folds": scores(each),
-                "behind": each.behind(comparison.on_folds[comparison.model]),
-            }
+            | {"on_folds": scores(each), "behind": each.behind(chosen)}
             for model, each in comparison.on_folds.items()
         ],
         "weights": found.shares,
@@ -100,13 +97,12 @@ def _cell(estimate: Estimate) -> Uncertain:
 
 def _tables(found: TableStudy) -> list[Table]:
     comparison, score = found.comparison, found.score
-    chosen, error = (
-        comparison.on_folds[comparison.model],
-        "RMSE" if score.loss == "squared" else "MAE",
-    )
+    chosen = comparison.on_folds[comparison.model]
+    error = "RMSE" if score.loss == "squared" else "MAE"
 
     def name(each: Scored) -> str:
-        return each.model.phrase.capitalize() + " (recommended)" * (each.model is score.model)
+        phrase = each.model.phrase.capitalize()
+        return f"{phrase} (recommended)" if each.model is score.model else phrase
 
     measures: list[Any] = [("MAE", "estimate", lambda s: _cell(s.mae))]
     if found.is_yes_or_no:
@@ -154,7 +150,7 @@ def _tables(found: TableStudy) -> list[Table]:
 
 
 def _ridge_tables(found: TableStudy) -> list[Table]:
-    study = found.study
+    study, per_deviation = found.study, "Per standard deviation"
     ridges = {"Ridge, λ by cross-validation": found.choice, "Ridge, least λ tried": study.at(0)}
     return [
         Table(
@@ -181,17 +177,13 @@ def _ridge_tables(found: TableStudy) -> list[Table]:
             "The largest coefficients",
             found.largest,
             ("Feature", "text", lambda c: c.label),
-            (
-                "Per standard deviation",
-                "estimate",
-                lambda c: Uncertain.of(c.per_deviation, c.margin),
-            ),
+            (per_deviation, "estimate", lambda c: Uncertain.of(c.per_deviation, c.margin)),
             ("Per unit", "estimate", lambda c: Uncertain.of(c.per_unit, c.margin_per_unit)),
         ),
         Table(
             "table-coefficients",
             "Coefficients",
-            {"Feature": "text", "Per standard deviation": "rough", "Per unit": "rough"},
+            {"Feature": "text", per_deviation: "rough", "Per unit": "rough"},
             [(c.label, c.per_deviation, c.per_unit) for c in found.coefficients],
             long=True,
         ),
@@ -199,7 +191,7 @@ def _ridge_tables(found: TableStudy) -> list[Table]:
             "table-columns",
             "How each column was used",
             {"Column": "text", "Taken as": "text", "Features": "exact", "Empty cells": "exact"},
-            [(c.name, str(c.use), c.width, c.gaps) for c in found.columns],
+            [(c.name, str(c.use), c.width, c.missing) for c in found.columns],
             long=True,
         ),
         Table.of(
@@ -209,12 +201,27 @@ def _ridge_tables(found: TableStudy) -> list[Table]:
             ("Column", "text", lambda c: c.name),
             ("Taken as", "text", lambda c: c.use),
         ),
-        _rounded(learning_table("table-learning", found.learning, long=True)),
-        _rounded(path_table("table-mse", study)),
+        _learning_table(found.learning),
+        _path_table(study),
     ]
 
 
-def _rounded(table: Table) -> Table:
-    """The course asks for three decimals, which are far too many for an MSE of a million."""
-    styles = {key: "rough" if style == "number" else style for key, style in table.columns.items()}
-    return replace(table, columns=styles)
+def _learning_table(learning: Learning) -> Table:
+    headings = (f"λ = {formats.exact(curve.penalty)}" for curve in learning.curves)
+    return Table(
+        "table-learning",
+        "Mean test MSE by number of training rows",
+        {"Rows": "exact", **dict.fromkeys(headings, "rough")},
+        list(zip(learning.sizes, *(curve.mean for curve in learning.curves), strict=True)),
+        long=True,
+    )
+
+
+def _path_table(study: Study) -> Table:
+    return Table(
+        "table-mse",
+        f"MSE at every λ on {study.name}",
+        {"λ": "exact", "Training MSE": "rough", "Test MSE": "rough", "CV MSE": "rough"},
+        list(zip(study.lambdas, study.train_mse, study.test_mse, study.cv_mse, strict=True)),
+        long=True,
+    )

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis import plots as curves
-from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
+from analysis import Axis, Figure, Panel, Series, plots, source_of
 from analysis.methods.columns import Kind
 from analysis.methods.importance import Effect, effect, importances
 from analysis.methods.regressor.calendar import DAY, DAYS_IN_MEAN_YEAR
@@ -15,7 +14,6 @@ from analysis.parts.tabular.panels import histogram, predicted_against_actual, r
 from analysis.parts.tabular.table.comparison import compare
 from analysis.parts.tabular.table.line import coefficients, fit_line
 from analysis.parts.tabular.table.result import MOST_POINTS, TableStudy
-from analysis.plots import TEST, TRAINING, VALIDATION
 
 BANDS = 10
 SKEWED = 50  # Values that span this ratio are drawn on a log scale.
@@ -73,15 +71,14 @@ def _effect(found: Effect, target: str) -> Panel:
     if column.kind is Kind.TIMESTAMP and x[-1] > 3 * DAYS_IN_MEAN_YEAR:
         x, label = x / DAYS_IN_MEAN_YEAR, f"Years from {found.names[0]}"
     series = Series("mean", x, found.predictions, in_legend=False)
-    return Panel(column.name, Axis(label, log=curves.spans_decades(x, SKEWED)), predicted, [series])
+    return Panel(column.name, Axis(label, log=plots.spans_decades(x, SKEWED)), predicted, [series])
 
 
 def _ridge_figures(found: TableStudy) -> list[Figure]:
-    path = curves.lambda_panel(found.study, [TEST, TRAINING, VALIDATION])
-    marks_cv = [s for s in path.series if s.kind != "mark" or s.ink == VALIDATION]
-    steep = curves.spans_decades(
-        np.array([s.y for s in marks_cv if s.kind == "line"]), curves.STEEP
-    )
+    path = plots.lambda_panel(found.study, [plots.TEST, plots.TRAINING, plots.VALIDATION])
+    marks_cv = [s for s in path.series if s.kind != "mark" or s.ink == plots.VALIDATION]
+    curves = np.array([s.y for s in marks_cv if s.kind == "line"])
+    steep = plots.spans_decades(curves, plots.STEEP)
     path = replace(path, series=marks_cv, y=replace(path.y, log=steep and not path.y.log_above))
     sizes, margins = np.transpose([(c.per_deviation, c.margin) for c in found.largest])
     whiskers = (sizes - margins, sizes + margins) if np.isfinite(margins).all() else None
@@ -95,8 +92,8 @@ def _ridge_figures(found: TableStudy) -> list[Figure]:
     learning = Panel(
         "Learning curves",
         Axis("Training rows, n", log=True),
-        curves.learning_axis(found.learning),
-        curves.learning_series(found.learning),
+        plots.learning_axis(found.learning),
+        plots.learning_series(found.learning),
     )
     scatter = predicted_against_actual(found.actual, found.predicted, "Test rows", found.target)
     return [

@@ -26,7 +26,7 @@ STILL_FALLING = 0.999  # The error must fall this far over a decade, or rounding
 SIZES = 12
 CURVE_WORK = 4e9  # This many multiplications bound the default number of repeats.
 ROW_OVERHEAD = 100  # Gathering a cell costs about as much as this many multiplications.
-ENOUGH_ROWS, ENOUGH_PER_FEATURE = 20_000, 100  # Past both, a line has little left to learn.
+ENOUGH_ROWS, ENOUGH_PER_FEATURE = 20_000, 100  # Past both, ridge has little left to learn.
 COEFFICIENTS_SHOWN = 12
 
 
@@ -40,8 +40,10 @@ class Coefficient:
 
     @property
     def label(self) -> str:
+        if self.column.use == Use.FLAG:
+            return f"{self.column.name}: (filled)"
         if self.column.use != Use.CATEGORY:
-            return self.column.name + ": (filled)" * (self.column.use == Use.FLAG)
+            return self.column.name
         level = "(rare levels)" if self.level is None else self.level or "(empty)"
         return f"{self.column.name}: {level}"
 
@@ -74,8 +76,8 @@ class Line:
     def share_of(self, positions: Sequence[int]) -> Predictor:
         """What the columns at these positions add to a prediction. It is given only those."""
         encodings = [self.encodings[at] for at in positions]
-        own = np.concatenate([np.arange(*self._edges[at : at + 2]) for at in positions])
-        weights, means = self._weights[own], self.means[own] * self.scales[own]
+        features = np.concatenate([np.arange(*self._edges[at : at + 2]) for at in positions])
+        weights, means = self._weights[features], self.means[features] * self.scales[features]
         return lambda columns: weighted_sum(columns, encodings, weights, means)
 
     @cached_property
@@ -113,7 +115,13 @@ def fit_line(name: str, rows: Partition, encodings: Sequence[Encoded], plan: Pla
         found, folds = _validated(data, method, splitter)
         as_set = replace(method, folds=folds, recipe=replace(method.recipe, scale=plan.scale))
         return Line(
-            encodings, divisors, means / divisors, deviations / divisors, data, as_set, found
+            encodings=encodings,
+            scales=divisors,
+            means=means / divisors,
+            deviations=deviations / divisors,
+            data=data,
+            method=as_set,
+            study=found,
         )
 
     if plan.lambdas:
@@ -131,12 +139,11 @@ def fit_line(name: str, rows: Partition, encodings: Sequence[Encoded], plan: Pla
 
 
 def _validated(data: Dataset, method: Method, splitter: Splitter) -> tuple[Study, int]:
-    """The study and its number of folds. The quick solver deals only the plainest folds."""
+    """The study and its number of folds. The quick solver makes only the plainest folds."""
     if splitter.order is not Order.LATEST and splitter.units == len(data.y):
         return study(data, method), method.folds
-    scores = score_folds(
-        data.X, data.y, method.lambdas, splitter.folds(method.folds), method.recipe
-    )
+    folds = splitter.folds(method.folds)
+    scores = score_folds(data.X, data.y, method.lambdas, folds, method.recipe)
     found = study(data, replace(method, folds=2))
     return replace(found, cv_mse=without_rounding(np.mean(scores, axis=0), data.y)), len(scores)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.errors import Problem
+from analysis import Problem
 from analysis.methods.arrays import Ints
 from analysis.methods.columns import Examples
 from analysis.methods.screening import ties
@@ -92,5 +92,6 @@ def _with_test_file(own: OwnTable, train: Rows, screening: Screening) -> Partiti
     if is_copy.mean() < MANY_COPIES:
         return Partition(train, test, both)
     if is_copy.all():
-        return Partition(train, test, both, len(test))
-    return Partition(train, test.take(np.flatnonzero(~is_copy)), both, int(is_copy.sum()), True)
+        return Partition(train, test, both, copied=len(test))
+    fresh = test.take(np.flatnonzero(~is_copy))
+    return Partition(train, fresh, both, copied=int(is_copy.sum()), are_copies_left_out=True)

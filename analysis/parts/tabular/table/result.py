@@ -5,16 +5,17 @@ from enum import StrEnum
 
 import numpy as np
 
+from analysis import Caution
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.encoding import Encoded
 from analysis.methods.importance import Effect
 from analysis.methods.intervals import COVERAGE
 from analysis.methods.paired import CONFIDENCE, Estimate, Side
 from analysis.methods.ridge.learning_study import BAND, Curve, Learning
-from analysis.methods.ridge.study import FAR, WORTHWHILE, Choice, Method, Study
+from analysis.methods.ridge.study import WORTHWHILE, Choice, Method, Study
 from analysis.methods.screening.findings import Finding
 from analysis.methods.splitting import Order
-from analysis.parts.tabular.cautions import Doubt, topics
+from analysis.parts.tabular.cautions import topics
 from analysis.parts.tabular.table.line import COEFFICIENTS_SHOWN, Coefficient
 from analysis.parts.tabular.table.scores import Comparison, Scored
 
@@ -94,7 +95,7 @@ class TableStudy:
     drivers: list[Driver]  # The most important comes first.
     coverage: Coverage
     forecast: Forecast | None
-    doubts: list[Doubt]
+    doubts: list[Caution]
     likely_group: Finding | None
     collinear: list[Finding]
     # The rest is about the ridge model alone.
@@ -104,11 +105,10 @@ class TableStudy:
     coefficients: list[Coefficient]  # The largest comes first.
     actual: Floats  # These are the labels of the test rows, or of a sample of them.
     predicted: Floats
-    gain_is_clear: bool  # The interval of the paired squared errors excludes 0.
     negative_share: float  # It predicts below 0 for this share of rows, though no label is.
     learning: Learning
 
-    band, far, worthwhile, confidence = BAND, FAR, WORTHWHILE, CONFIDENCE
+    band, confidence = BAND, CONFIDENCE
 
     @property
     def score(self) -> Scored:
@@ -128,7 +128,8 @@ class TableStudy:
 
     @property
     def topics_of_score(self) -> list[str]:
-        return topics(doubt for doubt in self.doubts if doubt.is_about_score)
+        """Collinearity harms the coefficients, but not the score."""
+        return topics(each for each in self.doubts if each.macro != "collinear")
 
     @property
     def main_drivers(self) -> list[Driver]:
@@ -175,7 +176,11 @@ class TableStudy:
 
     @property
     def with_gaps(self) -> list[Encoded]:
-        return [c for c in (*self.used_as("number"), *self.used_as("date")) if c.gaps]
+        return [c for c in (*self.used_as("number"), *self.used_as("date")) if c.missing]
+
+    @property
+    def with_pooled_levels(self) -> list[Encoded]:
+        return [column for column in self.columns if column.pooled]
 
     def used_as(self, use: str) -> list[Encoded]:
         return [column for column in self.columns if column.use == use]

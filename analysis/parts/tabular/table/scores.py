@@ -30,8 +30,8 @@ class Model(StrEnum):
     @property
     def phrase(self) -> str:
         """What a sentence calls it."""
-        own = {Model.RIDGE: "ridge regression", Model.LAST_VALUE: "the last known value"}
-        return own.get(self, f"the {self}")
+        phrases = {Model.RIDGE: "ridge regression", Model.LAST_VALUE: "the last known value"}
+        return phrases.get(self, f"the {self}")
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,9 @@ class Scored:
     def gain_on(self, other: "Scored") -> float:
         """The share of the other's loss that it removes."""
         ours, theirs = self.losses.mean(), other.losses.mean()
-        return 0.0 if ours == theirs else float(1 - ours / theirs) if theirs else -np.inf
+        if ours == theirs:
+            return 0.0
+        return float(1 - ours / theirs) if theirs else -np.inf
 
 
 @dataclass(frozen=True)
@@ -121,9 +123,9 @@ class Comparison:
         simple = [each for each in self.on_folds.values() if each.model.is_baseline]
 
         def is_enough(each: Scored) -> bool:
-            gap = each.behind(best)
-            chance = gap.margin / 2 if each is simple[-1] and gap.margin < np.inf else 0
-            return gap.value <= max(WORTHWHILE * best.error.value, chance)
+            excess = each.behind(best)
+            chance = excess.margin / 2 if each is simple[-1] and excess.margin < np.inf else 0
+            return excess.value <= max(WORTHWHILE * best.error.value, chance)
 
         models = [each for each in self.on_folds.values() if not each.model.is_baseline]
         in_turn = [*sorted(simple, key=lambda each: each.losses.mean()), *models]

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from analysis import progress
 from analysis.methods import encoding
-from analysis.methods.arrays import one_blas_thread
+from analysis.methods.arrays import filled, one_blas_thread
+from analysis.methods.columns import name_at
 from analysis.methods.encoding import Encoded, Use
 from analysis.methods.intervals import Intervals
 from analysis.methods.losses import is_yes_or_no
@@ -16,7 +18,7 @@ from analysis.methods.screening.collinear import find_collinear
 from analysis.methods.screening.findings import Cause
 from analysis.methods.screening.screen import Screening, screen
 from analysis.methods.splitting import Order
-from analysis.parts.tabular.table import cautions
+from analysis.parts.tabular.table.cautions import find_cautions
 from analysis.parts.tabular.table.comparison import Contest, compare
 from analysis.parts.tabular.table.drivers import find_drivers
 from analysis.parts.tabular.table.files import OwnTable, nothing_to_use
@@ -31,7 +33,6 @@ from analysis.parts.tabular.table.result import (
     TableStudy,
 )
 from analysis.parts.tabular.table.scores import Comparison
-from analysis.progress import log
 
 FEWEST_LATEST = 30  # With fewer rows than this, the latest few cannot show a difference.
 NOTABLY = 1.15  # The latest rows lead only if their error is this many times that of random ones.
@@ -41,39 +42,37 @@ LOST = 0.15  # They also lead if they lose this much of the gain over the mean.
 @one_blas_thread()
 def solve(own: OwnTable, plan: Plan, seed: int) -> TableStudy:
     """Choose a model on folds of the training rows, and score it on rows that it has not seen."""
-    log.info(f"Fitting {len(own.train.examples):,} rows")
-    if is_yes_or_no(own.train.examples.labels[~np.isnan(own.train.examples.labels)]):
+    examples = own.train.examples
+    progress.log.info(f"Fitting {len(examples):,} rows")
+    if is_yes_or_no(filled(examples.labels)):
         plan = replace(plan, loss="squared")  # Absolute loss would give no probabilities.
-    new, tested = own.new.columns if own.new else (), own.test.examples if own.test else None
-    screening = screen(own.train.examples, own.wishes, new, tested)
-    contest, by_time, at_random = _contest(own, screening, plan, seed), None, None
-    if not contest:
+    new = own.new.columns if own.new else ()
+    screening = screen(examples, own.wishes, new, own.test.examples if own.test else None)
+    if not (contest := _fit_models(own, screening, plan, seed)):
         raise nothing_to_use(own.name, own.target)
-    reading = screening
+
+    leading, by_time, at_random = screening, None, None
     if _could_look_ahead(own, screening, contest):
-        log.info("Scoring on the latest rows too")
-        latest = _contest(own, replace(screening, are_later=True), plan, seed)
+        progress.log.info("Scoring on the latest rows too")
+        in_time = replace(screening, are_later=True)
+        latest = _fit_models(own, in_time, plan, seed)
         if latest and _is_worse(latest.comparison, contest.comparison):
-            reading = replace(screening, are_later=True)
-            contest, at_random = latest, contest.comparison
+            leading, contest, at_random = in_time, latest, contest.comparison
         elif latest:
             by_time = latest.comparison
 
     otherwise = {}
-    for cause, other in reading.other_readings(
-        [c.name for c in own.train.examples.columns]
-    ).items():
-        log.info(f"Scoring the other way too, because of a finding: {cause}")
-        rival = _contest(own, other, plan, seed)
-        otherwise[cause] = rival.comparison.score.mae if rival else contest.comparison.baseline.mae
+    for cause, other in leading.alternatives(examples.columns).items():
+        progress.log.info(f"Scoring the other way too, because of a finding: {cause}")
+        refit = _fit_models(own, other, plan, seed)
+        otherwise[cause] = refit.comparison.score.mae if refit else contest.comparison.baseline.mae
     found = _described(own, screening, contest, by_time, plan, seed)
-    return replace(
-        found, doubts=cautions.doubts(own, screening, contest, found, otherwise, at_random)
-    )
+    cautions = find_cautions(own, screening, contest, found, otherwise, at_random)
+    return replace(found, doubts=list(cautions))
 
 
-def _contest(own: OwnTable, screening: Screening, plan: Plan, seed: int) -> Contest | None:
-    """The comparison under one reading of the table, or None if that leaves no column to use."""
+def _fit_models(own: OwnTable, screening: Screening, plan: Plan, seed: int) -> Contest | None:
+    """The models under one screening of the table, or None if that leaves no column to use."""
     rows = divide(own, screening, plan, seed)
     encodings = encoding.plan(rows.train.examples.columns, own.wishes.keep)
     if not any(each.width for each in encodings):
@@ -108,34 +107,26 @@ def _described(
     plan: Plan,
     seed: int,
 ) -> TableStudy:
-    line, comparison, train, test = (
-        contest.line,
-        contest.comparison,
-        contest.rows.train,
-        contest.rows.test,
-    )
+    line, train, test = contest.line, contest.rows.train, contest.rows.test
     labels, actual = train.examples.labels, test.examples.labels
     by_ridge = line(test.examples.columns)
-    saved = (actual - labels.mean()) ** 2 - (actual - by_ridge) ** 2
     shown = np.random.default_rng(seed).permutation(len(actual))[:MOST_POINTS]
-    names = {at: column.name for at, column in enumerate(train.examples.columns)} | {None: ""}
     coverage, forecast = _predicted(own, screening, contest)
-    is_binary = is_yes_or_no(contest.rows.everything.labels)
     groups = (each for each in screening.findings if each.cause is Cause.GROUP)
     return TableStudy(
         target=own.target,
-        is_yes_or_no=is_binary,
+        is_yes_or_no=is_yes_or_no(contest.rows.everything.labels),
         is_skewed=suits_a_log(labels),
         held_out=not own.test,
         division=Division(
             order=contest.rows.order,
-            clock=names[screening.clock],
+            clock=name_at(train.examples.columns, screening.clock),
             series=contest.series,
-            group=names[screening.group],
-            copies=len(labels) - int(ties.copies(train.examples).max()) - 1,
+            group=name_at(train.examples.columns, screening.group),
+            copies=ties.count_copies(train.examples),
             by_time=by_time,
         ),
-        comparison=comparison,
+        comparison=contest.comparison,
         shares=contest.shares,
         test_numbers=test.numbers,
         drivers=find_drivers(contest),
@@ -150,7 +141,6 @@ def _described(
         coefficients=coefficients(line, train.splitter.clusters),
         actual=actual[shown],
         predicted=by_ridge[shown],
-        gain_is_clear=mean_of(saved, test.splitter.clusters).low > 0,
         negative_share=float(np.mean(by_ridge < 0)) if labels.min() > 0 else 0.0,
         learning=learning_curves(line, plan.repeats, seed),
     )
@@ -175,6 +165,8 @@ def _predicted(
     if coverage.is_short:
         intervals = intervals.widened(score.actual, score.predicted)
     everything = contest.rows.everything
-    log.info(f"Refitting to all {len(everything):,} rows, to predict those of {own.new.name}")
+    progress.log.info(
+        f"Refitting to all {len(everything):,} rows, to predict those of {own.new.name}"
+    )
     predicted = contest.refit(everything)(screening.repairs(own.new.columns))
     return coverage, Forecast(own.new.name, len(everything), predicted, *intervals(predicted))
