@@ -15,19 +15,20 @@ from threadpoolctl import threadpool_info
 from analysis import progress
 from analysis.methods.columns import Column, Kind
 from analysis.methods.paired import Estimate, Side, difference, mae
-from analysis.methods.regressor import calendar, ensemble, soap, trees
-from analysis.methods.regressor.adamw import AdamW
-from analysis.methods.regressor.cooccurrence import learn_places
-from analysis.methods.regressor.ensemble import fit, fit_each, tune
-from analysis.methods.regressor.features import Encoder, Features
-from analysis.methods.regressor.groups import learn_groupings
-from analysis.methods.regressor.levels import Levels, common_levels
-from analysis.methods.regressor.network import Network
-from analysis.methods.regressor.roles import Role, infer_roles
-from analysis.methods.regressor.scaling import Inputs, Scale, Scaler
-from analysis.methods.regressor.settings import LARGE, GroupSettings, Step, settings_for
-from analysis.methods.regressor.target import Target
-from analysis.methods.regressor.trees import Trees
+from analysis.methods import calendar
+from analysis.methods.trees_and_networks import ensemble, soap, trees
+from analysis.methods.trees_and_networks.optimisers import AdamW
+from analysis.methods.trees_and_networks.cooccurrence import learn_places
+from analysis.methods.trees_and_networks.ensemble import fit, fit_each, tune
+from analysis.methods.trees_and_networks.features import Encoder, Features
+from analysis.methods.trees_and_networks.target_encoding import learn_groupings
+from analysis.methods.levels import Levels, common_levels
+from analysis.methods.trees_and_networks.network import Network
+from analysis.methods.trees_and_networks.roles import Role, infer_roles
+from analysis.methods.trees_and_networks.scaling import Inputs, Scale, Scaler
+from analysis.methods.trees_and_networks.settings import LARGE, GroupSettings, Step, settings_for
+from analysis.methods.target import Target
+from analysis.methods.trees_and_networks.trees import Trees
 from analysis.methods.threads import run_jobs
 from tests.regressor_tables import DAY, NEW_YEAR_2021, journeys, number, steps, text
 

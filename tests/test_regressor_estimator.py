@@ -12,8 +12,8 @@ from sklearn.exceptions import NotFittedError
 
 from analysis import TableRegressor, progress
 from analysis.engine.imports import code_behind
-from analysis.methods.blend import kernel
-from analysis.methods.blend.weights import weigh
+from analysis.methods.stacking import gaussian_process
+from analysis.methods.stacking.weights import weigh
 
 
 @pytest.fixture
@@ -85,18 +85,18 @@ def test_the_kernels_slopes_match_finite_differences(rng):
     logs = rng.normal(-1, 0.5, 8)
 
     def likelihood(logs):
-        scales = kernel.Covariance.of(logs, block)
+        scales = gaussian_process.Covariance.of(logs, block)
         return stats.multivariate_normal.logpdf(y, cov=scales(X, X) + scales.noise * np.eye(25))
 
     slopes = [(likelihood(logs + h) - likelihood(logs - h)) / 2e-5 for h in np.eye(8) * 1e-5]
-    np.testing.assert_allclose(kernel.likelihood_slopes(logs, X, y, block), slopes, atol=1e-5)
+    np.testing.assert_allclose(gaussian_process.likelihood_slopes(logs, X, y, block), slopes, atol=1e-5)
 
 
 def test_the_kernel_ignores_noise_columns_even_when_its_rows_are_halved(rng, monkeypatch):
-    monkeypatch.setattr(kernel, "MOST_ROWS", 60)
+    monkeypatch.setattr(gaussian_process, "MOST_ROWS", 60)
     blocks = list(rng.uniform(-2, 2, (6, 300, 1)))
     y = np.sin(2 * blocks[3][:, 0])
-    model = kernel.Kernel([block[:200] for block in blocks], y[:200], seed=0)
+    model = gaussian_process.Kernel([block[:200] for block in blocks], y[:200], seed=0)
     assert np.abs(model([block[200:] for block in blocks]) - y[200:]).mean() < 0.02
 
 

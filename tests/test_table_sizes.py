@@ -19,7 +19,7 @@ from analysis.methods.linear import Linear
 from analysis.methods.screening import association
 from analysis.methods.screening.screen import screen
 from analysis.parts.tabular.table import drivers, study
-from analysis.parts.tabular.table.files import Labelled, OwnTable
+from analysis.parts.tabular.table.inputs import Labelled, OwnTable
 from analysis.parts.tabular.table.plan import Plan
 from tests.test_reader import matrix, sheet
 from tests.test_table import save

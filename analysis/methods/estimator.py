@@ -9,14 +9,14 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from analysis.methods.arrays import Floats
-from analysis.methods.blend.ensemble import train
+from analysis.methods.stacking.ensemble import train
 from analysis.methods.columns import Examples, take
 from analysis.methods.frames import columns_of
 from analysis.methods.intervals import Intervals
 from analysis.methods.losses import Loss
 from analysis.methods.screening.findings import Cause
 from analysis.methods.screening.screen import Wishes, screen
-from analysis.methods.screening.ties import joined
+from analysis.methods.screening.groups import joined
 
 # A caller who passes a column means it to be used, so only a clear finding changes one.
 WARNED = (Cause.GAP_CODE, Cause.LABEL_GAP_CODE, Cause.LEAK, Cause.COUNTER)

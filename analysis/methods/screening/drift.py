@@ -7,7 +7,7 @@ from analysis.methods.columns import Column, Kind
 from analysis.methods.identifiers import is_mostly_distinct
 from analysis.methods.screening.association import CHANCE
 from analysis.methods.screening.findings import Cause, Finding
-from analysis.methods.screening.ties import could_be_a_group
+from analysis.methods.screening.groups import could_be_a_group
 
 NOTABLE = 0.1  # A smaller share of unusual rows changes a score too little to mention.
 MOST = 0.9

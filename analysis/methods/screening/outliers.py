@@ -6,8 +6,8 @@ import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.losses import Loss, losses
-from analysis.methods.regressor.settings import suits_a_log
-from analysis.methods.regressor.target import Target
+from analysis.methods.trees_and_networks.settings import suits_a_log
+from analysis.methods.target import Target
 from analysis.methods.screening.findings import Cause, Finding
 
 # A share of the rows, but at most so many of them, must make this share of the error.

@@ -8,9 +8,9 @@ import numpy as np
 from analysis.methods.arrays import Floats, filled
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.identifiers import is_mostly_distinct, is_optional, is_whole, numbers_the_rows
-from analysis.methods.screening import ties
+from analysis.methods.screening.groups import copies, count_copies, find_group, joined
 from analysis.methods.screening.association import correlation, explained_by_levels, ranks, sample
-from analysis.methods.screening.clock import come_later, find_clock
+from analysis.methods.screening.times import come_later, find_clock
 from analysis.methods.screening.codes import find_codes
 from analysis.methods.screening.drift import drift
 from analysis.methods.screening.findings import SUSPICIONS, Cause, Finding
@@ -80,9 +80,9 @@ class Screening:
     def splitter(self, examples: Examples, seed: int) -> Splitter:
         """How to split the labelled rows of the unrepaired `examples`."""
         known, rows = self.repairs.labelled(examples)
-        tied = ties.copies(known)
+        tied = copies(known)
         if self.group is not None:
-            tied = ties.joined(tied, examples.columns[self.group].values[rows])
+            tied = joined(tied, examples.columns[self.group].values[rows])
         times = None if self.clock is None else examples.columns[self.clock].values[rows]
         return Splitter(tied, Order.LATEST if self.are_later else Order.RANDOM, times, seed)
 
@@ -121,7 +121,7 @@ def screen(
     findings = list(_optional_texts([known.columns[at] for at in free], known.labels))
     if screening.group is None and not (new or tested):  # Such rows would show if groups recur.
         findings += filter(
-            None, [ties.find_group([repaired.columns[at] for at in free], known.labels)]
+            None, [find_group([repaired.columns[at] for at in free], known.labels)]
         )
     return screening.noting([*findings, *_many_copies(repaired)])
 
@@ -243,5 +243,5 @@ def _optional_texts(columns: Sequence[Column], labels: Floats) -> Iterator[Findi
 
 
 def _many_copies(known: Examples) -> Iterator[Finding]:
-    if (repeats := ties.count_copies(known)) >= MANY_COPIES * len(known):
+    if (repeats := count_copies(known)) >= MANY_COPIES * len(known):
         yield Finding(Cause.COPIES, "", repeats / len(known), repeats)

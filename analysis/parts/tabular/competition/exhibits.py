@@ -21,7 +21,7 @@ from analysis import (
 )
 from analysis.methods.importance import importances
 from analysis.methods.paired import Estimate
-from analysis.methods.regressor.settings import Step
+from analysis.methods.trees_and_networks.settings import Step
 from analysis.parts.tabular.competition.experiments import solve
 from analysis.parts.tabular.competition.files import Contest
 from analysis.parts.tabular.competition.result import ColumnReport, Competition

@@ -12,9 +12,9 @@ from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, name_at
 from analysis.methods.importance import Bundle, importances
 from analysis.methods.paired import Estimate, mae
-from analysis.methods.regressor.ensemble import Regressor, fit_each, tune
-from analysis.methods.regressor.roles import Reading, Role
-from analysis.methods.regressor.settings import Hyperparameters, settings_for
+from analysis.methods.trees_and_networks.ensemble import Regressor, fit_each, tune
+from analysis.methods.trees_and_networks.roles import Reading, Role
+from analysis.methods.trees_and_networks.settings import Hyperparameters, settings_for
 from analysis.methods.screening.association import bundles
 from analysis.methods.screening.findings import Cause
 from analysis.methods.screening.outliers import few_rows

@@ -12,9 +12,9 @@ from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.linear import Linear
 from analysis.methods.paired import difference, mae
-from analysis.methods.regressor import calendar
-from analysis.methods.regressor.roles import content_order, infer_roles
-from analysis.methods.screening.clock import find_series
+from analysis.methods import calendar
+from analysis.methods.trees_and_networks.roles import content_order, infer_roles
+from analysis.methods.screening.times import find_series
 from analysis.methods.threads import run_jobs
 from analysis.parts.tabular.competition.result import Model, Rung
 from analysis.parts.tabular.competition.split import Split

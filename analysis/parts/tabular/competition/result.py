@@ -8,8 +8,8 @@ import numpy as np
 from analysis import Caution
 from analysis.methods.arrays import Bools, Floats
 from analysis.methods.paired import CONFIDENCE, Estimate, Side
-from analysis.methods.regressor.roles import UNUSED, Role
-from analysis.methods.regressor.settings import Hyperparameters, Step, Tuning
+from analysis.methods.trees_and_networks.roles import UNUSED, Role
+from analysis.methods.trees_and_networks.settings import Hyperparameters, Step, Tuning
 from analysis.parts.tabular.cautions import topics
 from analysis.parts.tabular.competition.names import PASS_MARK
 

@@ -14,7 +14,7 @@ from analysis.methods.screening.screen import Screening
 from analysis.methods.splitting import Order
 from analysis.parts.tabular.cautions import cautions_for
 from analysis.parts.tabular.table.comparison import Contest
-from analysis.parts.tabular.table.files import OwnTable
+from analysis.parts.tabular.table.inputs import OwnTable
 from analysis.parts.tabular.table.result import TableStudy
 from analysis.parts.tabular.table.scores import Comparison, Model
 

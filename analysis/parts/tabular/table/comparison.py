@@ -10,9 +10,9 @@ from analysis.methods import baselines
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Examples, Predictor, name_at
 from analysis.methods.losses import possible
-from analysis.methods.screening.clock import find_series
+from analysis.methods.screening.times import find_series
 from analysis.methods.splitting import Order
-from analysis.parts.tabular.table.line import Line
+from analysis.parts.tabular.table.ridge_model import Line
 from analysis.parts.tabular.table.partition import Partition, Rows
 from analysis.parts.tabular.table.plan import Plan
 from analysis.parts.tabular.table.scores import Comparison, Model, Scored
@@ -57,7 +57,7 @@ def compare(rows: Partition, line: Line, clock: int | None, plan: Plan) -> Conte
     unseen[Model.RIDGE] = np.hstack([possible(each, train.labels[on]) for each, (on, _) in by_fold])
     shares = {}
     if not plan.is_quick:
-        from analysis.methods.blend import ensemble  # The quick study does without scikit-learn.
+        from analysis.methods.stacking import ensemble  # The quick study does without scikit-learn.
 
         seed = rows.train.splitter.seed
         best, unseen[Model.ENSEMBLE] = ensemble.train(train, folds, plan.loss, seed)

@@ -11,7 +11,7 @@ from analysis.methods.ridge.learning_study import Learning
 from analysis.methods.ridge.study import Study
 from analysis.parts.tabular.panels import MOST_BARS
 from analysis.parts.tabular.table.figures import figures
-from analysis.parts.tabular.table.files import OwnTable, id_cells
+from analysis.parts.tabular.table.inputs import OwnTable, id_cells
 from analysis.parts.tabular.table.result import TableStudy
 from analysis.parts.tabular.table.scores import Comparison, Scored
 

@@ -7,11 +7,11 @@ import numpy as np
 from analysis import Problem
 from analysis.methods.arrays import Ints
 from analysis.methods.columns import Examples
-from analysis.methods.screening import ties
-from analysis.methods.screening.clock import come_later
+from analysis.methods.screening.groups import copies, count_copies, find_group, joined
+from analysis.methods.screening.times import come_later
 from analysis.methods.screening.screen import MANY_COPIES, Screening
 from analysis.methods.splitting import Order, Splitter
-from analysis.parts.tabular.table.files import OwnTable
+from analysis.parts.tabular.table.inputs import OwnTable
 from analysis.parts.tabular.table.plan import Plan
 
 FEWEST_UNITS = 5
@@ -87,7 +87,7 @@ def _with_test_file(own: OwnTable, train: Rows, screening: Screening) -> Partiti
         splitter = replace(splitter, order=Order.LATEST)
     test = Rows(examples, own.test.row_numbers[kept], splitter)
     both = train.examples.followed_by(examples)
-    tied = ties.copies(both)
+    tied = copies(both)
     is_copy = np.isin(tied[len(train) :], tied[: len(train)])
     if is_copy.mean() < MANY_COPIES:
         return Partition(train, test, both)

@@ -16,7 +16,7 @@ from analysis.methods.ridge.study import WORTHWHILE, Choice, Method, Study
 from analysis.methods.screening.findings import Finding
 from analysis.methods.splitting import Order
 from analysis.parts.tabular.cautions import topics
-from analysis.parts.tabular.table.line import COEFFICIENTS_SHOWN, Coefficient
+from analysis.parts.tabular.table.ridge_model import COEFFICIENTS_SHOWN, Coefficient
 from analysis.parts.tabular.table.scores import Comparison, Scored
 
 SUSPICIOUS = 0.9999  # At this gain, the columns together may be giving the target away.

@@ -12,8 +12,8 @@ from analysis.methods.encoding import Encoded, Use
 from analysis.methods.intervals import Intervals
 from analysis.methods.losses import is_yes_or_no
 from analysis.methods.paired import mae, mean_of
-from analysis.methods.regressor.settings import suits_a_log
-from analysis.methods.screening import ties
+from analysis.methods.trees_and_networks.settings import suits_a_log
+from analysis.methods.screening.groups import copies, count_copies, find_group, joined
 from analysis.methods.screening.collinear import find_collinear
 from analysis.methods.screening.findings import Cause
 from analysis.methods.screening.screen import Screening, screen
@@ -21,8 +21,8 @@ from analysis.methods.splitting import Order
 from analysis.parts.tabular.table.cautions import find_cautions
 from analysis.parts.tabular.table.comparison import Contest, compare
 from analysis.parts.tabular.table.drivers import find_drivers
-from analysis.parts.tabular.table.files import OwnTable, nothing_to_use
-from analysis.parts.tabular.table.line import coefficients, fit_line, learning_curves
+from analysis.parts.tabular.table.inputs import OwnTable, nothing_to_use
+from analysis.parts.tabular.table.ridge_model import coefficients, fit_line, learning_curves
 from analysis.parts.tabular.table.partition import divide
 from analysis.parts.tabular.table.plan import Plan
 from analysis.parts.tabular.table.result import (
@@ -123,7 +123,7 @@ def _described(
             clock=name_at(train.examples.columns, screening.clock),
             series=contest.series,
             group=name_at(train.examples.columns, screening.group),
-            copies=ties.count_copies(train.examples),
+            copies=count_copies(train.examples),
             by_time=by_time,
         ),
         comparison=contest.comparison,

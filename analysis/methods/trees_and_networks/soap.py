@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from analysis.methods.regressor.adamw import AdamW
-from analysis.methods.regressor.scaling import Singles
+from analysis.methods.trees_and_networks.optimisers import AdamW
+from analysis.methods.trees_and_networks.scaling import Singles
 
 MEMORY = 0.9  # This is the share of the gradients' running products that a new look keeps.
 LOOK_EVERY, TURN_EVERY = 4, 64  # These are steps. Early on, each happens at every power of two.

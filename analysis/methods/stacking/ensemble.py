@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.methods.arrays import Floats, one_blas_thread
-from analysis.methods.blend.members import KINDS, Members
-from analysis.methods.blend.weights import weigh
+from analysis.methods.stacking.members import KINDS, Members
+from analysis.methods.stacking.weights import weigh
 from analysis.methods.columns import Column, Examples
 from analysis.methods.losses import Loss, possible
 from analysis.methods.splitting import Fold

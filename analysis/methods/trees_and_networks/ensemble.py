@@ -11,12 +11,12 @@ import numpy as np
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples
 from analysis.methods.paired import Side, difference
-from analysis.methods.regressor.features import Encoder, Features
-from analysis.methods.regressor.network import Network
-from analysis.methods.regressor.scaling import Inputs, Scaler
-from analysis.methods.regressor.settings import Hyperparameters, Step, Tuning
-from analysis.methods.regressor.target import Target
-from analysis.methods.regressor.trees import Trees
+from analysis.methods.trees_and_networks.features import Encoder, Features
+from analysis.methods.trees_and_networks.network import Network
+from analysis.methods.trees_and_networks.scaling import Inputs, Scaler
+from analysis.methods.trees_and_networks.settings import Hyperparameters, Step, Tuning
+from analysis.methods.target import Target
+from analysis.methods.trees_and_networks.trees import Trees
 from analysis.methods.threads import run_jobs
 
 BLOCK = 10_000  # This many rows are predicted at once.

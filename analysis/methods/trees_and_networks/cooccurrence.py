@@ -12,7 +12,7 @@ from heapq import nlargest
 import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.regressor.levels import Levels, common_levels
+from analysis.methods.levels import Levels, common_levels
 
 FEWEST_LEVELS = 32  # A tree easily tells fewer levels apart.
 MOST_LEVELS = 400  # Rarer levels share one place, which bounds the size of the SVD.

@@ -10,9 +10,9 @@ import numpy as np
 
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column
-from analysis.methods.regressor import calendar
-from analysis.methods.regressor.roles import Role
-from analysis.methods.regressor.settings import Step
+from analysis.methods import calendar
+from analysis.methods.trees_and_networks.roles import Role
+from analysis.methods.trees_and_networks.settings import Step
 
 COMMON_WORDS = 32
 HARMONICS = 3  # The day is drawn with this many waves, which is enough for two rush hours.

@@ -3,9 +3,9 @@
 import numpy as np
 
 from analysis.methods.arrays import Floats
-from analysis.methods.regressor.features import Features
-from analysis.methods.regressor.levels import common_levels
-from analysis.methods.regressor.scaling import Scale, WithLogs
+from analysis.methods.trees_and_networks.features import Features
+from analysis.methods.levels import common_levels
+from analysis.methods.trees_and_networks.scaling import Scale, WithLogs
 
 MOST_LEVELS = 40  # A category's rarer levels lie together at its origin.
 

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.regressor.adamw import AdamW
+from analysis.methods.trees_and_networks.optimisers import AdamW
 
 BATCH = 450  # Each step of learning sees this many random rows, since it costs their cube.
 MOST_ROWS = 2500  # More rows than this are cut in two, and each half is solved apart.

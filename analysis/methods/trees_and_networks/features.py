@@ -8,11 +8,11 @@ import numpy as np
 
 from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats, Ints
 from analysis.methods.columns import Column
-from analysis.methods.regressor.cooccurrence import learn_places
-from analysis.methods.regressor.levels import Levels
-from analysis.methods.regressor.raw_features import RawFeatures, _learn_extractor
-from analysis.methods.regressor.roles import Role, infer_roles
-from analysis.methods.regressor.settings import Hyperparameters, Step
+from analysis.methods.trees_and_networks.cooccurrence import learn_places
+from analysis.methods.levels import Levels
+from analysis.methods.trees_and_networks.raw_features import RawFeatures, _learn_extractor
+from analysis.methods.trees_and_networks.roles import Role, infer_roles
+from analysis.methods.trees_and_networks.settings import Hyperparameters, Step
 
 STEPS_BY_ROLE: dict[Role, tuple[Step, ...]] = {
     Role.CODE: (Step.CODES, Step.GROUPS),

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.regressor.features import Features
-from analysis.methods.regressor.levels import common_levels
-from analysis.methods.regressor.settings import NetworkSettings
+from analysis.methods.trees_and_networks.features import Features
+from analysis.methods.levels import common_levels
+from analysis.methods.trees_and_networks.settings import NetworkSettings
 
 TAIL = 0.005  # Values beyond this quantile, on either side, do not set the scale.
 LIMIT = 6.0  # Values are clipped this many standard deviations from the centre.

@@ -9,18 +9,18 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
 from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats
-from analysis.methods.blend.kernel import Kernel
-from analysis.methods.blend.points import Points
+from analysis.methods.stacking.gaussian_process import Kernel
+from analysis.methods.stacking.points import Points
 from analysis.methods.columns import Column, Examples, take
 from analysis.methods.linear import Linear
 from analysis.methods.losses import Loss, best_constant
-from analysis.methods.regressor.features import Encoder, Features
-from analysis.methods.regressor.groups import learn_groupings
-from analysis.methods.regressor.network import Network
-from analysis.methods.regressor.scaling import Scaler
-from analysis.methods.regressor.settings import Step, settings_for, suits_a_log
-from analysis.methods.regressor.target import Target
-from analysis.methods.regressor.trees import Booster
+from analysis.methods.trees_and_networks.features import Encoder, Features
+from analysis.methods.trees_and_networks.target_encoding import learn_groupings
+from analysis.methods.trees_and_networks.network import Network
+from analysis.methods.trees_and_networks.scaling import Scaler
+from analysis.methods.trees_and_networks.settings import Step, settings_for, suits_a_log
+from analysis.methods.target import Target
+from analysis.methods.trees_and_networks.trees import Booster
 from analysis.methods.threads import run_jobs, workers_for
 
 KINDS = ("constant", "linear", "kernel", "kernel", "forest", "forest", "boosted trees", "networks")

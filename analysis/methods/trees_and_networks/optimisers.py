@@ -7,7 +7,7 @@ parameter itself, as in Loshchilov and Hutter (2019), "Decoupled Weight Decay Re
 
 import numpy as np
 
-from analysis.methods.regressor.scaling import Singles
+from analysis.methods.trees_and_networks.scaling import Singles
 
 MEAN_MEMORY = 0.9  # This is Adam's β₁, the share of the running mean that a step keeps.
 SQUARE_MEMORY = 0.99  # This is β₂, the same for the running mean square.
