@@ -22,10 +22,10 @@ from analysis.inputs.sources import find_sources, pick
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.paired import difference, mae
-from analysis.methods.trees_and_networks.settings import settings_for
 from analysis.methods.screening.groups import copies
 from analysis.methods.splitting import Splitter
 from analysis.methods.threads import run_jobs, workers_for
+from analysis.methods.trees_and_networks.settings import settings_for
 from analysis.parts.tabular.competition import ladder
 from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
 from analysis.parts.tabular.competition.files import read_contest

@@ -18,8 +18,7 @@ from analysis import cross_validate
 from analysis.methods.boosting import boost
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.likelihood import maximise
-from analysis.parts.tabular.table.inputs import Labelled, OwnTable
-from analysis.parts.tabular.table.plan import Plan
+from analysis.parts.tabular.table.inputs import Labelled, OwnTable, Plan
 from analysis.parts.tabular.table.study import solve
 from benchmarks.categories import PENALTIES, SHAPES, TALL, Shape
 from benchmarks.commands import WORKINGS, first_release, write_table

@@ -13,23 +13,23 @@ from scipy import stats
 from threadpoolctl import threadpool_info
 
 from analysis import progress
-from analysis.methods.columns import Column, Kind
-from analysis.methods.paired import Estimate, Side, difference, mae
 from analysis.methods import calendar
-from analysis.methods.trees_and_networks import ensemble, soap, trees
-from analysis.methods.trees_and_networks.optimisers import AdamW
+from analysis.methods.columns import Column, Kind
+from analysis.methods.levels import Levels, common_levels
+from analysis.methods.paired import Estimate, Side, difference, mae
+from analysis.methods.target import Target
+from analysis.methods.threads import run_jobs
+from analysis.methods.trees_and_networks import ensemble, optimisers, trees
 from analysis.methods.trees_and_networks.cooccurrence import learn_places
 from analysis.methods.trees_and_networks.ensemble import fit, fit_each, tune
 from analysis.methods.trees_and_networks.features import Encoder, Features
-from analysis.methods.trees_and_networks.target_encoding import learn_groupings
-from analysis.methods.levels import Levels, common_levels
 from analysis.methods.trees_and_networks.network import Network
+from analysis.methods.trees_and_networks.optimisers import AdamW
 from analysis.methods.trees_and_networks.roles import Role, infer_roles
 from analysis.methods.trees_and_networks.scaling import Inputs, Scale, Scaler
 from analysis.methods.trees_and_networks.settings import LARGE, GroupSettings, Step, settings_for
-from analysis.methods.target import Target
+from analysis.methods.trees_and_networks.target_encoding import learn_groupings
 from analysis.methods.trees_and_networks.trees import Trees
-from analysis.methods.threads import run_jobs
 from tests.regressor_tables import DAY, NEW_YEAR_2021, journeys, number, steps, text
 
 ROWS = 200
@@ -224,7 +224,7 @@ def test_turned_axes_learn_correlated_inputs_sooner_unless_a_layer_is_too_large(
 
     plain = correlated_fit(lambda weights: AdamW(weights, 0))
     assert correlated_fit(turned) < plain / 3
-    monkeypatch.setattr(soap, "MOST_AXES", 2)
+    monkeypatch.setattr(optimisers, "MOST_AXES", 2)
     assert correlated_fit(turned) == plain
 
 

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.paired import Side, difference
+from analysis.methods.splitting import Splitter
 from analysis.methods.trees_and_networks.roles import Role
 from analysis.methods.trees_and_networks.settings import Step, settings_for
-from analysis.methods.splitting import Splitter
 from analysis.parts.tabular.competition import experiments, ladder
 from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
 from analysis.parts.tabular.competition.files import MINIMUM_ROWS

@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from analysis import TableRegressor, progress
 from analysis.engine.imports import code_behind
 from analysis.methods.stacking import gaussian_process
-from analysis.methods.stacking.weights import weigh
+from analysis.methods.stacking.ensemble import weigh
 
 
 @pytest.fixture
@@ -89,7 +89,9 @@ def test_the_kernels_slopes_match_finite_differences(rng):
         return stats.multivariate_normal.logpdf(y, cov=scales(X, X) + scales.noise * np.eye(25))
 
     slopes = [(likelihood(logs + h) - likelihood(logs - h)) / 2e-5 for h in np.eye(8) * 1e-5]
-    np.testing.assert_allclose(gaussian_process.likelihood_slopes(logs, X, y, block), slopes, atol=1e-5)
+    np.testing.assert_allclose(
+        gaussian_process.likelihood_slopes(logs, X, y, block), slopes, atol=1e-5
+    )
 
 
 def test_the_kernel_ignores_noise_columns_even_when_its_rows_are_halved(rng, monkeypatch):

@@ -9,14 +9,13 @@ from scipy import stats
 from analysis.methods.columns import Column, Examples, Kind, take
 from analysis.methods.intervals import Intervals
 from analysis.methods.paired import mean_of, rmse, rmse_difference
-from analysis.methods.screening.association import bundles, ranks
-from analysis.methods.screening.times import find_clock
-from analysis.methods.screening.collinear import find_collinear
+from analysis.methods.screening.association import bundles, find_collinear, ranks
+from analysis.methods.screening.codes import gap_codes
 from analysis.methods.screening.findings import Cause
-from analysis.methods.screening.gaps import gap_codes
+from analysis.methods.screening.groups import copies, joined
 from analysis.methods.screening.outliers import few_rows
 from analysis.methods.screening.screen import Wishes, screen
-from analysis.methods.screening.groups import copies, joined
+from analysis.methods.screening.times import find_clock
 from analysis.methods.splitting import Order, Splitter
 from tests.regressor_tables import DAY, TABLES, number, text
 

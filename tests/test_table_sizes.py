@@ -13,14 +13,13 @@ from analysis.errors import Problem
 from analysis.inputs import delimited
 from analysis.methods import columns, encoding, threads
 from analysis.methods.arrays import is_sparse
+from analysis.methods.baselines import Linear
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.importance import importances
-from analysis.methods.linear import Linear
 from analysis.methods.screening import association
 from analysis.methods.screening.screen import screen
 from analysis.parts.tabular.table import drivers, study
-from analysis.parts.tabular.table.inputs import Labelled, OwnTable
-from analysis.parts.tabular.table.plan import Plan
+from analysis.parts.tabular.table.inputs import Labelled, OwnTable, Plan
 from tests.test_reader import matrix, sheet
 from tests.test_table import save
 

@@ -1,11 +1,20 @@
-"""Rules of thumb that a useful model has to beat."""
+"""Simple models that a useful one has to beat: a constant, the last value, and plain ridge."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from analysis.methods import ridge
+from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats
 from analysis.methods.columns import Column, Examples, Predictor
-from analysis.methods.losses import Loss, best_constant
+from analysis.methods.encoding import encode, moments, plan, scales
+from analysis.methods.target import Loss, best_constant
+
+PENALTIES = np.logspace(-3, 7, 31)
+FOLDS = 10
+MOST_LEVELS = 100  # Rarer levels share one indicator, which keeps the fit quick.
+RECIPE = ridge.Recipe("free", fill=True)
 
 
 def constant(loss: Loss, examples: Examples) -> Predictor:
@@ -31,3 +40,33 @@ def last_value(clock: int, series: int | None, examples: Examples) -> Predictor:
     pairs = zip(levels(in_order.columns), in_order.labels, strict=True)
     latest = {level: label for level, label in pairs if not np.isnan(level)}
     return lambda columns: np.array([latest.get(level, overall) for level in levels(columns)])
+
+
+class Linear:
+    """A ridge model of numbers at unit variance, and of a 0/1 feature for each common level.
+
+    Cross-validation chooses its penalty. With no usable column, the mean label is predicted.
+    """
+
+    def __init__(self, examples: Examples) -> None:
+        self._mean = float(examples.labels.mean())
+        self._encodings = plan(examples.columns, most_levels=MOST_LEVELS)
+        self._path = None
+        if len(examples) > 2 and any(each.width for each in self._encodings):
+            columns, y = _clipped(examples.columns), examples.labels
+            self._scales = scales(self._encodings, moments(columns, self._encodings)[1])
+            X = encode(columns, self._encodings, self._scales)
+            scores = ridge.cross_validate(
+                X, y, PENALTIES, min(FOLDS, len(y)), recipe=RECIPE, seed=0
+            )
+            self._path = ridge.fit(X, y, [scores.best_lambda], recipe=RECIPE)
+
+    def __call__(self, columns: Sequence[Column]) -> Floats:
+        if self._path is None:
+            return np.full(len(columns[0].values), self._mean)
+        return self._path.predict(encode(_clipped(columns), self._encodings, self._scales))[:, 0]
+
+
+def _clipped(columns: Sequence[Column]) -> list[Column]:
+    ends = -GREATEST_MAGNITUDE, GREATEST_MAGNITUDE
+    return [replace(column, values=column.values.clip(*ends)) for column in columns]

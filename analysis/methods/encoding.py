@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from analysis.methods.arrays import CELLS_PER_ENTRY, Floats, Ints, Matrix, filled
+from analysis.methods.calendar import DAY
 from analysis.methods.columns import Column, Kind
 from analysis.methods.identifiers import is_mostly_distinct, is_optional
-from analysis.methods.calendar import DAY
 from analysis.methods.levels import common_levels
 from analysis.methods.threads import in_parallel
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.methods.arrays import Bools, Floats
-from analysis.methods.losses import is_yes_or_no, possible
+from analysis.methods.target import is_yes_or_no, possible
 
 COVERAGE = 0.9
 ROWS_PER_BAND, MOST_BANDS = 120, 10

@@ -1,12 +1,43 @@
-"""Labels on the scale that the models learn, and back."""
+"""The target: the losses that measure its errors, its possible range, and its scaling."""
+
+from typing import Literal
 
 import numpy as np
 
 from analysis.methods.arrays import Floats
 
+Loss = Literal["squared", "absolute"]
+
 LIMIT = 1e9  # Labels stop at this many spreads, so that a squared error fits single precision.
+SKEW = 1.5  # Labels are skewed if they reach this much further above their median than below.
 LARGEST_LOG = 200.0  # The exponential of this is still finite.
 LOG_OFFSET = 0.2  # An offset of this many spreads keeps the log of a zero label near the others.
+
+
+def losses(loss: Loss, actual: Floats, predicted: Floats) -> Floats:
+    return np.abs(predicted - actual) ** (2 if loss == "squared" else 1)
+
+
+def best_constant(loss: Loss, labels: Floats) -> float:
+    """The one prediction with the least loss."""
+    return float(labels.mean() if loss == "squared" else np.median(labels))
+
+
+def is_yes_or_no(labels: Floats) -> bool:
+    """Whether the labels are 0 and 1, so that a prediction is a probability."""
+    return bool(np.array_equal(np.unique(labels), [0, 1]))
+
+
+def possible(predicted: Floats, labels: Floats) -> Floats:
+    """Keep predictions at least 0 if no label is negative, and at most 1 if they are probabilities."""
+    top = 1 if is_yes_or_no(labels) else np.inf
+    return predicted.clip(0 if labels.min() >= 0 else -np.inf, top)
+
+
+def suits_a_log(labels: Floats) -> bool:
+    """Whether the labels are positive and skewed, so that effects multiply."""
+    low, middle, high = np.quantile(labels, [0.1, 0.5, 0.9])
+    return bool(labels.min() >= 0 and low > 0 and high - middle > SKEW * (middle - low))
 
 
 class Target:

@@ -1,4 +1,4 @@
-"""Whole numbers, such as postcodes, that name things and do not measure them."""
+"""Detection of numbers that are not amounts: codes for missing values, and for categories."""
 
 import re
 from collections.abc import Sequence
@@ -15,11 +15,58 @@ from analysis.methods.screening.association import (
     standardised,
 )
 
+NINES = re.compile(r"-?(9{2,}(\.9+)?|9{2,}[78]|8{3,}|7{3,}|3276[78]|65535|214748364[78])")
+ROUND_NEGATIVE = re.compile(r"-(?!100$)\d00+")  # A change of −100% is a real value.
+SMALL_NEGATIVE = (-1.0, -9.0)
+REPEATS = 3  # A value on fewer rows than this must lie much further out to be a code.
+FAR, VERY_FAR = 0.5, 5.0  # These distances from the other values are in widths of their bulk.
+MANY_VALUES = 10
+
 CODE_WORD = re.compile(r"(?i)(^|[\W_])(zip|fips|sku)($|[\W_])|code$")
 ROWS_PER_LEVEL = 10
 FEWEST_LEVELS = 5  # Fewer levels than this cannot show that their order means nothing.
 TELLING = 0.3  # An unnamed code must explain this share of what the other numbers leave.
 SMOOTH = 0.6  # A parabola explains at least this share of the effect of a true measurement.
+
+
+def gap_codes(values: Floats) -> tuple[float, ...]:
+    """The numbers, such as −999, that stand for a missing value.
+
+    A code is spelt like one, is the least or the greatest value, and stands apart from the rest.
+    """
+    least, greatest = (float(end.reduce(values, initial=np.nan)) for end in (np.fmin, np.fmax))
+    for end in (least, greatest):
+        if _is_spelt_like_a_code(end) or end in SMALL_NEGATIVE:
+            filled = values[~np.isnan(values)]
+            # Surveys use neighbours, such as 998 and 999, for different kinds of missing answer.
+            near = np.abs(filled - end) <= (2 if NINES.fullmatch(f"{end:.12g}") else 0)
+            codes, rest = np.unique(filled[near]).tolist(), filled[~near]
+            are_codes = len(codes) == 1 or all(map(_is_spelt_like_a_code, codes))
+            if are_codes and _stands_apart(end, int(near.sum()), rest):
+                return (*codes, *gap_codes(rest))
+    return ()
+
+
+def _is_spelt_like_a_code(value: float) -> bool:
+    return any(pattern.fullmatch(f"{value:.12g}") for pattern in (NINES, ROUND_NEGATIVE))
+
+
+def _stands_apart(code: float, count: int, rest: Floats) -> bool:
+    distinct, counts = np.unique(rest, return_counts=True)
+    if len(distinct) < 2:
+        return False
+    is_only_negative = code < 0 <= distinct[0]
+    if code in SMALL_NEGATIVE:  # On a scale that runs through 0, −1 is rarer than its neighbours.
+        is_spike = distinct[0] > 0 or count > REPEATS * counts[:REPEATS].max()
+        return is_only_negative and len(distinct) >= MANY_VALUES and count >= REPEATS and is_spike
+    if np.mean(np.abs(distinct) % 10 >= 9) > 0.5:  # These are prices, of which 999 is just one.
+        return False
+    distance, width = np.abs(distinct - code).min(), np.ptp(np.quantile(distinct, [0.05, 0.95]))
+    if count < REPEATS:
+        return abs(code) > 500 and (distance > VERY_FAR * width or is_only_negative)
+    # A long tail has wide steps of its own, so the code must be further out than its last step.
+    last_step = np.diff(distinct)[0 if code < distinct[0] else -1]
+    return is_only_negative or bool(distance > max(FAR * width, REPEATS * last_step))
 
 
 def find_codes(columns: Sequence[Column], y: Floats) -> dict[int, float]:

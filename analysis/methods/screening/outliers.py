@@ -5,10 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.losses import Loss, losses
-from analysis.methods.trees_and_networks.settings import suits_a_log
-from analysis.methods.target import Target
 from analysis.methods.screening.findings import Cause, Finding
+from analysis.methods.target import Loss, Target, losses, suits_a_log
 
 # A share of the rows, but at most so many of them, must make this share of the error.
 RULES = ((0.02, 5, 0.5), (0.005, np.inf, 0.8))

@@ -8,15 +8,13 @@ import numpy as np
 from analysis.methods.arrays import Floats, filled
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.identifiers import is_mostly_distinct, is_optional, is_whole, numbers_the_rows
-from analysis.methods.screening.groups import copies, count_copies, find_group, joined
 from analysis.methods.screening.association import correlation, explained_by_levels, ranks, sample
-from analysis.methods.screening.times import come_later, find_clock
-from analysis.methods.screening.codes import find_codes
+from analysis.methods.screening.codes import find_codes, gap_codes
 from analysis.methods.screening.drift import drift
-from analysis.methods.screening.findings import SUSPICIONS, Cause, Finding
-from analysis.methods.screening.gaps import gap_codes
+from analysis.methods.screening.findings import SUSPICIONS, Cause, Finding, Repairs
+from analysis.methods.screening.groups import copies, count_copies, find_group, joined
 from analysis.methods.screening.leaks import FEWEST_ROWS, Labels, share_given_away
-from analysis.methods.screening.repairs import Repairs
+from analysis.methods.screening.times import come_later, find_clock
 from analysis.methods.splitting import Order, Splitter
 from analysis.progress import tracked
 
@@ -120,9 +118,7 @@ def screen(
     free, repaired = screening.predictors(free), screening.repairs.labelled(examples)[0]
     findings = list(_optional_texts([known.columns[at] for at in free], known.labels))
     if screening.group is None and not (new or tested):  # Such rows would show if groups recur.
-        findings += filter(
-            None, [find_group([repaired.columns[at] for at in free], known.labels)]
-        )
+        findings += filter(None, [find_group([repaired.columns[at] for at in free], known.labels)])
     return screening.noting([*findings, *_many_copies(repaired)])
 
 

@@ -1,7 +1,9 @@
-"""The ensemble for any table: unlike models, averaged with weights that held-out folds choose.
+"""A stacked ensemble for any table, which the table part and `TableRegressor` use.
 
-    columns ─▶ features ─┬▶ boosted trees, networks (from `regressor`) ─┬▶ weights ─▶ ensemble
-                         └▶ points ─▶ kernel, forest ───────────────────┘
+It averages unlike models, with weights that are learnt from their out-of-fold predictions.
 
-In the shapes given here, n is the number of rows at hand.
+    columns ─▶ features ─┬▶ boosted trees, networks ───────────┬▶ weights ─▶ ensemble
+                         └▶ points ─▶ Gaussian process, forest ┘
+
+The features, the boosted trees and the networks are those of `trees_and_networks`.
 """

@@ -9,19 +9,18 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
 from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats
-from analysis.methods.stacking.gaussian_process import Kernel
-from analysis.methods.stacking.points import Points
+from analysis.methods.baselines import Linear
 from analysis.methods.columns import Column, Examples, take
-from analysis.methods.linear import Linear
-from analysis.methods.losses import Loss, best_constant
-from analysis.methods.trees_and_networks.features import Encoder, Features
-from analysis.methods.trees_and_networks.target_encoding import learn_groupings
-from analysis.methods.trees_and_networks.network import Network
-from analysis.methods.trees_and_networks.scaling import Scaler
-from analysis.methods.trees_and_networks.settings import Step, settings_for, suits_a_log
-from analysis.methods.target import Target
-from analysis.methods.trees_and_networks.trees import Booster
+from analysis.methods.levels import common_levels
+from analysis.methods.stacking.gaussian_process import Kernel
+from analysis.methods.target import Loss, Target, best_constant, suits_a_log
 from analysis.methods.threads import run_jobs, workers_for
+from analysis.methods.trees_and_networks.features import Encoder, Features
+from analysis.methods.trees_and_networks.network import Network
+from analysis.methods.trees_and_networks.scaling import Scale, Scaler, WithLogs
+from analysis.methods.trees_and_networks.settings import Step, settings_for
+from analysis.methods.trees_and_networks.target_encoding import learn_groupings
+from analysis.methods.trees_and_networks.trees import Booster
 
 KINDS = ("constant", "linear", "kernel", "kernel", "forest", "forest", "boosted trees", "networks")
 BLOCK = 10_000  # This many rows are predicted at once.
@@ -29,6 +28,8 @@ SMALL = 2000  # A table with fewer rows can afford more trees, and deeper ones.
 MOST_SAMPLES = 30_000  # Each of a forest's trees sees at most this many rows.
 FEW_LEVELS = 8  # The trees get a 0/1 feature for each level of a category this small.
 TAIL = 0.01  # Under absolute loss, members that square their errors see no label beyond this.
+
+MOST_LEVELS = 40  # A category's rarer levels lie together at its origin.
 
 
 class Members:
@@ -135,3 +136,22 @@ def _forest(table: Sequence[Floats], y: Floats, seed: int) -> Any:
         max_samples=MOST_SAMPLES if is_sampled else None,
         random_state=seed,
     ).fit(np.transpose(table), y)
+
+
+class Points:
+    """Learns how features become coordinates of about unit spread, for measuring distances."""
+
+    def __init__(self, features: Features) -> None:
+        self._numbers = WithLogs(features)
+        self._scales = [Scale.learn(values, 0) for values in self._numbers(features)]
+        self._slots = [common_levels(codes, MOST_LEVELS) for codes in features.codes]
+
+    def __call__(self, features: Features) -> list[Floats]:
+        """A block of coordinates, (rows, k), for each number and category."""
+        numbers = zip(self._scales, self._numbers(features), strict=True)
+        blocks = [
+            np.nan_to_num(view)[:, None] for scale, values in numbers for view in scale(values)
+        ]
+        for slots, codes in zip(self._slots, features.codes, strict=True):
+            blocks.append((slots[codes][:, None] == np.arange(1, slots.max() + 1)).astype(float))
+        return blocks

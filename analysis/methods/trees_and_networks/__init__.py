@@ -1,8 +1,8 @@
-"""A regressor for absolute error on a table whose columns are anonymous.
+"""The competition's ensemble: boosted trees and neural networks, trained for absolute error.
 
-    roles ─▶ features ─┬▶ groups ─▶ trees ────┬▶ ensemble
-                       └▶ scaling ─▶ network ─┘
+    roles ─▶ features ─┬▶ target encoding ─▶ trees ─┬▶ ensemble
+                       └▶ scaling ─▶ network ───────┘
 
-In the shapes given here, n is the number of rows at hand. `roles` and `settings` hold the result
-types, and do not load scikit-learn.
+It never reads a column's name. `roles` and `settings` hold the result types, and do not load
+scikit-learn.
 """

@@ -11,13 +11,13 @@ import numpy as np
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples
 from analysis.methods.paired import Side, difference
+from analysis.methods.target import Target
+from analysis.methods.threads import run_jobs
 from analysis.methods.trees_and_networks.features import Encoder, Features
 from analysis.methods.trees_and_networks.network import Network
 from analysis.methods.trees_and_networks.scaling import Inputs, Scaler
 from analysis.methods.trees_and_networks.settings import Hyperparameters, Step, Tuning
-from analysis.methods.target import Target
 from analysis.methods.trees_and_networks.trees import Trees
-from analysis.methods.threads import run_jobs
 
 BLOCK = 10_000  # This many rows are predicted at once.
 SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)  # Tuning tries giving the networks each of these shares.

@@ -11,10 +11,9 @@ from math import ceil, prod
 import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.trees_and_networks.optimisers import AdamW
+from analysis.methods.trees_and_networks.optimisers import AdamW, Soap
 from analysis.methods.trees_and_networks.scaling import Inputs, Singles
 from analysis.methods.trees_and_networks.settings import NetworkSettings
-from analysis.methods.trees_and_networks.soap import Soap
 
 WARM_UP = 0.05  # The learning rate rises over this share of the steps.
 

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.trees_and_networks.features import Features
 from analysis.methods.levels import common_levels
+from analysis.methods.trees_and_networks.features import Features
 from analysis.methods.trees_and_networks.settings import NetworkSettings
 
 TAIL = 0.005  # Values beyond this quantile, on either side, do not set the scale.

@@ -3,12 +3,10 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-import numpy as np
-
 from analysis.methods.arrays import Floats
+from analysis.methods.target import suits_a_log
 
 LARGE = 50_000  # From this many rows, the networks are wider and learn faster.
-SKEW = 1.5  # Labels are skewed if they reach this much further above their median than below.
 
 
 class Step(StrEnum):
@@ -166,12 +164,6 @@ def _networks_for(rows: int, soap: bool) -> NetworkSettings:
     )
     wide = replace(quick, hidden=(128, 32), weight_decay=0.05, noise=0.3)
     return wide if rows >= LARGE else quick
-
-
-def suits_a_log(labels: Floats) -> bool:
-    """Whether the labels are positive and skewed, so that effects multiply."""
-    low, middle, high = np.quantile(labels, [0.1, 0.5, 0.9])
-    return bool(labels.min() >= 0 and low > 0 and high - middle > SKEW * (middle - low))
 
 
 def _clamp(value: float, least: int, most: int) -> int:

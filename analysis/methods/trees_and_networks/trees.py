@@ -14,8 +14,8 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from analysis.methods.arrays import Floats
 from analysis.methods.trees_and_networks.features import Features
-from analysis.methods.trees_and_networks.target_encoding import learn_groupings
 from analysis.methods.trees_and_networks.settings import Hyperparameters, Step, TreeSettings
+from analysis.methods.trees_and_networks.target_encoding import learn_groupings
 
 SCOUTED = 30_000  # The first model's guess is rough anyway, so it sees at most this many rows.
 

@@ -8,9 +8,9 @@ from functools import partial
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Examples
 from analysis.methods.paired import difference, mae
+from analysis.methods.threads import run_jobs
 from analysis.methods.trees_and_networks.ensemble import Regressor, fit
 from analysis.methods.trees_and_networks.settings import Hyperparameters, Step
-from analysis.methods.threads import run_jobs
 from analysis.parts.tabular.competition.result import Trial
 from analysis.parts.tabular.competition.split import Split
 

@@ -12,14 +12,14 @@ from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, name_at
 from analysis.methods.importance import Bundle, importances
 from analysis.methods.paired import Estimate, mae
-from analysis.methods.trees_and_networks.ensemble import Regressor, fit_each, tune
-from analysis.methods.trees_and_networks.roles import Reading, Role
-from analysis.methods.trees_and_networks.settings import Hyperparameters, settings_for
 from analysis.methods.screening.association import bundles
 from analysis.methods.screening.findings import Cause
 from analysis.methods.screening.outliers import few_rows
 from analysis.methods.screening.screen import Screening, Wishes, screen
 from analysis.methods.threads import run_jobs, workers_for
+from analysis.methods.trees_and_networks.ensemble import Regressor, fit_each, tune
+from analysis.methods.trees_and_networks.roles import Reading, Role
+from analysis.methods.trees_and_networks.settings import Hyperparameters, settings_for
 from analysis.parts.tabular.cautions import cautions_for
 from analysis.parts.tabular.competition import ablation
 from analysis.parts.tabular.competition.files import MINIMUM_ROWS, Naming

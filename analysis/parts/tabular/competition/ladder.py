@@ -7,15 +7,14 @@ from functools import partial
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from analysis.methods import baselines
+from analysis.methods import baselines, calendar
 from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats
+from analysis.methods.baselines import Linear
 from analysis.methods.columns import Column, Examples, Kind
-from analysis.methods.linear import Linear
 from analysis.methods.paired import difference, mae
-from analysis.methods import calendar
-from analysis.methods.trees_and_networks.roles import content_order, infer_roles
 from analysis.methods.screening.times import find_series
 from analysis.methods.threads import run_jobs
+from analysis.methods.trees_and_networks.roles import content_order, infer_roles
 from analysis.parts.tabular.competition.result import Model, Rung
 from analysis.parts.tabular.competition.split import Split
 

@@ -31,8 +31,7 @@ def table(
 ) -> Outcome:
     """Predict the target from the other columns. A setting of None is chosen from the data."""
     from analysis.parts.tabular.table.exhibits import outcome
-    from analysis.parts.tabular.table.inputs import read_table
-    from analysis.parts.tabular.table.plan import Plan
+    from analysis.parts.tabular.table.inputs import Plan, read_table
     from analysis.parts.tabular.table.study import solve
 
     own = read_table(data, target, ignore, keep, group, time)

@@ -9,12 +9,12 @@ import numpy as np
 from analysis.methods import baselines
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Examples, Predictor, name_at
-from analysis.methods.losses import possible
 from analysis.methods.screening.times import find_series
 from analysis.methods.splitting import Order
-from analysis.parts.tabular.table.ridge_model import Line
+from analysis.methods.target import possible
+from analysis.parts.tabular.table.inputs import Plan
 from analysis.parts.tabular.table.partition import Partition, Rows
-from analysis.parts.tabular.table.plan import Plan
+from analysis.parts.tabular.table.ridge_model import Line
 from analysis.parts.tabular.table.scores import Comparison, Model, Scored
 
 Fit = Callable[[Examples], Predictor]

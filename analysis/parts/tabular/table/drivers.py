@@ -10,9 +10,9 @@ from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, Kind, Predictor
 from analysis.methods.encoding import Use
 from analysis.methods.importance import Bundle, effect, importances
-from analysis.methods.losses import possible
 from analysis.methods.paired import Estimate
 from analysis.methods.screening.association import bundles, correlation, ranks, sample
+from analysis.methods.target import possible
 from analysis.parts.tabular.table.comparison import Contest
 from analysis.parts.tabular.table.result import Driver
 from analysis.parts.tabular.table.scores import Model

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from analysis import Axis, Figure, Panel, Series, plots, source_of
+from analysis.methods.calendar import DAY, DAYS_IN_MEAN_YEAR
 from analysis.methods.columns import Kind
 from analysis.methods.importance import Effect, effect, importances
-from analysis.methods.calendar import DAY, DAYS_IN_MEAN_YEAR
 from analysis.methods.ridge import cross_validate, learning_curve
 from analysis.methods.ridge.study import study
 from analysis.parts.tabular.panels import histogram, predicted_against_actual, rises
 from analysis.parts.tabular.table.comparison import compare
-from analysis.parts.tabular.table.ridge_model import coefficients, fit_line
 from analysis.parts.tabular.table.result import MOST_POINTS, TableStudy
+from analysis.parts.tabular.table.ridge_model import coefficients, fit_line
 
 BANDS = 10
 SKEWED = 50  # Values that span this ratio are drawn on a log scale.

@@ -1,4 +1,4 @@
-"""Reads a user's table, with any test file and any rows to predict."""
+"""The inputs of a table's study: its settings, the table, a test file and rows to predict."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,11 +10,28 @@ from analysis import Data, Problem, Sheet, formats, progress
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column, Examples, take
 from analysis.methods.identifiers import ID_WORD
+from analysis.methods.intercept import Intercept
 from analysis.methods.screening.screen import AUTO, Wishes
+from analysis.methods.target import Loss
 from analysis.parts.tabular.column_options import wishes_for
 
 ANSWERS = {"yes": 1.0, "true": 1.0, "y": 1.0, "no": 0.0, "false": 0.0, "n": 0.0}
 NO_ANSWER = ("", "na", "n/a", "nan")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A value of None is chosen from the data."""
+
+    lambdas: Sequence[float] | None = None
+    folds: int = 10
+    repeats: int | None = None
+    intercept: Intercept = "free"
+    scale: bool = True
+    shuffle: bool = True
+    holdout: float = 0.2
+    loss: Loss = "squared"
+    is_quick: bool = False  # The quick study leaves out the ensemble.
 
 
 @dataclass(frozen=True)

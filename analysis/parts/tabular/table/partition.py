@@ -7,12 +7,11 @@ import numpy as np
 from analysis import Problem
 from analysis.methods.arrays import Ints
 from analysis.methods.columns import Examples
-from analysis.methods.screening.groups import copies, count_copies, find_group, joined
-from analysis.methods.screening.times import come_later
+from analysis.methods.screening.groups import copies
 from analysis.methods.screening.screen import MANY_COPIES, Screening
+from analysis.methods.screening.times import come_later
 from analysis.methods.splitting import Order, Splitter
-from analysis.parts.tabular.table.inputs import OwnTable
-from analysis.parts.tabular.table.plan import Plan
+from analysis.parts.tabular.table.inputs import OwnTable, Plan
 
 FEWEST_UNITS = 5
 

@@ -16,8 +16,8 @@ from analysis.methods.ridge.learning_study import Learning, learn
 from analysis.methods.ridge.solvers import TRUSTED_CONDITION
 from analysis.methods.ridge.study import Method, Study, study, without_rounding
 from analysis.methods.splitting import Fold, Order, Splitter
+from analysis.parts.tabular.table.inputs import Plan
 from analysis.parts.tabular.table.partition import Partition
-from analysis.parts.tabular.table.plan import Plan
 
 PER_DECADE = 10
 DECADES = (-6, 4)  # The grid of λ spans these decades around the size of XᵀX's diagonal.

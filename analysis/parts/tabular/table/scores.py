@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.losses import Loss, losses
 from analysis.methods.paired import Estimate, Side, difference, mae, mean_of, rmse, rmse_difference
 from analysis.methods.screening.association import ranks
+from analysis.methods.target import Loss, losses
 
 WORTHWHILE = 0.01  # A model must remove this share of a simpler one's error to be preferred.
 

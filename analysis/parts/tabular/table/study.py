@@ -10,21 +10,18 @@ from analysis.methods.arrays import filled, one_blas_thread
 from analysis.methods.columns import name_at
 from analysis.methods.encoding import Encoded, Use
 from analysis.methods.intervals import Intervals
-from analysis.methods.losses import is_yes_or_no
 from analysis.methods.paired import mae, mean_of
-from analysis.methods.trees_and_networks.settings import suits_a_log
-from analysis.methods.screening.groups import copies, count_copies, find_group, joined
-from analysis.methods.screening.collinear import find_collinear
+from analysis.methods.screening.association import find_collinear
 from analysis.methods.screening.findings import Cause
+from analysis.methods.screening.groups import count_copies
 from analysis.methods.screening.screen import Screening, screen
 from analysis.methods.splitting import Order
+from analysis.methods.target import is_yes_or_no, suits_a_log
 from analysis.parts.tabular.table.cautions import find_cautions
 from analysis.parts.tabular.table.comparison import Contest, compare
 from analysis.parts.tabular.table.drivers import find_drivers
-from analysis.parts.tabular.table.inputs import OwnTable, nothing_to_use
-from analysis.parts.tabular.table.ridge_model import coefficients, fit_line, learning_curves
+from analysis.parts.tabular.table.inputs import OwnTable, Plan, nothing_to_use
 from analysis.parts.tabular.table.partition import divide
-from analysis.parts.tabular.table.plan import Plan
 from analysis.parts.tabular.table.result import (
     MOST_POINTS,
     Coverage,
@@ -32,6 +29,7 @@ from analysis.parts.tabular.table.result import (
     Forecast,
     TableStudy,
 )
+from analysis.parts.tabular.table.ridge_model import coefficients, fit_line, learning_curves
 from analysis.parts.tabular.table.scores import Comparison
 
 FEWEST_LATEST = 30  # With fewer rows than this, the latest few cannot show a difference.
