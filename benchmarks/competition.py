@@ -28,7 +28,7 @@ from analysis.methods.threads import run_jobs, workers_for
 from analysis.methods.trees_and_networks.settings import settings_for
 from analysis.parts.tabular.competition import ladder
 from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
-from analysis.parts.tabular.competition.files import read_contest
+from analysis.parts.tabular.competition.files import read_competition
 from analysis.parts.tabular.competition.names import COMPETITION_FILES
 from analysis.parts.tabular.competition.split import split_rows
 from tests.regressor_tables import TABLES, journeys
@@ -112,9 +112,9 @@ def without_year(column: Column) -> Column:
 def _tables(data: Path) -> Iterator[tuple[str, Examples]]:
     if data.exists():
         files = zip(COMPETITION_FILES, pick(find_sources(data), COMPETITION_FILES), strict=True)
-        contest = read_contest(Data(dict(files)))
-        yield "The competition", Examples(contest.train, contest.labels)
-        yield "The same, yearless", Examples(list(map(without_year, contest.train)), contest.labels)
+        given = read_competition(Data(dict(files)))
+        yield "The competition", Examples(given.train, given.labels)
+        yield "The same, yearless", Examples(list(map(without_year, given.train)), given.labels)
     else:
         print(f"{data} is missing, so only generated tables are compared.", file=sys.stderr)
     for name, make in TABLES.items():

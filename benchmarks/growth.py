@@ -18,7 +18,7 @@ from analysis import cross_validate
 from analysis.methods.boosting import boost
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.likelihood import maximise
-from analysis.parts.tabular.table.inputs import Labelled, OwnTable, Plan
+from analysis.parts.tabular.table.inputs import LabelledFile, TableData, TableSettings
 from analysis.parts.tabular.table.study import solve
 from benchmarks.categories import PENALTIES, SHAPES, TALL, Shape
 from benchmarks.commands import WORKINGS, first_release, write_table
@@ -59,8 +59,8 @@ def categories(n: int) -> Work:
         Column(f"c{j}", Kind.TEXT, code.astype(float), levels) for j, code in enumerate(codes)
     ]
     y = rng.normal(size=100)[codes].sum(axis=0) + rng.normal(size=n)
-    rows = Labelled("t", Examples(columns, y), np.arange(n))
-    return partial(solve, OwnTable("y", rows), Plan(is_quick=True), 0)
+    rows = LabelledFile("t", Examples(columns, y), np.arange(n))
+    return partial(solve, TableData("y", rows), TableSettings(is_quick=True), 0)
 
 
 WORK = {
@@ -142,8 +142,10 @@ def commands(folder: Path) -> None:
     TALL.save(file)
     quick_study(TALL.name, folder, None, then=True)
     write_table(file, 200_000, 100)
-    reading = run([sys.executable, "-c", "import pandas; pandas.read_csv('t.csv')"], folder)
-    quick_study("200,000 rows of 100 numbers", folder, ("pandas' read", reading.seconds), then=True)
+    column_role = run([sys.executable, "-c", "import pandas; pandas.read_csv('t.csv')"], folder)
+    quick_study(
+        "200,000 rows of 100 numbers", folder, ("pandas' read", column_role.seconds), then=True
+    )
     write_table(file, 200, 49_999)
     quick_study("200 rows of 50,000 numbers", folder, None)
     SHAPES[0].save(file)

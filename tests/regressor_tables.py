@@ -1,9 +1,11 @@
 """Generated tables of several kinds, shared by the regressor's tests and its benchmark."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
+from analysis.exhibits.tables import to_csv
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column, Examples, Kind
 
@@ -76,3 +78,7 @@ def noise(rows: int, rng: np.random.Generator) -> Examples:
 TABLES: dict[str, Callable[[int, np.random.Generator], Examples]] = {
     make.__name__: make for make in (linear, steps, categories, journeys, claims, noise)
 }
+
+
+def save(name, **columns):
+    Path(name).write_bytes(to_csv([list(columns), *zip(*columns.values(), strict=True)], True))

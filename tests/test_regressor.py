@@ -20,14 +20,19 @@ from analysis.methods.paired import Estimate, Side, difference, mae
 from analysis.methods.target import Target
 from analysis.methods.threads import run_jobs
 from analysis.methods.trees_and_networks import ensemble, optimisers, trees
-from analysis.methods.trees_and_networks.cooccurrence import learn_places
+from analysis.methods.trees_and_networks.cooccurrence import learn_embeddings
 from analysis.methods.trees_and_networks.ensemble import fit, fit_each, tune
 from analysis.methods.trees_and_networks.features import Encoder, Features
 from analysis.methods.trees_and_networks.network import Network
 from analysis.methods.trees_and_networks.optimisers import AdamW
 from analysis.methods.trees_and_networks.roles import Role, infer_roles
 from analysis.methods.trees_and_networks.scaling import Inputs, Scale, Scaler
-from analysis.methods.trees_and_networks.settings import LARGE, GroupSettings, Step, settings_for
+from analysis.methods.trees_and_networks.settings import (
+    LARGE,
+    GroupSettings,
+    PipelineStep,
+    settings_for,
+)
 from analysis.methods.trees_and_networks.target_encoding import learn_groupings
 from analysis.methods.trees_and_networks.trees import Trees
 from tests.regressor_tables import DAY, NEW_YEAR_2021, journeys, number, steps, text
@@ -43,8 +48,8 @@ def rng():
 
 
 def roles(*columns):
-    readings = sorted(infer_roles(columns), key=lambda reading: reading.position)
-    return [reading.role for reading in readings]
+    column_roles = sorted(infer_roles(columns), key=lambda column_role: column_role.position)
+    return [column_role.role for column_role in column_roles]
 
 
 def error(columns, labels):
@@ -89,8 +94,8 @@ def test_rescaled_reversed_and_relabelled_copies_are_redundant(rng):
 def test_the_gap_between_two_clocks_is_learnt_though_they_order_the_rows_alike(rng):
     start = NEW_YEAR_2021 + rng.permutation(600) * float(DAY)
     gap = rng.uniform(0, 3600, 600)
-    clocks = [Column("t", Kind.TIMESTAMP, each) for each in (start, start + gap)]
-    assert error(clocks, gap) < 0.2
+    candidates = [Column("t", Kind.TIMESTAMP, each) for each in (start, start + gap)]
+    assert error(candidates, gap) < 0.2
 
 
 def test_a_telling_word_in_free_text_is_learnt(rng):
@@ -167,7 +172,7 @@ def test_the_pair_that_interacts_is_the_one_kept(rng):
 def test_cooccurrence_finds_two_towns_among_scrambled_codes(rng):
     names, town = rng.permutation(80).astype(float), rng.integers(2, size=5000)
     ends = {at: names[town * 40 + rng.integers(40, size=5000)] for at in range(2)}
-    first_axis = learn_places(ends, 2)[0](ends[0])[0]
+    first_axis = learn_embeddings(ends, 2)[0](ends[0])[0]
     assert abs(np.corrcoef(first_axis, town)[0, 1]) > 0.99
 
 
@@ -220,7 +225,7 @@ def correlated_fit(optimiser_for):
 
 def test_turned_axes_learn_correlated_inputs_sooner_unless_a_layer_is_too_large(monkeypatch):
     def turned(weights):
-        return soap.Soap(weights, 0, lambda flat: [flat.reshape(12, 3)])
+        return optimisers.Soap(weights, 0, lambda flat: [flat.reshape(12, 3)])
 
     plain = correlated_fit(lambda weights: AdamW(weights, 0))
     assert correlated_fit(turned) < plain / 3
@@ -240,10 +245,10 @@ def test_on_many_rows_the_networks_also_see_the_log_of_a_skewed_number(rng):
 
 
 def test_a_first_model_of_few_rows_draws_them_from_the_whole_table(rng, monkeypatch):
-    monkeypatch.setattr(trees, "SCOUTED", 100)
+    monkeypatch.setattr(trees, "PILOT_ROWS", 100)
     x = np.linspace(0, 1, 1000)
     model = Trees(Features([x], [], [rng.integers(1, 4, 1000)]), x, ORDINARY, 0)
-    assert np.abs(model._scout.predict([x, np.ones(1000)]) - x).mean() < 0.1
+    assert np.abs(model._pilot.predict([x, np.ones(1000)]) - x).mean() < 0.1
 
 
 def test_a_network_remembers_each_epoch(rng):
@@ -291,9 +296,9 @@ def test_labels_survive_the_round_trip_and_bound_the_predictions(whole, log):
 
 def test_only_positive_skewed_labels_get_a_log(rng):
     skewed = rng.lognormal(size=ROWS)
-    assert Step.LOG_TARGET in settings_for(skewed).steps
-    assert Step.LOG_TARGET not in settings_for(skewed - 1).steps
-    assert Step.LOG_TARGET not in settings_for(rng.normal(100, 1, ROWS)).steps
+    assert PipelineStep.LOG_TARGET in settings_for(skewed).steps
+    assert PipelineStep.LOG_TARGET not in settings_for(skewed - 1).steps
+    assert PipelineStep.LOG_TARGET not in settings_for(rng.normal(100, 1, ROWS)).steps
 
 
 def test_the_interval_is_that_of_a_paired_t_test(rng):
@@ -357,7 +362,7 @@ def test_trimming_fits_as_if_the_most_extreme_labels_were_not_there(rng):
     table, brief = steps(ROWS, rng), ORDINARY.brief()
     wild = int(brief.trimmed_share * ROWS)
     labels = np.append(np.full(wild, 1e3), table.labels[wild:])
-    trimmed = fit(table.columns, labels, brief.toggle(Step.TRIMMING), 0)
+    trimmed = fit(table.columns, labels, brief.toggle(PipelineStep.TRIMMING), 0)
     without = fit([c.take(slice(wild, None)) for c in table.columns], labels[wild:], brief, 0)
     assert np.array_equal(trimmed.predict(table.columns), without.predict(table.columns))
 

@@ -14,11 +14,11 @@ from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.paired import Side, difference
 from analysis.methods.splitting import Splitter
 from analysis.methods.trees_and_networks.roles import Role
-from analysis.methods.trees_and_networks.settings import Step, settings_for
+from analysis.methods.trees_and_networks.settings import PipelineStep, settings_for
 from analysis.parts.tabular.competition import experiments, ladder
 from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
 from analysis.parts.tabular.competition.files import MINIMUM_ROWS
-from analysis.parts.tabular.competition.result import Effect, Model
+from analysis.parts.tabular.competition.result import LadderModel, TrialEffect
 from analysis.parts.tabular.competition.split import split_rows
 from tests.regressor_tables import TABLES, categories, journeys, linear, number, text
 
@@ -46,12 +46,14 @@ def result(table):
 
 
 def test_the_ladder_is_scored_on_the_held_out_rows(result):
-    assert [rung.model for rung in result.ladder] == [m for m in Model if m is not Model.LAST_VALUE]
+    assert [rung.model for rung in result.ladder] == [
+        m for m in LadderModel if m is not LadderModel.LAST_VALUE
+    ]
     assert (result.rows.train, result.rows.held_out, len(result.actual)) == (2000, 400, 400)
     assert result.mae.value == pytest.approx(np.abs(result.actual - result.predicted).mean())
     for rung in result.ladder:
         assert rung.gap.value == pytest.approx(rung.mae.value - result.mae.value)
-    assert result.rung(Model.MEDIAN).behind
+    assert result.rung(LadderModel.MEDIAN).behind
     assert result.baseline.behind
 
 
@@ -63,9 +65,9 @@ def test_the_verdict_follows_the_interval(result):
 
 def test_the_ablation_tries_only_what_applies(result):
     trials = {trial.step: trial for trial in result.ablation}
-    assert set(trials) == set(Step) - {Step.WORDS, Step.COOCCURRENCE}
-    assert trials[Step.CALENDAR].effect is Effect.HELPED
-    assert trials[Step.CALENDAR].adopted and not trials[Step.TRIMMING].adopted
+    assert set(trials) == set(PipelineStep) - {PipelineStep.WORDS, PipelineStep.COOCCURRENCE}
+    assert trials[PipelineStep.CALENDAR].effect is TrialEffect.HELPED
+    assert trials[PipelineStep.CALENDAR].adopted and not trials[PipelineStep.TRIMMING].adopted
     for trial in result.ablation:
         assert trial.change.value == pytest.approx(trial.mae_with - trial.mae_without)
         assert trial.change.low < trial.change.high, f"{trial.step} changed nothing"
@@ -74,7 +76,7 @@ def test_the_ablation_tries_only_what_applies(result):
 def test_columns_are_described_and_ranked(result):
     columns = {column.name: column for column in result.columns}
     assert (columns["copy"].role, columns["copy"].repeats) == (Role.REDUNDANT, "vehicle")
-    assert Step.CALENDAR in columns["start"].steps
+    assert PipelineStep.CALENDAR in columns["start"].steps
     assert columns["x0"].matters and not columns["junk"].matters
     assert result.ranked_columns[0].name in {"x0", "x1", "x2", "x3"}
 
@@ -124,7 +126,7 @@ def test_extra_networks_reach_the_submission_but_not_the_score(table, result, mo
 def test_with_shuffled_labels_the_score_is_no_better_than_the_medians(rng):
     table = categories(1500, rng)  # its rare levels would let a leak memorise the labels
     shuffled = solved(Examples(table.columns, rng.permutation(table.labels)))
-    median = shuffled.rung(Model.MEDIAN)
+    median = shuffled.rung(LadderModel.MEDIAN)
     assert not median.behind
     assert shuffled.mae.value > 0.99 * median.mae.value
 

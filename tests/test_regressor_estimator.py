@@ -88,9 +88,9 @@ def test_the_kernels_slopes_match_finite_differences(rng):
         scales = gaussian_process.Covariance.of(logs, block)
         return stats.multivariate_normal.logpdf(y, cov=scales(X, X) + scales.noise * np.eye(25))
 
-    slopes = [(likelihood(logs + h) - likelihood(logs - h)) / 2e-5 for h in np.eye(8) * 1e-5]
+    gradient = [(likelihood(logs + h) - likelihood(logs - h)) / 2e-5 for h in np.eye(8) * 1e-5]
     np.testing.assert_allclose(
-        gaussian_process.likelihood_slopes(logs, X, y, block), slopes, atol=1e-5
+        gaussian_process.likelihood_gradient(logs, X, y, block), gradient, atol=1e-5
     )
 
 
@@ -98,7 +98,7 @@ def test_the_kernel_ignores_noise_columns_even_when_its_rows_are_halved(rng, mon
     monkeypatch.setattr(gaussian_process, "MOST_ROWS", 60)
     blocks = list(rng.uniform(-2, 2, (6, 300, 1)))
     y = np.sin(2 * blocks[3][:, 0])
-    model = gaussian_process.Kernel([block[:200] for block in blocks], y[:200], seed=0)
+    model = gaussian_process.GaussianProcess([block[:200] for block in blocks], y[:200], seed=0)
     assert np.abs(model([block[200:] for block in blocks]) - y[200:]).mean() < 0.02
 
 

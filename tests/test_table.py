@@ -1,7 +1,6 @@
 """The study of a user's own table: how it is read, and its ridge model."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,12 +9,8 @@ from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from analysis.exhibits.tables import to_csv
 from tests.conftest import configure
-
-
-def save(name, **columns):
-    Path(name).write_bytes(to_csv([list(columns), *zip(*columns.values(), strict=True)], True))
+from tests.regressor_tables import save
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from analysis.parts.tabular.competition.names import COMPETITION_FILES
 from tests.conftest import SHARED, configure, needs_real_data
 from tests.editions import days, edition
-from tests.test_table import save
+from tests.regressor_tables import save
 
 N = 300
 

@@ -9,14 +9,14 @@ from scipy import stats
 from analysis.methods.columns import Column, Examples, Kind, take
 from analysis.methods.intervals import Intervals
 from analysis.methods.paired import mean_of, rmse, rmse_difference
-from analysis.methods.screening.association import bundles, find_collinear, ranks
-from analysis.methods.screening.codes import gap_codes
+from analysis.methods.screening.association import find_collinear, ranks, twin_sets
+from analysis.methods.screening.codes import missing_codes
 from analysis.methods.screening.findings import Cause
-from analysis.methods.screening.groups import copies, joined
-from analysis.methods.screening.outliers import few_rows
-from analysis.methods.screening.screen import Wishes, screen
-from analysis.methods.screening.times import find_clock
-from analysis.methods.splitting import Order, Splitter
+from analysis.methods.screening.groups import copies, merge_groups
+from analysis.methods.screening.outliers import find_outliers
+from analysis.methods.screening.screen import ColumnOptions, screen
+from analysis.methods.screening.times import find_time_column
+from analysis.methods.splitting import SplitOrder, Splitter
 from tests.regressor_tables import DAY, TABLES, number, text
 
 N = 400
@@ -28,24 +28,26 @@ def rng():
     return np.random.default_rng(0)
 
 
-def found(columns, y, new=(), **wishes):
-    findings = screen(Examples(columns, np.asarray(y, float)), Wishes(**wishes), new).findings
+def found(columns, y, new=(), **options):
+    findings = screen(
+        Examples(columns, np.asarray(y, float)), ColumnOptions(**options), new
+    ).findings
     return {(finding.cause, finding.column) for finding in findings}
 
 
-@given(seeds, st.sampled_from(Order), st.integers(2, 6), st.integers(20, 90))
+@given(seeds, st.sampled_from(SplitOrder), st.integers(2, 6), st.integers(20, 90))
 def test_no_split_parts_a_tie_loses_a_row_or_looks_ahead(seed, order, count, rows):
     rng = np.random.default_rng(seed)
-    ties = rng.integers(rows // 2, size=rows)
-    times = rng.permutation(rows)[ties].astype(float)
-    splitter = Splitter(ties, order, times, seed)
+    groups = rng.integers(rows // 2, size=rows)
+    times = rng.permutation(rows)[groups].astype(float)
+    splitter = Splitter(groups, order, times, seed)
     held, folds = splitter.hold_out(rows // 5), splitter.folds(count)
     assert sorted(np.hstack(held)) == list(range(rows))
     for fitted, scored in [held, *folds]:
-        assert len(fitted) and len(scored) and set(ties[fitted]).isdisjoint(ties[scored])
-        assert order is not Order.LATEST or times[fitted].max() < times[scored].min()
+        assert len(fitted) and len(scored) and set(groups[fitted]).isdisjoint(groups[scored])
+        assert order is not SplitOrder.LATEST or times[fitted].max() < times[scored].min()
     scored = np.hstack([scored for _, scored in folds])
-    assert len(set(scored)) == len(scored) and (order is Order.LATEST or len(scored) == rows)
+    assert len(set(scored)) == len(scored) and (order is SplitOrder.LATEST or len(scored) == rows)
 
 
 @settings(max_examples=40)
@@ -72,7 +74,7 @@ def test_a_clean_table_and_new_rows_like_it_give_no_caution(seed, kind, rows):
 )
 def test_gap_codes_are_found(rng, low, high, code):
     values = np.append(rng.integers(low, high + 1, N), [code] * 6).astype(float)
-    assert gap_codes(values) == (code,)
+    assert missing_codes(values) == (code,)
 
 
 @pytest.mark.parametrize(
@@ -88,12 +90,12 @@ def test_gap_codes_are_found(rng, low, high, code):
     ],
 )
 def test_real_values_are_no_gap_codes(values):
-    assert gap_codes(np.array(values, float)) == ()
+    assert missing_codes(np.array(values, float)) == ()
 
 
 def test_several_codes_in_one_column_are_found(rng):
     values = np.append(rng.uniform(1, 9, N), [998, 999, -999] * 3)
-    assert set(gap_codes(values)) == {998, 999, -999}
+    assert set(missing_codes(values)) == {998, 999, -999}
 
 
 @pytest.mark.parametrize("form", [lambda y: 1.2 * y, np.log, lambda y: -(y**4), ranks])
@@ -112,9 +114,9 @@ def test_a_category_or_a_threshold_can_give_a_yes_or_no_away(rng):
 
 
 def test_two_series_that_only_share_a_trend_are_no_leak(rng):
-    clock = Column("t", Kind.TIMESTAMP, np.arange(N) * float(DAY))
+    time_column = Column("t", Kind.TIMESTAMP, np.arange(N) * float(DAY))
     x, y = np.arange(N) + rng.normal(size=(2, N))
-    assert found([clock, number(x), number(rng.normal(size=N), "z")], y) == set()
+    assert found([time_column, number(x), number(rng.normal(size=N), "z")], y) == set()
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
@@ -124,13 +126,13 @@ def test_a_counter_of_a_sorted_file_is_found(rng, shuffled):
         [number(counter, "n"), number(rng.normal(size=N))], np.sort(rng.normal(size=N))
     )
     table = table.take(rng.permutation(N) if shuffled else slice(None))
-    assert found(table.columns, table.labels) == {(Cause.COUNTER, "n")}
+    assert found(table.columns, table.labels) == {(Cause.ROW_COUNTER, "n")}
 
 
 def test_codes_are_told_from_counts_by_their_effects(rng):
     level, e = rng.integers(12, size=N), rng.normal(size=N)
     columns = [number(100 + 3 * level, "c"), number(rng.normal(size=N))]
-    assert (Cause.CODE, "c") in found(columns, rng.normal(0, 4, 12)[level] + e)
+    assert (Cause.CATEGORY_CODE, "c") in found(columns, rng.normal(0, 4, 12)[level] + e)
     for smooth in (level, (level - 5) ** 2 / 4, 6 * (level > 6)):
         assert found(columns, smooth + e) == set()
 
@@ -145,8 +147,8 @@ def test_copies_are_found_under_new_ids_but_not_among_coarse_columns(rng):
 
 
 def test_copies_join_their_groups():
-    tied = joined(np.array([0, 1, 1, 3, 4, 5]), np.array([7, 7, 8, 8, np.nan, np.nan]))
-    assert len(set(tied[:4])) == 1 and len(set(tied)) == 3
+    row_groups = merge_groups(np.array([0, 1, 1, 3, 4, 5]), np.array([7, 7, 8, 8, np.nan, np.nan]))
+    assert len(set(row_groups[:4])) == 1 and len(set(row_groups)) == 3
 
 
 @pytest.mark.parametrize(
@@ -158,7 +160,7 @@ def test_copies_join_their_groups():
         (lambda x: x[:1] * 1000, Cause.UNITS),
         (lambda x: x * np.nan, Cause.LACKING),
         (lambda x: np.where(np.arange(N) % 3, x, np.nan), Cause.EMPTIER),
-        (lambda x: x + 9 * (np.arange(N) % 4 == 0), Cause.OUTSIDE),
+        (lambda x: x + 9 * (np.arange(N) % 4 == 0), Cause.OUT_OF_RANGE),
     ],
 )
 def test_new_rows_that_differ_are_named(rng, change, cause):
@@ -171,10 +173,10 @@ def test_groups_are_suggested_and_taken_when_the_new_rows_have_others(rng):
     y = rng.normal(0, 2, 40)[level] + rng.normal(size=N)
     both = [text(np.append(level, level + 40), "patient"), number(rng.normal(size=2 * N))]
     known, new = take(both, slice(N)), take(both, slice(N, None))
-    assert found(known, y) == {(Cause.SUBJECTS, "patient")}
+    assert found(known, y) == {(Cause.NAMED_GROUP, "patient")}
     assert found(known, y, known) == set()
-    screening = screen(Examples(known, y), Wishes(), new)
-    assert screening.splitter(Examples(known, y), 0).units == 40
+    screening = screen(Examples(known, y), ColumnOptions(), new)
+    assert screening.splitter(Examples(known, y), 0).group_count == 40
 
 
 @pytest.mark.parametrize(
@@ -188,8 +190,8 @@ def test_groups_are_suggested_and_taken_when_the_new_rows_have_others(rng):
         ("height", np.arange(100), False),
     ],
 )
-def test_a_number_is_a_clock_only_by_its_name_and_order(name, values, is_clock):
-    assert (find_clock([number(values, name)]) == 0) == is_clock
+def test_a_number_is_a_clock_only_by_its_name_and_order(name, values, is_time):
+    assert (find_time_column([number(values, name)]) == 0) == is_time
 
 
 def test_collinear_columns_are_named_together_once(rng):
@@ -197,16 +199,16 @@ def test_collinear_columns_are_named_together_once(rng):
     columns = [number(v, name) for v, name in zip((a, b, c, a + b / 50), "abcd", strict=True)]
     (only,) = find_collinear(columns)
     assert {only.column, *only.others} == set("abd") and only.size > 0.999
-    assert bundles(columns, range(4)) == [(0, 3), (1,), (2,)]
+    assert twin_sets(columns, range(4)) == [(0, 3), (1,), (2,)]
 
 
 @given(seeds, st.sampled_from([30, 300, 3000]))
 def test_one_wild_row_is_named_and_ordinary_errors_are_not(seed, rows):
     x, e = np.random.default_rng(seed).normal(size=(2, rows))
     for actual, predicted in ((x + e, x), (np.exp(x + e / 3), np.exp(x))):
-        assert few_rows(actual, predicted, "squared", str) is None
+        assert find_outliers(actual, predicted, "squared", str) is None
         actual[7] = 100 * actual.max()
-        assert few_rows(actual, predicted, "squared", str).others == ("7",)
+        assert find_outliers(actual, predicted, "squared", str).others == ("7",)
 
 
 def test_copies_do_not_narrow_an_interval(rng):

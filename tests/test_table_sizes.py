@@ -11,6 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from analysis.errors import Problem
 from analysis.inputs import delimited
+from analysis.inputs.sheet import read_sheet
+from analysis.inputs.sources import Source
 from analysis.methods import columns, encoding, threads
 from analysis.methods.arrays import is_sparse
 from analysis.methods.baselines import Linear
@@ -19,11 +21,10 @@ from analysis.methods.importance import importances
 from analysis.methods.screening import association
 from analysis.methods.screening.screen import screen
 from analysis.parts.tabular.table import drivers, study
-from analysis.parts.tabular.table.inputs import Labelled, OwnTable, Plan
-from tests.test_reader import matrix, sheet
-from tests.test_table import save
+from analysis.parts.tabular.table.inputs import LabelledFile, TableData, TableSettings
+from tests.regressor_tables import save
 
-QUICK = Plan(is_quick=True, repeats=1, folds=3)
+QUICK = TableSettings(is_quick=True, repeats=1, folds=3)
 
 
 def table(rows, *levels):
@@ -36,7 +37,7 @@ def table(rows, *levels):
         codes, names = rng.integers(count, size=rows), tuple(map(str, range(count)))
         found.append(Column(f"c{len(found)}", Kind.TEXT, codes.astype(float), names))
         y += rng.normal(size=count)[codes]
-    return OwnTable("y", Labelled("t", Examples(found, y.clip(0)), np.arange(rows)))
+    return TableData("y", LabelledFile("t", Examples(found, y.clip(0)), np.arange(rows)))
 
 
 @pytest.mark.parametrize("few_features", [0, 100])
@@ -75,7 +76,7 @@ def test_the_study_of_sparse_features_is_that_of_dense_ones():
 
 def test_no_model_holds_a_dense_matrix_of_indicators():
     own, few_levels = table(4000, 700, 700, 700), table(10_000, *[100] * 5).train.examples
-    plan = Plan([0.1, 1, 10], 3, 1, is_quick=True)
+    plan = TableSettings([0.1, 1, 10], 3, 1, is_quick=True)
     for work, cells in (
         (lambda: study.solve(own, plan, 0), 3200 * 2000),
         (lambda: Linear(few_levels)(few_levels.columns), 10_000 * 500),
@@ -89,11 +90,11 @@ def test_no_model_holds_a_dense_matrix_of_indicators():
 
 def test_ridges_drivers_are_those_of_shuffling_the_whole_table():
     own = table(300, 5, 9, 3)
-    contest = study._fit_models(own, screen(own.train.examples, own.wishes), QUICK, 0)
-    test = contest.rows.test.take(np.random.default_rng(0).permutation(60))
-    expected = importances(contest.predict, test.examples, [(0, 1), (2,), (3,), (4,)])
+    models = study._fit_models(own, screen(own.train.examples, own.options), QUICK, 0)
+    test = models.rows.test.take(np.random.default_rng(0).permutation(60))
+    expected = importances(models.predict, test.examples, [(0, 1), (2,), (3,), (4,)])
     with patch.object(drivers, "BATCH", 3):
-        found = drivers.find_drivers(contest)
+        found = drivers.find_drivers(models)
     rises = sorted((rise.value for rise in expected.values()), reverse=True)
     assert_allclose([driver.rise.value for driver in found], rises)
 
@@ -102,7 +103,7 @@ def test_twins_are_found_across_blocks_of_columns():
     values = np.random.default_rng(0).normal(size=(3, 50))[[0, 1, 2, 1, 0, 2, 0]]
     given = [Column(str(at), Kind.NUMBER, (-1) ** at * each) for at, each in enumerate(values)]
     with patch.object(association, "BLOCK", 2):
-        assert association.bundles(given, [6, 0, 1, 2, 3, 5]) == [(6, 0), (1, 3), (2, 5)]
+        assert association.twin_sets(given, [6, 0, 1, 2, 3, 5]) == [(6, 0), (1, 3), (2, 5)]
 
 
 def test_long_columns_are_cut_alike_in_threads():
@@ -116,11 +117,15 @@ def test_long_columns_are_cut_alike_in_threads():
 
 
 def test_a_file_of_many_blocks_keeps_its_order_and_its_row_numbers():
+    def read(lines):
+        return read_sheet(Source.of_bytes("t.csv", "\n".join(lines).encode()))
+
     lines = ["a,b", *(f"{row},{row / 4}" for row in range(500))]
     with patch.multiple(delimited, BLOCK_BYTES=256, BYTES_PER_COLUMN=1):
-        assert_array_equal(matrix(sheet("\n".join(lines))), np.outer(range(500), [1, 0.25]))
+        sheet = read(lines)
+        assert_array_equal([sheet.numbers(name) for name in "ab"], np.outer([1, 0.25], range(500)))
         with pytest.raises(Problem, match="row 401, column 2"):
-            sheet("\n".join([*lines[:400], "7", *lines[400:]]))
+            read([*lines[:400], "7", *lines[400:]])
 
 
 def test_the_quick_study_does_not_load_pandas():

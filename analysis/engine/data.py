@@ -109,7 +109,7 @@ class Data(Mapping[str, Columns]):
         return read_column(places, self.categories)
 
     def release(self) -> None:
-        """Free the text of the sheets read so far. The report keeps the notes that they have now."""
+        """Free the sheets read so far. The report keeps their notes as they are now."""
         self._released.update(self._records())
         self._sheets.clear()
         self._indexed.clear()

@@ -109,7 +109,7 @@ class Sheet:
         self.notes.append(f"Skipped {why}.")
 
     def problem(self, row: int, name: str, cause: str) -> Problem:
-        """An error that quotes the cell at `row`, from 0, in the column `name`, before its `cause`."""
+        """An error about the cell at `row`, from 0, in the column `name`. It ends with `cause`."""
         cell = self.columns[name][int(row)].as_py()
         what = repr(cell[:60]) if cell else "the cell"
         place = f"row {self.row_numbers[row]}, column {name!r}"

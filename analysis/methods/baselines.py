@@ -23,13 +23,13 @@ def constant(loss: Loss, examples: Examples) -> Predictor:
     return lambda columns: np.full(len(columns[0].values), value)
 
 
-def last_value(clock: int, series: int | None, examples: Examples) -> Predictor:
+def last_value(time_column: int, series: int | None, examples: Examples) -> Predictor:
     """Predict the latest known label, of each level of the `series` column if there is one.
 
     The two columns are given by position. A row of no known series gets the mean label at the
     latest time.
     """
-    times = np.nan_to_num(examples.columns[clock].values, nan=-np.inf)
+    times = np.nan_to_num(examples.columns[time_column].values, nan=-np.inf)
     overall = examples.labels[times == times.max()].mean()
 
     def levels(columns: Sequence[Column]) -> list[float]:

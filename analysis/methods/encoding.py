@@ -85,7 +85,7 @@ def _levels(column: Column, most: int) -> tuple[tuple[str, ...], int]:
 
 
 @dataclass(frozen=True)
-class _Features:
+class _ColumnFeatures:
     """What one column gives: a value for each row, or the one indicator that each row sets."""
 
     span: slice  # These are its positions among all the features.
@@ -93,7 +93,7 @@ class _Features:
     slots: Ints | None = None  # A row of an unseen level has the value 0, in the slot 0.
 
 
-def _features(columns: Sequence[Column], encodings: Sequence[Encoded]) -> Iterator[_Features]:
+def _features(columns: Sequence[Column], encodings: Sequence[Encoded]) -> Iterator[_ColumnFeatures]:
     start = 0
     for column, encoding in zip(columns, encodings, strict=True):
         span = slice(start, start := start + encoding.width)
@@ -101,12 +101,12 @@ def _features(columns: Sequence[Column], encodings: Sequence[Encoded]) -> Iterat
             position = {level: j for j, level in enumerate(encoding.levels)}
             slots = np.array([position.get(level, len(position)) for level in (*column.levels, "")])
             is_known, codes = slots < encoding.width, _codes(column)
-            yield _Features(span, is_known.astype(float)[codes], (slots * is_known)[codes])
+            yield _ColumnFeatures(span, is_known.astype(float)[codes], (slots * is_known)[codes])
         elif encoding.use == Use.FLAG:
-            yield _Features(span, np.where(np.isnan(column.values), 0.0, 1.0))
+            yield _ColumnFeatures(span, np.where(np.isnan(column.values), 0.0, 1.0))
         elif encoding.width:
             is_date = encoding.use == Use.DATE
-            yield _Features(span, column.values / DAY if is_date else column.values)
+            yield _ColumnFeatures(span, column.values / DAY if is_date else column.values)
 
 
 def encode(columns: Sequence[Column], encodings: Sequence[Encoded], divisors: Floats) -> Matrix:

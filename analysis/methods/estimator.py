@@ -15,13 +15,13 @@ from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, Kind, take
 from analysis.methods.intervals import Intervals
 from analysis.methods.screening.findings import Cause
-from analysis.methods.screening.groups import joined
-from analysis.methods.screening.screen import Wishes, screen
+from analysis.methods.screening.groups import merge_groups
+from analysis.methods.screening.screen import ColumnOptions, screen
 from analysis.methods.stacking.ensemble import train
 from analysis.methods.target import Loss
 
 # A caller who passes a column means it to be used, so only a clear finding changes one.
-WARNED = (Cause.GAP_CODE, Cause.LABEL_GAP_CODE, Cause.LEAK, Cause.COUNTER)
+WARNED = (Cause.MISSING_CODE, Cause.TARGET_MISSING_CODE, Cause.LEAK, Cause.ROW_COUNTER)
 
 ISO_DATE_LENGTH = len("2024-01-31")
 
@@ -73,7 +73,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise ValueError("TableRegressor requires y to be passed, but the target y is None")
         keep = [self.keep] if isinstance(self.keep, str) else list(self.keep)
-        wishes = Wishes(keep, keeps_labels=getattr(y, "name", None) in keep)
+        options = ColumnOptions(keep, keeps_labels=getattr(y, "name", None) in keep)
         columns = columns_of(self._checked(X, reset=True))
         labels = check_array(
             column_or_1d(y, warn=True), ensure_2d=False, dtype=float, input_name="y"
@@ -81,13 +81,13 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if len(labels) != len(columns[0].values):
             raise ValueError(f"X has {len(columns[0].values)} rows, and y has {len(labels)}")
         examples, seed = Examples(columns, labels), self.random_state or 0
-        screening = screen(examples, wishes).restoring(Cause.LEAK)
+        screening = screen(examples, options).restoring(Cause.LEAK)
         known, rows = screening.repairs.labelled(examples)
         splitter = screening.splitter(examples, seed)
         if groups is not None:
             group = columns_of(np.asarray(groups).reshape(len(labels), 1))[0].values[rows]
-            splitter = replace(splitter, ties=joined(splitter.ties, group))
-        if splitter.units < 2:
+            splitter = replace(splitter, groups=merge_groups(splitter.groups, group))
+        if splitter.group_count < 2:
             raise ValueError("At least 2 samples, in 2 groups, are needed: got 1 sample or 1 group")
         for each in (each for each in screening.findings if each.cause in WARNED):
             warnings.warn(f"{each.column or 'y'}: {each.cause} ({each.size:.4g})", stacklevel=2)

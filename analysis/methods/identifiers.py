@@ -8,7 +8,9 @@ from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Kind
 
 MOSTLY_DISTINCT = 0.9  # A column with a larger share of distinct values names no categories.
-FEWEST_GAPS = 5  # With fewer empty cells than this, nothing can be learnt from their being empty.
+FEWEST_MISSING = (
+    5  # With fewer empty cells than this, nothing can be learnt from their being empty.
+)
 LONG_RUN = 100  # A shorter run of whole numbers may be heights, doses or temperatures.
 ID_WORD = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|no|nr|row)\.?$|^id[\W_])|[a-z]I[dD]$")
 TIME_WORD = re.compile(
@@ -24,7 +26,7 @@ def is_mostly_distinct(values: Floats) -> bool:
 
 def is_optional(values: Floats) -> bool:
     """Whether enough values are missing for that to carry information."""
-    return bool(np.isnan(values).sum() >= FEWEST_GAPS)
+    return bool(np.isnan(values).sum() >= FEWEST_MISSING)
 
 
 def is_whole(values: Floats) -> bool:

@@ -9,7 +9,7 @@ from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column, Examples, Kind, Predictor, take
 from analysis.methods.paired import Estimate, difference
 
-Bundle = tuple[int, ...]  # These are the positions of columns that are varied together.
+TwinSet = tuple[int, ...]  # These are the positions of columns that are varied together.
 CELLS = 2_000_000  # This many cells are predicted at once, since each call has a cost per column.
 STEPS = 12
 MOST_LEVELS, LEVELS_SHOWN = 50, 8  # Of the levels tried, those at the two ends are shown.
@@ -18,7 +18,7 @@ TAIL = 0.02  # An effect is not drawn beyond this quantile, where rows are too f
 
 
 @dataclass(frozen=True)
-class Effect:
+class PartialDependence:
     """The mean prediction as one column is set to each of k values, the others left as they are."""
 
     column: Column  # It holds those values, in rising order of value or of effect.
@@ -49,27 +49,33 @@ class Effect:
 
 
 def importances(
-    predict: Predictor, sample: Examples, bundles: Sequence[Bundle], clusters: Ints | None = None
-) -> dict[Bundle, Estimate]:
+    predict: Predictor, sample: Examples, twin_sets: Sequence[TwinSet], clusters: Ints | None = None
+) -> dict[TwinSet, Estimate]:
     """The rise in MAE when each set of columns is shuffled, on rows that the model has not seen."""
     intact, donors = predict(sample.columns), np.random.default_rng(0).permutation(len(sample))
-    shuffled = _with_donors(predict, sample.columns, sample.columns, [(b, donors) for b in bundles])
+    shuffled = _with_donors(
+        predict, sample.columns, sample.columns, [(b, donors) for b in twin_sets]
+    )
     return {
-        bundle: difference(sample.labels, predicted, intact, clusters)
-        for bundle, predicted in zip(bundles, shuffled, strict=True)
+        twin_set: difference(sample.labels, predicted, intact, clusters)
+        for twin_set, predicted in zip(twin_sets, shuffled, strict=True)
     }
 
 
 def effect(
-    predict: Predictor, columns: Sequence[Column], bundle: Bundle, rows: int, is_flag: bool = False
-) -> Effect:
+    predict: Predictor,
+    columns: Sequence[Column],
+    twin_set: TwinSet,
+    rows: int,
+    is_flag: bool = False,
+) -> PartialDependence:
     """The partial dependence of Friedman (2001) on the first of some twins, averaged over `rows`.
 
     It is traced at the column's quantiles, or at the lowest and highest of its common levels. The
     twins move with it, so that no impossible row is made. With `is_flag`, the column is text that
     differs from row to row, and is tried only as filled or empty.
     """
-    rng, column = np.random.default_rng(0), columns[bundle[0]]
+    rng, column = np.random.default_rng(0), columns[twin_set[0]]
     if is_flag:
         column = replace(column, values=0 * column.values, levels=("(filled)",))
     values, filled = column.values, column.values[~np.isnan(column.values)]
@@ -80,15 +86,15 @@ def effect(
     elif len(tried := np.unique(filled)) > STEPS:
         tried = np.unique(np.quantile(filled, np.linspace(TAIL, 1 - TAIL, STEPS), method="nearest"))
     chosen = rng.permutation(len(values))[:rows]
-    pools = (_having(values, value, is_near=len(bundle) > 1) for value in tried)
-    swaps = [(bundle, rng.choice(pool, len(chosen))) for pool in pools]
+    pools = (_having(values, value, is_near=len(twin_set) > 1) for value in tried)
+    swaps = [(twin_set, rng.choice(pool, len(chosen))) for pool in pools]
     means = np.mean(_with_donors(predict, take(columns, chosen), columns, swaps), axis=1)
     if column.kind is not Kind.TEXT:
-        return Effect(replace(column, values=tried), means)
+        return PartialDependence(replace(column, values=tried), means)
     order = np.argsort(means, kind="stable")
     order = np.delete(order, slice(LEVELS_SHOWN // 2, -LEVELS_SHOWN // 2))
     omits_levels = np.count_nonzero(~np.isnan(tried)) < len(column.levels)
-    return Effect(replace(column, values=tried[order]), means[order], bool(omits_levels))
+    return PartialDependence(replace(column, values=tried[order]), means[order], bool(omits_levels))
 
 
 def _having(values: Floats, value: float, is_near: bool) -> Ints:
@@ -103,9 +109,9 @@ def _with_donors(
     predict: Predictor,
     columns: Sequence[Column],
     source: Sequence[Column],
-    swaps: Sequence[tuple[Bundle, Ints]],
+    swaps: Sequence[tuple[TwinSet, Ints]],
 ) -> list[Floats]:
-    """Predict once for each swap, with its bundle's values taken from those rows of the source."""
+    """Predict once for each swap, with its columns' values taken from those rows of the source."""
     rows = len(columns[0].values)
     at_once, found = max(CELLS // (rows * len(columns)), 1), list[Floats]()
     for start in range(0, len(swaps), at_once):

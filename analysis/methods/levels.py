@@ -9,7 +9,7 @@ from analysis.methods.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class Levels:
-    """Numbers the values seen in training from 1, and any other 0. A missing value is a level too."""
+    """Numbers the values seen in training from 1, and any other 0. NaN is a level too."""
 
     known: Floats  # The distinct values are in order, with infinity for a missing one.
 

@@ -77,7 +77,7 @@ def rmse_difference(
 
 def mean_of(values: Floats, clusters: Ints | None = None) -> Estimate:
     """A mean with Student's t interval, which has no ends if there is a single observation."""
-    from scipy.special import stdtrit  # Reading a stored result should not pay for scipy.
+    from scipy.special import stdtrit  # A cached result should load without SciPy.
 
     mean = float(values.mean())
     totals = values - mean

@@ -29,7 +29,7 @@ def is_yes_or_no(labels: Floats) -> bool:
 
 
 def possible(predicted: Floats, labels: Floats) -> Floats:
-    """Keep predictions at least 0 if no label is negative, and at most 1 if they are probabilities."""
+    """Clip predictions at 0 if no label is negative, and at 1 if they are probabilities."""
     top = 1 if is_yes_or_no(labels) else np.inf
     return predicted.clip(0 if labels.min() >= 0 else -np.inf, top)
 
@@ -77,5 +77,5 @@ class Target:
 def _spread(values: Floats) -> float:
     """Return the mean distance from the median, with the wildest capped. It is never 0."""
     distance = np.abs(values - np.median(values))
-    tamed = np.minimum(distance, np.quantile(distance, 0.95, method="lower"))
-    return float(tamed.mean() or distance.mean() or 1.0)
+    clipped = np.minimum(distance, np.quantile(distance, 0.95, method="lower"))
+    return float(clipped.mean() or distance.mean() or 1.0)

@@ -61,7 +61,7 @@ def explained_by_levels(values: Floats, y: Floats) -> float:
 
     A missing value is a level too. The share is 0 unless an F test rules chance out.
     """
-    from scipy.special import fdtrc  # Reading a stored result should not pay for scipy.
+    from scipy.special import fdtrc  # A cached result should load without SciPy.
 
     level, y = level_numbers(values), standardised(y)
     n, k = len(y), level.max() + 1
@@ -78,7 +78,7 @@ def measured(columns: Sequence[Column]) -> list[int]:
     return [at for at, x in numbers if len(x) and np.fmin.reduce(x) < np.fmax.reduce(x)]
 
 
-def bundles(columns: Sequence[Column], among: Sequence[int]) -> list[tuple[int, ...]]:
+def twin_sets(columns: Sequence[Column], among: Sequence[int]) -> list[tuple[int, ...]]:
     """Partition the positions `among` into sets of twins, which order the rows nearly alike.
 
     The first column of a set is a twin of all the rest.

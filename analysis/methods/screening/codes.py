@@ -29,7 +29,7 @@ TELLING = 0.3  # An unnamed code must explain this share of what the other numbe
 SMOOTH = 0.6  # A parabola explains at least this share of the effect of a true measurement.
 
 
-def gap_codes(values: Floats) -> tuple[float, ...]:
+def missing_codes(values: Floats) -> tuple[float, ...]:
     """The numbers, such as −999, that stand for a missing value.
 
     A code is spelt like one, is the least or the greatest value, and stands apart from the rest.
@@ -43,7 +43,7 @@ def gap_codes(values: Floats) -> tuple[float, ...]:
             codes, rest = np.unique(filled[near]).tolist(), filled[~near]
             are_codes = len(codes) == 1 or all(map(_is_spelt_like_a_code, codes))
             if are_codes and _stands_apart(end, int(near.sum()), rest):
-                return (*codes, *gap_codes(rest))
+                return (*codes, *missing_codes(rest))
     return ()
 
 
@@ -69,7 +69,7 @@ def _stands_apart(code: float, count: int, rest: Floats) -> bool:
     return is_only_negative or bool(distance > max(FAR * width, REPEATS * last_step))
 
 
-def find_codes(columns: Sequence[Column], y: Floats) -> dict[int, float]:
+def category_codes(columns: Sequence[Column], y: Floats) -> dict[int, float]:
     """The columns, such as postcodes, that predict far better as categories than as numbers.
 
     For the position of each, this gives the share that it explains of what a linear fit leaves.

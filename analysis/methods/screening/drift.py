@@ -46,22 +46,22 @@ def _unseen_levels(name: str, before: Floats, after: Floats, rows: int) -> Findi
     # The share of levels seen once estimates the chance of a new one, as Good and Turing found.
     once = np.sum(np.unique(before, return_counts=True)[1] == 1) / len(before)
     if _is_more(unseen, rows, once + 1 / len(before)):
-        return Finding(Cause.UNSEEN, name, unseen / rows, unseen)
+        return Finding(Cause.UNSEEN_LEVELS, name, unseen / rows, unseen)
     return None
 
 
 def _out_of_range(name: str, before: Floats, after: Floats, rows: int) -> Finding | None:
     margin = MARGIN * np.ptp(before)
     outside = int(np.sum((after < before.min() - margin) | (after > before.max() + margin)))
-    is_wild = np.abs(after - np.median(before)).max() > PLAINLY_OTHER * np.ptp(before)
-    if is_wild or _is_more(outside, rows, 2 / len(before)):
-        return Finding(Cause.OUTSIDE, name, outside / rows, outside)
+    is_extreme = np.abs(after - np.median(before)).max() > PLAINLY_OTHER * np.ptp(before)
+    if is_extreme or _is_more(outside, rows, 2 / len(before)):
+        return Finding(Cause.OUT_OF_RANGE, name, outside / rows, outside)
     return None
 
 
 def _is_more(count: int, rows: int, usual: float) -> bool:
     """Return whether `count` of the `rows` is notably more than the usual share, beyond chance."""
-    from scipy.special import bdtrc  # Reading a stored result should not pay for scipy.
+    from scipy.special import bdtrc  # A cached result should load without SciPy.
 
     return count / rows > usual + NOTABLE and bool(bdtrc(count - 1, rows, usual) < CHANCE)
 

@@ -55,14 +55,14 @@ def count_copies(examples: Examples) -> int:
     return len(examples) - int(copies(examples).max()) - 1
 
 
-def joined(ties: Ints, column: Floats) -> Ints:
+def merge_groups(groups: Ints, column: Floats) -> Ints:
     """The group numbers, merged so that rows with the same value in `column` share one too."""
-    from scipy.sparse import coo_array, csgraph  # Reading a stored result should not pay for scipy.
+    from scipy.sparse import coo_array, csgraph  # A cached result should load without SciPy.
 
-    n, filled = len(ties), ~np.isnan(column)
-    links = (ties[filled], n + level_numbers(column[filled]))
+    n, filled = len(groups), ~np.isnan(column)
+    links = (groups[filled], n + level_numbers(column[filled]))
     graph = coo_array((np.ones(filled.sum()), links), shape=(2 * n, 2 * n))
-    return csgraph.connected_components(graph, directed=False)[1][ties].astype(np.int64)
+    return csgraph.connected_components(graph, directed=False)[1][groups].astype(np.int64)
 
 
 def could_be_a_group(column: Column) -> bool:
@@ -81,9 +81,9 @@ def find_group(columns: Sequence[Column], y: Floats) -> Finding | None:
     for column in filter(could_be_a_group, columns):
         share, is_named = explained_by_levels(column.values, y), _is_named_a_group(column)
         if share >= (ALIKE if is_named else VERY_ALIKE):
-            cause = Cause.SUBJECTS if is_named else Cause.GROUP
+            cause = Cause.NAMED_GROUP if is_named else Cause.GROUP
             found.append(Finding(cause, column.name, share, len(np.unique(column.values))))
-    return max(found, key=lambda each: (each.cause is Cause.SUBJECTS, each.size), default=None)
+    return max(found, key=lambda each: (each.cause is Cause.NAMED_GROUP, each.size), default=None)
 
 
 def _is_serial(values: Floats) -> bool:

@@ -15,7 +15,7 @@ FEWEST_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Labels:
+class RankedLabels:
     """The labels, with what the test of every column needs to know of them."""
 
     values: Floats
@@ -29,7 +29,7 @@ class Labels:
         return ranks(self.values)
 
 
-def share_given_away(column: Column, labels: Labels, times: Floats | None) -> float:
+def share_given_away(column: Column, labels: RankedLabels, times: Floats | None) -> float:
     """The share of the labels' variance that a column explains, or 0 if it is too small to suspect.
 
     The column is tried along a line, in logs, in ranks and by its levels.
@@ -42,7 +42,7 @@ def share_given_away(column: Column, labels: Labels, times: Floats | None) -> fl
     elif filled.mean() < 0.5:
         share = explained_by_levels(filled.astype(float), y)
     else:
-        share = _share_along_a_curve(x[filled], labels if filled.all() else Labels(y[filled]))
+        share = _share_along_a_curve(x[filled], labels if filled.all() else RankedLabels(y[filled]))
         if times is not None and share >= GIVES_AWAY:
             order = np.argsort(times, kind="stable")
             steps = (ranks(np.diff(values[order])) for values in (x, y))
@@ -51,13 +51,13 @@ def share_given_away(column: Column, labels: Labels, times: Floats | None) -> fl
     return min(share, 1.0) if share >= GIVES_AWAY else 0.0
 
 
-def _share_along_a_curve(x: Floats, labels: Labels) -> float:
+def _share_along_a_curve(x: Floats, labels: RankedLabels) -> float:
     y = labels.values
     if len(outcomes := labels.outcomes) == 2:
         low, high = sorted((x[y == outcome] for outcome in outcomes), key=np.min)
         return float(min(len(low), len(high)) >= FEWEST_ROWS and low.max() < high.min())
     in_ranks = correlation(ranks(x), labels.ranks) ** 2
-    if in_ranks < 0.5:  # A single wild row can make any two columns lie along a line.
+    if in_ranks < 0.5:  # A single outlier can make any two columns lie along a line.
         return 0.0
     forms = [[values, *([np.log(values)] if values.min() > 0 else [])] for values in (x, y)]
     return max(in_ranks, *(correlation(a, b) ** 2 for a in forms[0] for b in forms[1]))

@@ -10,28 +10,30 @@ from analysis.methods.target import Loss, Target, losses, suits_a_log
 
 # A share of the rows, but at most so many of them, must make this share of the error.
 RULES = ((0.02, 5, 0.5), (0.005, np.inf, 0.8))
-WILD = 20  # Each one's loss must also be this many times the mean loss of the others.
-WILD_RATIO = 8  # On a log scale, one of them must err this many times as far as the median row.
+OUTLIER_FACTOR = 20  # Each one's loss must also be this many times the mean loss of the others.
+OUTLIER_LOG_FACTOR = (
+    8  # On a log scale, one of them must err this many times as far as the median row.
+)
 NAMED = 5
 
 
-def few_rows(
+def find_outliers(
     actual: Floats, predicted: Floats, loss: Loss, place: Callable[[int], str]
 ) -> Finding | None:
-    """Their number and share of the error. `place` names the worst of them, from their positions."""
+    """Their number and share of the error. `place` names a row, given its position."""
     errors = losses(loss, actual, predicted)
     worst = np.argsort(-errors, kind="stable")
-    if len(errors) < WILD or not errors.any():
+    if len(errors) < OUTLIER_FACTOR or not errors.any():
         return None
     shares = np.cumsum(errors[worst]) / errors.sum()
     for share_of_rows, most, share_of_error in RULES:
         allowed = max(min(share_of_rows * len(errors), most), 1)
         count = int(np.searchsorted(shares, share_of_error)) + 1
         usual = errors[worst[count:]].mean() if count <= allowed else np.inf
-        are_far_worse = errors[worst[count - 1]] > WILD * usual
+        are_far_worse = errors[worst[count - 1]] > OUTLIER_FACTOR * usual
         if are_far_worse and _stands_out(actual, predicted, worst[:count]):
             places = tuple(place(int(row)) for row in worst[: min(count, NAMED)])
-            return Finding(Cause.FEW_ROWS, "", float(shares[count - 1]), count, places)
+            return Finding(Cause.OUTLIERS, "", float(shares[count - 1]), count, places)
     return None
 
 
@@ -41,4 +43,4 @@ def _stands_out(actual: Floats, predicted: Floats, rows: Ints) -> bool:
         return True
     scale = Target(actual, log=True)
     sizes = np.abs(scale.encode(actual) - scale.encode(predicted))
-    return bool(sizes[rows].max() > WILD_RATIO * np.median(sizes))
+    return bool(sizes[rows].max() > OUTLIER_LOG_FACTOR * np.median(sizes))

@@ -9,13 +9,13 @@ from analysis.methods.arrays import Floats, filled
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.identifiers import is_mostly_distinct, is_optional, is_whole, numbers_the_rows
 from analysis.methods.screening.association import correlation, explained_by_levels, ranks, sample
-from analysis.methods.screening.codes import find_codes, gap_codes
+from analysis.methods.screening.codes import category_codes, missing_codes
 from analysis.methods.screening.drift import drift
 from analysis.methods.screening.findings import SUSPICIONS, Cause, Finding, Repairs
-from analysis.methods.screening.groups import copies, count_copies, find_group, joined
-from analysis.methods.screening.leaks import FEWEST_ROWS, Labels, share_given_away
-from analysis.methods.screening.times import come_later, find_clock
-from analysis.methods.splitting import Order, Splitter
+from analysis.methods.screening.groups import copies, count_copies, find_group, merge_groups
+from analysis.methods.screening.leaks import FEWEST_ROWS, RankedLabels, share_given_away
+from analysis.methods.screening.times import come_later, find_time_column
+from analysis.methods.splitting import SplitOrder, Splitter
 from analysis.progress import tracked
 
 AUTO = "auto"
@@ -25,7 +25,7 @@ TELLING = 0.05  # Optional text is mentioned if its presence explains this share
 
 
 @dataclass(frozen=True)
-class Wishes:
+class ColumnOptions:
     """What the user has said about the columns, by name."""
 
     keep: Collection[str] = ()  # These are used as they are, whatever they look like.
@@ -40,7 +40,7 @@ class Screening:
 
     repairs: Repairs
     findings: tuple[Finding, ...]
-    clock: int | None
+    time_column: int | None
     group: int | None  # This column's levels are held out whole.
     are_later: bool  # The rows to predict come after the training rows.
 
@@ -49,7 +49,7 @@ class Screening:
 
     def predictors(self, among: Iterable[int]) -> list[int]:
         """The columns in use, apart from the time column."""
-        return [at for at in self.in_use(among) if at != self.clock]
+        return [at for at in self.in_use(among) if at != self.time_column]
 
     def noting(self, findings: Iterable[Finding]) -> "Screening":
         return replace(self, findings=(*self.findings, *findings))
@@ -71,22 +71,27 @@ class Screening:
             if cause in self.repairs.aside.values():
                 others[cause] = self.restoring(cause)
             elif suspects:
-                group = suspects[0] if cause is Cause.SUBJECTS else self.group
+                group = suspects[0] if cause is Cause.NAMED_GROUP else self.group
                 others[cause] = replace(self.setting_aside(suspects, cause), group=group)
         return others
 
     def splitter(self, examples: Examples, seed: int) -> Splitter:
         """How to split the labelled rows of the unrepaired `examples`."""
         known, rows = self.repairs.labelled(examples)
-        tied = copies(known)
+        row_groups = copies(known)
         if self.group is not None:
-            tied = joined(tied, examples.columns[self.group].values[rows])
-        times = None if self.clock is None else examples.columns[self.clock].values[rows]
-        return Splitter(tied, Order.LATEST if self.are_later else Order.RANDOM, times, seed)
+            row_groups = merge_groups(row_groups, examples.columns[self.group].values[rows])
+        at = self.time_column
+        times = None if at is None else examples.columns[at].values[rows]
+        order = SplitOrder.LATEST if self.are_later else SplitOrder.RANDOM
+        return Splitter(row_groups, order, times, seed)
 
 
 def screen(
-    examples: Examples, wishes: Wishes, new: Sequence[Column] = (), tested: Examples | None = None
+    examples: Examples,
+    options: ColumnOptions,
+    new: Sequence[Column] = (),
+    tested: Examples | None = None,
 ) -> Screening:
     """Look for whatever would make a score false, and repair it where the remedy is clear.
 
@@ -94,14 +99,14 @@ def screen(
     predict. The rows of a test file, `tested`, are searched only for missing-value codes.
     """
     names = [column.name for column in examples.columns]
-    free = [at for at, name in enumerate(names) if name not in wishes.keep]
+    free = [at for at, name in enumerate(names) if name not in options.keep]
     new = new if new and len(new[0].values) else ()
     files = [examples, tested] if tested else [examples]
-    repairs, findings = _check_missing_codes(files, new, free, wishes)
+    repairs, findings = _check_missing_codes(files, new, free, options)
     known, new = repairs.labelled(examples)[0], repairs(new)
-    clock, are_later = _check_time(known, new, wishes.time)
-    group = names.index(wishes.group) if wishes.group else None
-    screening = Screening(repairs, tuple(findings), clock, group, are_later)
+    time_column, are_later = _check_time(known, new, options.time)
+    group = names.index(options.group) if options.group else None
+    screening = Screening(repairs, tuple(findings), time_column, group, are_later)
     if len(known) < 2:
         return screening
 
@@ -125,7 +130,7 @@ def screen(
 def _check_time(known: Examples, new: Sequence[Column], time: str) -> tuple[int | None, bool]:
     """The time column, and whether the new rows come later by it."""
     if time == AUTO:
-        at = find_clock(known.columns, new)
+        at = find_time_column(known.columns, new)
     else:
         at = [column.name for column in known.columns].index(time) if time else None
     if at is None or not new:
@@ -134,17 +139,17 @@ def _check_time(known: Examples, new: Sequence[Column], time: str) -> tuple[int 
 
 
 def _check_missing_codes(
-    files: Sequence[Examples], new: Sequence[Column], free: Sequence[int], wishes: Wishes
+    files: Sequence[Examples], new: Sequence[Column], free: Sequence[int], options: ColumnOptions
 ) -> tuple[Repairs, list[Finding]]:
     def found(cause: Cause, name: str, pieces: Sequence[Floats]) -> list[Finding]:
         values = np.hstack(pieces) if pieces[1:] else pieces[0]
-        return [Finding(cause, name, c, int(np.sum(values == c))) for c in gap_codes(values)]
+        return [Finding(cause, name, c, int(np.sum(values == c))) for c in missing_codes(values)]
 
     tables = [*(file.columns for file in files), *([new] if new else [])]
     labels = [file.labels for file in files]
-    of_labels = [] if wishes.keeps_labels else found(Cause.LABEL_GAP_CODE, "", labels)
+    of_labels = [] if options.keeps_labels else found(Cause.TARGET_MISSING_CODE, "", labels)
     of_columns = {
-        at: found(Cause.GAP_CODE, tables[0][at].name, [table[at].values for table in tables])
+        at: found(Cause.MISSING_CODE, tables[0][at].name, [table[at].values for table in tables])
         for at in free
         if tables[0][at].kind is Kind.NUMBER
     }
@@ -175,15 +180,15 @@ def _check_counters(
     for column in (known.columns[at] for at in counters):
         size = correlation(ranks(column.values), ranks(known.labels))
         if abs(size) >= max(FOLLOWS, 4 / np.sqrt(len(known))):
-            findings.append(Finding(Cause.COUNTER, column.name, size))
-    return screening.setting_aside(counters, Cause.COUNTER).noting(findings)
+            findings.append(Finding(Cause.ROW_COUNTER, column.name, size))
+    return screening.setting_aside(counters, Cause.ROW_COUNTER).noting(findings)
 
 
 def _check_drift(
     screening: Screening, free: Sequence[int], known: Examples, new: Sequence[Column]
 ) -> Screening:
     # The latest rows, which then give the score, have moved on in the same way.
-    expected = (Cause.OUTSIDE, Cause.UNSEEN) if screening.are_later else ()
+    expected = (Cause.OUT_OF_RANGE, Cause.UNSEEN_LEVELS) if screening.are_later else ()
     for at in screening.in_use(free):
         finding = drift(known.columns[at], new[at], screening.are_later)
         if not finding or finding.cause in expected:
@@ -202,8 +207,8 @@ def _check_leaks(
     screening: Screening, free: Sequence[int], few: Examples, is_known: bool
 ) -> Screening:
     """A column that the rows to predict have is known before the target is, so it stays in use."""
-    columns, labels = screening.repairs(few.columns), Labels(few.labels)
-    times = None if screening.clock is None else columns[screening.clock].values
+    columns, labels = screening.repairs(few.columns), RankedLabels(few.labels)
+    times = None if screening.time_column is None else columns[screening.time_column].values
     shares = {
         at: share_given_away(columns[at], labels, times)
         for at in tracked(screening.predictors(free), "Looking for leaks")
@@ -221,11 +226,12 @@ def _check_leaks(
 def _check_category_codes(
     screening: Screening, free: Sequence[int], few: Examples, known: Examples
 ) -> Screening:
-    shares = find_codes(screening.repairs(few.columns), few.labels)
+    shares = category_codes(screening.repairs(few.columns), few.labels)
     coded = [at for at in screening.predictors(free) if at in shares]
     levels = {at: filled(np.unique(known.columns[at].values)) for at in coded}
     return replace(screening, repairs=replace(screening.repairs, codes=levels)).noting(
-        Finding(Cause.CODE, known.columns[at].name, shares[at], len(levels[at])) for at in coded
+        Finding(Cause.CATEGORY_CODE, known.columns[at].name, shares[at], len(levels[at]))
+        for at in coded
     )
 
 
@@ -235,7 +241,7 @@ def _optional_texts(columns: Sequence[Column], labels: Floats) -> Iterator[Findi
         if column.kind is Kind.TEXT and is_optional(values) and is_mostly_distinct(values):
             has_text = ~np.isnan(values)
             if (share := explained_by_levels(has_text.astype(float), labels)) >= TELLING:
-                yield Finding(Cause.REMARK, column.name, share, int(has_text.sum()))
+                yield Finding(Cause.OPTIONAL_TEXT, column.name, share, int(has_text.sum()))
 
 
 def _many_copies(known: Examples) -> Iterator[Finding]:

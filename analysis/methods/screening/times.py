@@ -9,7 +9,7 @@ from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Kind
 from analysis.methods.screening.association import level_numbers
 
-CLOCK_NAME = re.compile(
+TIME_NAME = re.compile(
     r"(?i)(t|time|date|day|week|month|quarter|year|yr|period)[\W_]?(s|stamp|step|no|number|index)?"
 )
 YEARS = (1500, 2200)
@@ -18,7 +18,7 @@ IN_RUNS = 0.8  # In a file of several series, this share of the steps goes in on
 MOSTLY = 0.9
 
 
-def find_clock(columns: Sequence[Column], new: Sequence[Column] = ()) -> int | None:
+def find_time_column(columns: Sequence[Column], new: Sequence[Column] = ()) -> int | None:
     """The position of a timestamp, or of numbers that are named and ordered like a time.
 
     Of several, it is the one in which the `new` rows come later, or else the one that the file is
@@ -30,8 +30,8 @@ def find_clock(columns: Sequence[Column], new: Sequence[Column] = ()) -> int | N
         is_later = bool(new) and come_later(times, new[at].values)
         return is_later, _in_order(times) >= IN_RUNS, len(np.unique(times))
 
-    clocks = [at for at, column in enumerate(columns) if _is_clock(column)]
-    return max(clocks, key=merit, default=None)
+    candidates = [at for at, column in enumerate(columns) if _is_time(column)]
+    return max(candidates, key=merit, default=None)
 
 
 def come_later(known: Floats, new: Floats) -> bool:
@@ -54,8 +54,8 @@ def find_series(columns: Sequence[Column], times: Floats) -> int | None:
     return min(counts, key=counts.__getitem__, default=None)
 
 
-def _is_clock(column: Column) -> bool:
-    is_named = column.kind is Kind.NUMBER and CLOCK_NAME.fullmatch(column.name.strip())
+def _is_time(column: Column) -> bool:
+    is_named = column.kind is Kind.NUMBER and TIME_NAME.fullmatch(column.name.strip())
     if not (is_named or column.kind is Kind.TIMESTAMP):
         return False
     times = column.values[~np.isnan(column.values)]

@@ -9,7 +9,7 @@ from scipy.optimize import nnls
 from analysis.methods.arrays import Floats, one_blas_thread
 from analysis.methods.columns import Column, Examples
 from analysis.methods.splitting import Fold
-from analysis.methods.stacking.members import KINDS, Members
+from analysis.methods.stacking.members import KINDS, BaseModels
 from analysis.methods.target import Loss, possible
 from analysis.progress import tracked
 
@@ -17,16 +17,16 @@ PIECES = 5  # The weights are themselves cross-validated, in this many folds.
 FLEXIBLE = np.array([kind not in ("constant", "linear") for kind in KINDS])
 USUAL = FLEXIBLE / FLEXIBLE.sum()
 
-BELIEF = 50  # The weights are pulled towards the usual ones as if by this many rows.
+PRIOR_ROWS = 50  # The weights are pulled towards the usual ones as if by this many rows.
 SUM_TO_ONE = 1e3  # This is the weight of the equation that makes the weights add up to 1.
 REWEIGHTINGS = 12
 
 
 @dataclass(frozen=True)
-class Ensemble:
+class StackedEnsemble:
     """A fitted model, which `train` makes."""
 
-    members: Members
+    members: BaseModels
     weights: Floats
     labels: Floats  # The training labels show what predictions are possible.
     loss: Loss
@@ -36,9 +36,9 @@ class Ensemble:
         return possible(self.weights @ self.members(columns), self.labels)
 
     @one_blas_thread()
-    def refitted(self, examples: Examples) -> "Ensemble":
+    def refitted(self, examples: Examples) -> "StackedEnsemble":
         """The ensemble with the same weights, and members fitted to other rows."""
-        members = Members(examples, self.loss, self.seed)
+        members = BaseModels(examples, self.loss, self.seed)
         return replace(self, members=members, labels=examples.labels)
 
     @property
@@ -50,7 +50,7 @@ class Ensemble:
 @one_blas_thread()
 def train(
     examples: Examples, folds: Sequence[Fold], loss: Loss, seed: int
-) -> tuple[Ensemble, Floats]:
+) -> tuple[StackedEnsemble, Floats]:
     """Fit the members to each fold to weigh them, and then to all the rows.
 
     Also returns the predictions for the scored rows of one fold after another. Each of those is
@@ -59,7 +59,7 @@ def train(
     by_fold, every_row = [], np.arange(len(examples))
     # The last round fits all the rows, and leaves its members to the ensemble.
     for fitted, scored in tracked([*folds, (every_row, every_row[:0])], "Fitting the ensemble"):
-        members = Members(examples.take(fitted), loss, seed)
+        members = BaseModels(examples.take(fitted), loss, seed)
         by_fold.append(members(examples.take(scored).columns))
     apart = np.hstack(by_fold)
     labels = examples.labels[np.hstack([scored for _, scored in folds])]
@@ -69,7 +69,7 @@ def train(
             weights = weigh(np.delete(apart, rows, axis=1), np.delete(labels, rows), USUAL, loss)
             unseen[rows] = weights @ apart[:, rows]
     weights = weigh(apart, labels, USUAL, loss)
-    ensemble = Ensemble(members, weights, examples.labels, loss, seed)
+    ensemble = StackedEnsemble(members, weights, examples.labels, loss, seed)
     return ensemble, possible(unseen, examples.labels)
 
 
@@ -81,7 +81,7 @@ def weigh(predictions: Floats, labels: Floats, usual: Floats, loss: Loss) -> Flo
     """
     errors = (predictions - labels).T
     errors /= np.abs(errors).max() or 1
-    weights, pull = usual, np.sqrt(BELIEF / len(labels))
+    weights, pull = usual, np.sqrt(PRIOR_ROWS / len(labels))
     for _ in range(REWEIGHTINGS if loss == "absolute" else 1):
         rows = errors
         if loss == "absolute":

@@ -57,7 +57,7 @@ class Covariance:
         return self.signal * (1 + r) * np.exp(-r) + (X * self.trends) @ Z.T
 
 
-class Kernel:
+class GaussianProcess:
     """A fitted Gaussian process. Points come as `blocks` of coordinates that share a scale."""
 
     def __init__(self, blocks: Sequence[Floats], y: Floats, seed: int) -> None:
@@ -71,7 +71,7 @@ class Kernel:
         return self._centre + self._spread * self._solved(np.hstack(blocks))
 
 
-def likelihood_slopes(logs: Floats, X: Floats, y: Floats, block: Ints) -> Floats:
+def likelihood_gradient(logs: Floats, X: Floats, y: Floats, block: Ints) -> Floats:
     """The gradient of the log marginal likelihood in the `logs`, ½ tr((ααᵀ − K⁻¹) dK)."""
     scales, count = Covariance.of(logs, block), len(logs) // 2 - 1
     r = scales.distances(X, X)
@@ -87,7 +87,7 @@ def likelihood_slopes(logs: Floats, X: Floats, y: Floats, block: Ints) -> Floats
     M = W * decay
     of_curves = scales.curves * (np.sum(X * (M @ X), axis=0) - M.sum(axis=0) @ X**2)
     of_trends = scales.trends * np.sum(X * (W @ X), axis=0)
-    by_block = [np.bincount(block, slopes, count) for slopes in (of_curves, of_trends)]
+    by_block = [np.bincount(block, gradient, count) for gradient in (of_curves, of_trends)]
     of_variances = [np.vdot(W, curved), (scales.noise - LEAST_NOISE) * np.trace(W)]
     return np.concatenate([*by_block, of_variances]) / 2
 
@@ -97,10 +97,10 @@ def _learn(X: Floats, y: Floats, block: Ints, count: int, seed: int) -> Covarian
     optimiser, rng = AdamW(logs, weight_decay=0), np.random.default_rng(seed)
     for step in range(STEPS):
         rows = rng.choice(len(y), min(BATCH, len(y)), replace=False)
-        slopes = likelihood_slopes(logs.astype(float), X[rows], y[rows], block)
+        gradient = likelihood_gradient(logs.astype(float), X[rows], y[rows], block)
         of_features = logs[:-2].reshape(2, -1)
-        slopes[:-2] -= PRIOR * (of_features - of_features.mean(axis=1, keepdims=True)).ravel()
-        optimiser.step(-slopes.astype(np.float32), RATE * min(1, 2 * (1 - step / STEPS)))
+        gradient[:-2] -= PRIOR * (of_features - of_features.mean(axis=1, keepdims=True)).ravel()
+        optimiser.step(-gradient.astype(np.float32), RATE * min(1, 2 * (1 - step / STEPS)))
     return Covariance.of(logs.astype(float), block)
 
 

@@ -12,13 +12,13 @@ from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats
 from analysis.methods.baselines import Linear
 from analysis.methods.columns import Column, Examples, take
 from analysis.methods.levels import common_levels
-from analysis.methods.stacking.gaussian_process import Kernel
+from analysis.methods.stacking.gaussian_process import GaussianProcess
 from analysis.methods.target import Loss, Target, best_constant, suits_a_log
 from analysis.methods.threads import run_jobs, workers_for
 from analysis.methods.trees_and_networks.features import Encoder, Features
 from analysis.methods.trees_and_networks.network import Network
 from analysis.methods.trees_and_networks.scaling import Scale, Scaler, WithLogs
-from analysis.methods.trees_and_networks.settings import Step, settings_for
+from analysis.methods.trees_and_networks.settings import PipelineStep, settings_for
 from analysis.methods.trees_and_networks.target_encoding import learn_groupings
 from analysis.methods.trees_and_networks.trees import Booster
 
@@ -32,7 +32,7 @@ TAIL = 0.01  # Under absolute loss, members that square their errors see no labe
 MOST_LEVELS = 40  # A category's rarer levels lie together at its origin.
 
 
-class Members:
+class BaseModels:
     """One fit of each kind of model in `KINDS`.
 
     The second kernel and the networks learn a skewed target on a log scale, and the second forest
@@ -46,8 +46,8 @@ class Members:
         self._fitted: list[Any] = []
         # Whole numbers are categories too for the networks, but would crowd the others' inputs.
         self._encoder = Encoder(examples.columns, self._settings)
-        self._plain_encoder = Encoder(examples.columns, self._settings.toggle(Step.CODES))
-        if np.ptp(examples.labels) > 0 and any(each.used for each in self._encoder.readings):
+        self._plain_encoder = Encoder(examples.columns, self._settings.toggle(PipelineStep.CODES))
+        if np.ptp(examples.labels) > 0 and any(each.used for each in self._encoder.column_roles):
             self._fit(examples, loss, seed)
 
     def __call__(self, columns: Sequence[Column]) -> Floats:
@@ -61,13 +61,13 @@ class Members:
     def _fit(self, examples: Examples, loss: Loss, seed: int) -> None:
         columns, labels, settings = examples.columns, examples.labels, self._settings
         is_absolute, is_skewed = loss == "absolute", suits_a_log(labels)
-        tamed = labels.clip(*np.quantile(labels, [TAIL, 1 - TAIL])) if is_absolute else labels
+        clipped = labels.clip(*np.quantile(labels, [TAIL, 1 - TAIL])) if is_absolute else labels
         self._reach = labels.min() - np.ptp(labels), labels.max() + np.ptp(labels)
         self._raw, self._warped = Target(labels, log=False), Target(labels, log=is_skewed)
-        raw, warped = self._raw.encode(tamed), self._warped.encode(tamed)
+        raw, warped = self._raw.encode(clipped), self._warped.encode(clipped)
 
         features, plain = self._encoder(columns), self._plain_encoder(columns)
-        self._linear = Linear(Examples(columns, tamed))
+        self._linear = Linear(Examples(columns, clipped))
         self._points, self._scaler = Points(plain), Scaler(features, settings.network)
         self._groupings, encoded = learn_groupings(
             plain.codes, warped, np.zeros(len(raw)), replace(settings.groups, pairs=2), seed
@@ -85,8 +85,8 @@ class Members:
         seeds = np.random.SeedSequence(seed).generate_state(settings.network.count)
         networks = [Network(inputs, settings.network, is_absolute, each) for each in seeds]
         jobs: list[Callable[[], Any]] = [
-            partial(Kernel, points, raw, seed),
-            partial(Kernel, points, warped, seed) if is_skewed else lambda: None,
+            partial(GaussianProcess, points, raw, seed),
+            partial(GaussianProcess, points, warped, seed) if is_skewed else lambda: None,
             partial(_forest, table, raw, seed),
             partial(_forest, [*table, by_linear], raw - by_linear, seed),
             partial(Booster, table, raw, slow, f"{loss}_error", seed),

@@ -20,7 +20,7 @@ MOST_CATEGORIES = 4
 
 
 @dataclass(frozen=True)
-class Places:
+class Embedding:
     """The coordinates of each level of one category."""
 
     levels: Levels
@@ -30,7 +30,7 @@ class Places:
         return self.coordinates[:, self.levels(values)]
 
 
-def learn_places(categories: Mapping[int, Floats], dimensions: int) -> dict[int, Places]:
+def learn_embeddings(categories: Mapping[int, Floats], dimensions: int) -> dict[int, Embedding]:
     """Embed the categories that have the most levels. Both mappings are by column position."""
     levels = {at: Levels.learn(values) for at, values in categories.items()}
     sizes = {at: len(each.known) for at, each in levels.items() if len(each.known) >= FEWEST_LEVELS}
@@ -40,11 +40,11 @@ def learn_places(categories: Mapping[int, Floats], dimensions: int) -> dict[int,
     codes = {at: levels[at](categories[at]) for at in chosen}
     slots = {at: common_levels(codes[at], MOST_LEVELS) for at in chosen}
     rows = {at: slots[at][codes[at]] for at in chosen}
-    places = {}
+    embeddings = {}
     for at in chosen:
         counts = np.hstack([_crosstab(rows[at], rows[other]) for other in chosen if other != at])
-        places[at] = Places(levels[at], _coordinates(counts, dimensions)[:, slots[at]])
-    return places
+        embeddings[at] = Embedding(levels[at], _coordinates(counts, dimensions)[:, slots[at]])
+    return embeddings
 
 
 def _crosstab(rows: Ints, columns: Ints) -> Ints:

@@ -16,7 +16,7 @@ from analysis.methods.threads import run_jobs
 from analysis.methods.trees_and_networks.features import Encoder, Features
 from analysis.methods.trees_and_networks.network import Network
 from analysis.methods.trees_and_networks.scaling import Inputs, Scaler
-from analysis.methods.trees_and_networks.settings import Hyperparameters, Step, Tuning
+from analysis.methods.trees_and_networks.settings import Hyperparameters, PipelineStep, Tuning
 from analysis.methods.trees_and_networks.trees import Trees
 
 BLOCK = 10_000  # This many rows are predicted at once.
@@ -43,7 +43,7 @@ class Members:
 
 
 @dataclass(frozen=True)
-class Regressor:
+class TreesAndNetworks:
     """A fitted model, which `fit` makes. The number of `workers` never changes a result."""
 
     encoder: Encoder
@@ -77,7 +77,7 @@ def fit(
     settings: Hyperparameters,
     seed: int,
     workers: int = 1,
-) -> Regressor:
+) -> TreesAndNetworks:
     """Train a model, which uses all its rounds and epochs until `tune` says otherwise."""
     (model,) = fit_each([(Examples(columns, labels), settings)], seed, workers)
     return model
@@ -85,43 +85,45 @@ def fit(
 
 def fit_each(
     tasks: Sequence[tuple[Examples, Hyperparameters]], seed: int, workers: int, doing: str = ""
-) -> list[Regressor]:
+) -> list[TreesAndNetworks]:
     """Fit several models. Their members share one queue, so that no thread idles."""
-    pending = run_jobs([partial(_Plan, *task, seed) for task in tasks], workers)
+    pending = run_jobs([partial(_PendingFit, *task, seed) for task in tasks], workers)
     fitted = iter(run_jobs([job for each in pending for job in each.jobs], workers, doing))
     return [each.model(*islice(fitted, len(each.jobs))) for each in pending]
 
 
-class _Plan:
+class _PendingFit:
     """A model whose features are ready, with a job to fit its trees and one for each network."""
 
     def __init__(self, examples: Examples, settings: Hyperparameters, seed: int) -> None:
-        if Step.TRIMMING in settings.steps:
+        if PipelineStep.TRIMMING in settings.steps:
             distance = np.abs(examples.labels - np.median(examples.labels))
             examples = examples.take(distance <= np.quantile(distance, 1 - settings.trimmed_share))
         labels, encoder = examples.labels, Encoder(examples.columns, settings)
-        target = Target(labels, log=Step.LOG_TARGET in settings.steps)
-        self._bare = Regressor(encoder, target, None, settings.untuned)
+        target = Target(labels, log=PipelineStep.LOG_TARGET in settings.steps)
+        self._bare = TreesAndNetworks(encoder, target, None, settings.untuned)
         self.jobs: list[Callable[[], Any]] = []
-        if labels.min() == labels.max() or not any(reading.used for reading in encoder.readings):
+        if labels.min() == labels.max() or not any(
+            column_role.used for column_role in encoder.column_roles
+        ):
             return
 
         features, y = encoder(examples.columns), target.encode(labels)
         self._scaler = Scaler(features, settings.network)
-        inputs, absolute = self._scaler(features), Step.ABSOLUTE_LOSS in settings.steps
+        inputs, absolute = self._scaler(features), PipelineStep.ABSOLUTE_LOSS in settings.steps
         first, *others = np.random.SeedSequence(seed).generate_state(1 + settings.network.count)
         self.jobs.append(partial(Trees, features, y, settings, first))
         for each in others:
             network = Network(inputs, settings.network, absolute, each)
             self.jobs.append(partial(network.train, inputs, y))
 
-    def model(self, trees: Trees | None = None, *networks: Network) -> Regressor:
+    def model(self, trees: Trees | None = None, *networks: Network) -> TreesAndNetworks:
         if trees is None:
             return self._bare
         return replace(self._bare, members=Members(trees, self._scaler, list(networks)))
 
 
-def tune(model: Regressor, columns: Sequence[Column], labels: Floats) -> Regressor:
+def tune(model: TreesAndNetworks, columns: Sequence[Column], labels: Floats) -> TreesAndNetworks:
     """Stop either member early, or reweigh them, where validation rows clearly prefer it."""
     members, usual = model.members, model.tuning
     if members is None:

@@ -13,17 +13,17 @@ from analysis.methods import calendar
 from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats, Ints
 from analysis.methods.columns import Column
 from analysis.methods.levels import Levels
-from analysis.methods.trees_and_networks.cooccurrence import learn_places
+from analysis.methods.trees_and_networks.cooccurrence import learn_embeddings
 from analysis.methods.trees_and_networks.roles import Role, infer_roles
-from analysis.methods.trees_and_networks.settings import Hyperparameters, Step
+from analysis.methods.trees_and_networks.settings import Hyperparameters, PipelineStep
 
-STEPS_BY_ROLE: dict[Role, tuple[Step, ...]] = {
-    Role.CODE: (Step.CODES, Step.GROUPS),
-    Role.CATEGORY: (Step.GROUPS,),
-    Role.TIMESTAMP: (Step.CALENDAR, Step.GROUPS),
-    Role.YEARLESS: (Step.CALENDAR, Step.GROUPS),
-    Role.FREE_TEXT: (Step.WORDS,),
-    Role.REDUNDANT: (Step.DROP_REDUNDANT,),
+STEPS_BY_ROLE: dict[Role, tuple[PipelineStep, ...]] = {
+    Role.CODE: (PipelineStep.CODES, PipelineStep.GROUPS),
+    Role.CATEGORY: (PipelineStep.GROUPS,),
+    Role.TIMESTAMP: (PipelineStep.CALENDAR, PipelineStep.GROUPS),
+    Role.YEARLESS: (PipelineStep.CALENDAR, PipelineStep.GROUPS),
+    Role.FREE_TEXT: (PipelineStep.WORDS,),
+    Role.REDUNDANT: (PipelineStep.DROP_REDUNDANT,),
 }
 
 COMMON_WORDS = 32
@@ -43,38 +43,55 @@ class Features:
         return self.measures + self.derived
 
 
+@dataclass(frozen=True)
+class RawFeatures:
+    """`Features` before the levels of the categories are numbered."""
+
+    measures: list[Floats] = field(default_factory=list)
+    derived: list[Floats] = field(default_factory=list)
+    categories: list[Floats] = field(default_factory=list)
+
+
 class Encoder:
     """Learns from the training rows how columns become features, then does so for any rows."""
 
     def __init__(self, columns: Sequence[Column], settings: Hyperparameters) -> None:
         steps = settings.steps
-        self.readings = infer_roles(columns, drop_redundant=Step.DROP_REDUNDANT in steps)
-        roles = {reading.position: reading.role for reading in self.readings if reading.used}
+        self.column_roles = infer_roles(
+            columns, drop_redundant=PipelineStep.DROP_REDUNDANT in steps
+        )
+        roles = {
+            column_role.position: column_role.role
+            for column_role in self.column_roles
+            if column_role.used
+        }
         self._extractors = {at: _learn_extractor(columns[at], roles[at], steps) for at in roles}
         times = [at for at in roles if roles[at] in (Role.TIMESTAMP, Role.YEARLESS)]
-        self._time_pairs = list(pairwise(times)) if Step.CALENDAR in steps else []
+        self._time_pairs = list(pairwise(times)) if PipelineStep.CALENDAR in steps else []
         self._levels = [Levels.learn(values) for values in self._extract(columns).categories]
-        placeable = {Role.CATEGORY, Role.CODE} if Step.CODES in steps else {Role.CATEGORY}
-        categories = {at: columns[at].values for at in roles if roles[at] in placeable}
-        self._places = (
-            learn_places(categories, settings.groups.coordinates)
-            if Step.COOCCURRENCE in steps
+        embeddable = {Role.CATEGORY, Role.CODE} if PipelineStep.CODES in steps else {Role.CATEGORY}
+        categories = {at: columns[at].values for at in roles if roles[at] in embeddable}
+        self._embeddings = (
+            learn_embeddings(categories, settings.groups.coordinates)
+            if PipelineStep.COOCCURRENCE in steps
             else {}
         )
         self.steps_by_position = {
-            reading.position: STEPS_BY_ROLE.get(reading.role, ())
-            + ((Step.COOCCURRENCE,) if reading.position in self._places else ())
-            for reading in self.readings
+            column_role.position: STEPS_BY_ROLE.get(column_role.role, ())
+            + ((PipelineStep.COOCCURRENCE,) if column_role.position in self._embeddings else ())
+            for column_role in self.column_roles
         }
 
     def __call__(self, columns: Sequence[Column]) -> Features:
         raw = self._extract(columns)
         codes = [levels(each) for levels, each in zip(self._levels, raw.categories, strict=True)]
-        places = [axis for at, place in self._places.items() for axis in place(columns[at].values)]
+        axes = [
+            axis for at, embed in self._embeddings.items() for axis in embed(columns[at].values)
+        ]
         measures = [
             np.clip(measure, -GREATEST_MAGNITUDE, GREATEST_MAGNITUDE) for measure in raw.measures
         ]
-        return Features(measures, raw.derived + places, codes)
+        return Features(measures, raw.derived + axes, codes)
 
     def _extract(self, columns: Sequence[Column]) -> RawFeatures:
         each = [extract(columns[at]) for at, extract in self._extractors.items()]
@@ -86,31 +103,26 @@ class Encoder:
         )
 
 
-@dataclass(frozen=True)
-class RawFeatures:
-    """`Features` before the levels of the categories are numbered."""
-
-    measures: list[Floats] = field(default_factory=list)
-    derived: list[Floats] = field(default_factory=list)
-    categories: list[Floats] = field(default_factory=list)
-
-
 def _learn_extractor(
-    column: Column, role: Role, steps: frozenset[Step]
+    column: Column, role: Role, steps: frozenset[PipelineStep]
 ) -> Callable[[Column], RawFeatures]:
     """The function that gives the raw features of any rows of this training column."""
     match role:
         case Role.CATEGORY:
             return partial(_as_it_is, is_measure=False, is_category=True)
-        case Role.CODE if Step.CODES in steps:  # Values alone cannot tell a code from a count.
+        case Role.CODE if (
+            PipelineStep.CODES in steps
+        ):  # Values alone cannot tell a code from a count.
             return partial(_as_it_is, is_measure=True, is_category=True)
-        case Role.TIMESTAMP | Role.YEARLESS if Step.CALENDAR in steps:
+        case Role.TIMESTAMP | Role.YEARLESS if PipelineStep.CALENDAR in steps:
             common_year = role is Role.YEARLESS and not calendar.has_leap_day(column.values)
             return partial(_timestamp, common_year=common_year)
         case Role.FLAG:
             return _flag
         case Role.FREE_TEXT:
-            return partial(_free_text, words=_common_words(column) if Step.WORDS in steps else [])
+            return partial(
+                _free_text, words=_common_words(column) if PipelineStep.WORDS in steps else []
+            )
         case _:
             return partial(_as_it_is, is_measure=True, is_category=False)
 

@@ -36,7 +36,7 @@ UNUSED = {Role.IDENTIFIER, Role.SET_ASIDE, Role.REDUNDANT, Role.CONSTANT, Role.E
 
 
 @dataclass(frozen=True)
-class Reading:
+class ColumnRole:
     """One column's role, and the counts behind it."""
 
     position: int
@@ -50,9 +50,9 @@ class Reading:
         return self.role not in UNUSED
 
 
-def infer_roles(columns: Sequence[Column], *, drop_redundant: bool = True) -> list[Reading]:
+def infer_roles(columns: Sequence[Column], *, drop_redundant: bool = True) -> list[ColumnRole]:
     """Every column's role, in an order that depends on neither names nor positions."""
-    readings = []
+    column_roles = []
     first_with: dict[bytes, int] = {}
     for position in content_order(columns):
         column = columns[position]
@@ -65,8 +65,8 @@ def infer_roles(columns: Sequence[Column], *, drop_redundant: bool = True) -> li
             if original != position:
                 role, repeats = Role.REDUNDANT, original
         empty = len(column.values) - len(filled)
-        readings.append(Reading(position, role, len(distinct), empty, repeats))
-    return readings
+        column_roles.append(ColumnRole(position, role, len(distinct), empty, repeats))
+    return column_roles
 
 
 def content_order(columns: Sequence[Column]) -> list[int]:

@@ -80,22 +80,22 @@ class Scale:
     centre: float  # This is the mean, once the tails are clipped.
     spread: float  # The standard deviation is infinite for a constant, which then scales to 0.
     knots: Floats  # Between these quantiles the ramps rise from −1 to 1.
-    has_gaps: bool
+    has_missing: bool
 
     @classmethod
     def learn(cls, values: Floats, pieces: int) -> "Scale":
         """The scale of the training values, with at most `pieces` ramps."""
         ordered = np.sort(values[~np.isnan(values)])
         if len(ordered) == 0:
-            return cls(0.0, np.inf, ordered, has_gaps=False)
+            return cls(0.0, np.inf, ordered, has_missing=False)
         tail = max(int(TAIL * len(ordered)), min(2, len(ordered) // 4))
-        tamed = ordered.clip(ordered[tail], ordered[-1 - tail])
-        knots = np.unique(tamed[np.linspace(0, len(tamed) - 1, pieces + 1).astype(int)])
+        clipped = ordered.clip(ordered[tail], ordered[-1 - tail])
+        knots = np.unique(clipped[np.linspace(0, len(clipped) - 1, pieces + 1).astype(int)])
         return cls(
-            centre=tamed.mean(),
-            spread=(ordered if tamed[0] == tamed[-1] else tamed).std() or np.inf,
+            centre=clipped.mean(),
+            spread=(ordered if clipped[0] == clipped[-1] else clipped).std() or np.inf,
             knots=knots if len(knots) > 2 else knots[:0],  # A single ramp adds nothing.
-            has_gaps=len(ordered) < len(values),
+            has_missing=len(ordered) < len(values),
         )
 
     def __call__(self, values: Floats) -> Iterator[Floats]:
@@ -103,7 +103,7 @@ class Scale:
         yield np.clip(values - self.centre, -reach, reach) / self.spread
         for low, high in pairwise(self.knots):
             yield (np.clip(values, low, high) - low) / (high - low) * 2 - 1
-        if self.has_gaps:
+        if self.has_missing:
             yield np.isnan(values).astype(np.float64)
 
 

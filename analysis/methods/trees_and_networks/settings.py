@@ -9,7 +9,7 @@ from analysis.methods.target import suits_a_log
 LARGE = 50_000  # From this many rows, the networks are wider and learn faster.
 
 
-class Step(StrEnum):
+class PipelineStep(StrEnum):
     """A step of the method that an experiment can add or take away."""
 
     DROP_REDUNDANT = "dropping redundant columns"
@@ -26,7 +26,11 @@ class Step(StrEnum):
     NETWORKS = "neural networks"
 
 
-USUAL_STEPS = frozenset(Step) - {Step.LOG_TARGET, Step.TRIMMING, Step.LARGER_TREES}
+USUAL_STEPS = frozenset(PipelineStep) - {
+    PipelineStep.LOG_TARGET,
+    PipelineStep.TRIMMING,
+    PipelineStep.LARGER_TREES,
+}
 
 
 @dataclass(frozen=True)
@@ -82,11 +86,11 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    scout: TreeSettings  # The groups encode the residuals of this quick first model.
+    pilot: TreeSettings  # The groups encode the residuals of this quick first model.
     trees: TreeSettings
     network: NetworkSettings
     network_share: float  # This is the networks' weight before tuning.
-    steps: frozenset[Step]
+    steps: frozenset[PipelineStep]
     groups: GroupSettings = GroupSettings()
     trimmed_share: float = 0.02  # Trimming drops this share of the rows.
     larger_by: int = 4  # Larger trees have this many times the leaves.
@@ -97,7 +101,7 @@ class Hyperparameters:
         """The tuning that uses every round and epoch, and the usual share."""
         return Tuning(self.trees.rounds, self.network.epochs, self.network_share)
 
-    def toggle(self, step: Step) -> "Hyperparameters":
+    def toggle(self, step: PipelineStep) -> "Hyperparameters":
         """Return these settings with `step` taken away if it is in use, and added if it is not."""
         return replace(self, steps=self.steps ^ {step})
 
@@ -108,13 +112,13 @@ class Hyperparameters:
 
     def brief(self) -> "Hyperparameters":
         """Return settings with fewer and longer strides, for experiments that need many fits."""
-        scout = replace(self.scout, rounds=self.scout.rounds // 2, learning_rate=0.4)
+        pilot = replace(self.pilot, rounds=self.pilot.rounds // 2, learning_rate=0.4)
         trees = replace(self.trees, rounds=30, learning_rate=0.2)
         network = replace(self.network, count=1, epochs=self.network.epochs // 2)
         if not network.soap:  # The rows are few, so a fit costs by the step and not by the row.
             trees = replace(trees, rounds=20, learning_rate=0.25)
             network = replace(network, batch=2 * network.batch, learning_rate=0.02)
-        return replace(self, scout=scout, trees=trees, network=network)
+        return replace(self, pilot=pilot, trees=trees, network=network)
 
 
 def settings_for(labels: Floats, soap: bool = False) -> Hyperparameters:
@@ -128,11 +132,11 @@ def settings_for(labels: Floats, soap: bool = False) -> Hyperparameters:
     rows_per_leaf = _clamp(root / 4, 6, 50)
     rounds, rate = (60, 0.2) if large else (90, _clamp(root / 4.5, 10, 15) / 100)
     return Hyperparameters(
-        scout=TreeSettings(_clamp(root / 4, 10, 25), min(leaves, 31), 0.25, rows_per_leaf),
+        pilot=TreeSettings(_clamp(root / 4, 10, 25), min(leaves, 31), 0.25, rows_per_leaf),
         trees=TreeSettings(rounds, leaves, rate, rows_per_leaf),
         network=_networks_for(rows, soap or large),
         network_share=0.8 if large else 0.5,
-        steps=USUAL_STEPS | {Step.LOG_TARGET} if suits_a_log(labels) else USUAL_STEPS,
+        steps=USUAL_STEPS | {PipelineStep.LOG_TARGET} if suits_a_log(labels) else USUAL_STEPS,
         groups=GroupSettings(coordinates=8 if large else 4),
         extra_networks=2 if large else 0,
     )

@@ -18,7 +18,7 @@ from analysis.methods.arrays import Floats, Ints
 from analysis.methods.levels import Levels
 from analysis.methods.trees_and_networks.settings import GroupSettings
 
-RESIDUAL_LIMIT = 2.5  # Residuals stop here, so that one wild label cannot colour its whole group.
+RESIDUAL_LIMIT = 2.5  # Residuals stop here, so that one outlier cannot colour its whole group.
 BANDS = 10  # The typical error is measured in this many bands of the guess.
 LEVEL_BITS = 26  # Two level numbers of this size fit exactly in one float.
 

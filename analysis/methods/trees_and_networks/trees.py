@@ -14,29 +14,29 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from analysis.methods.arrays import Floats
 from analysis.methods.trees_and_networks.features import Features
-from analysis.methods.trees_and_networks.settings import Hyperparameters, Step, TreeSettings
+from analysis.methods.trees_and_networks.settings import Hyperparameters, PipelineStep, TreeSettings
 from analysis.methods.trees_and_networks.target_encoding import learn_groupings
 
-SCOUTED = 30_000  # The first model's guess is rough anyway, so it sees at most this many rows.
+PILOT_ROWS = 30_000  # The first model's guess is rough anyway, so it sees at most this many rows.
 
 
 class Trees:
     """Boosted trees, fitted after a quick first model has been used to encode the groups."""
 
     def __init__(self, features: Features, y: Floats, settings: Hyperparameters, seed: int) -> None:
-        loss = "absolute_error" if Step.ABSOLUTE_LOSS in settings.steps else "squared_error"
+        loss = "absolute_error" if PipelineStep.ABSOLUTE_LOSS in settings.steps else "squared_error"
         inputs = _plain(features)
-        self._scout = None
-        if features.codes and Step.GROUPS in settings.steps:
-            few = np.sort(np.random.default_rng(seed).permutation(len(y))[:SCOUTED])
-            self._scout = Booster([x[few] for x in inputs], y[few], settings.scout, loss, seed)
-            guess = self._scout.predict(inputs)
+        self._pilot = None
+        if features.codes and PipelineStep.GROUPS in settings.steps:
+            few = np.sort(np.random.default_rng(seed).permutation(len(y))[:PILOT_ROWS])
+            self._pilot = Booster([x[few] for x in inputs], y[few], settings.pilot, loss, seed)
+            guess = self._pilot.predict(inputs)
             self._groupings, encoded = learn_groupings(
                 features.codes, y, guess, settings.groups, seed
             )
             inputs = [*inputs, guess, *encoded]
         trees = settings.trees
-        if Step.LARGER_TREES in settings.steps:
+        if PipelineStep.LARGER_TREES in settings.steps:
             trees = replace(trees, leaves=trees.leaves * settings.larger_by)
         self._booster = Booster(inputs, y, trees, loss, seed)
 
@@ -46,8 +46,8 @@ class Trees:
     def stages(self, features: Features) -> Iterator[Floats]:
         """The predictions after each round in turn."""
         inputs = _plain(features)
-        if self._scout is not None:
-            guess = self._scout.predict(inputs)
+        if self._pilot is not None:
+            guess = self._pilot.predict(inputs)
             encoded = [each for group in self._groupings for each in group(features.codes, guess)]
             inputs = [*inputs, guess, *encoded]
         return self._booster.stages(inputs)

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from analysis import Contest_, Names, Outcome, Text, contest_, part
+from analysis import Contest, Names, Outcome, Text, contest, part
 from analysis.parts.tabular.competition.names import COMPETITION_FILES, PASS_MARK, TEST_LABELS
 from analysis.parts.tabular.competition.sample import sample_files
 
 
-def _marks(pass_mark: float) -> list[Contest_]:
-    return [contest_("competition-model", labels=TEST_LABELS, pass_mark=pass_mark)]
+def _marks(pass_mark: float) -> list[Contest]:
+    return [contest("competition-model", labels=TEST_LABELS, pass_mark=pass_mark)]
 
 
 def _deal(data: Any, rng: Any) -> Any:
@@ -41,9 +41,9 @@ def competition(
     """Train the regressor, score it on held-out rows, and predict the test rows."""
     from analysis.parts.tabular.competition.exhibits import outcome
     from analysis.parts.tabular.competition.experiments import solve
-    from analysis.parts.tabular.competition.files import read_contest
+    from analysis.parts.tabular.competition.files import read_competition
 
-    given = read_contest(data, keep, group, time)
+    given = read_competition(data, keep, group, time)
     data.release()
-    found = solve(given.train, given.labels, given.test, seed, given.wishes, given.naming)
+    found = solve(given.train, given.labels, given.test, seed, given.options, given.naming)
     return outcome(given, replace(found, pass_mark=pass_mark, task=task))

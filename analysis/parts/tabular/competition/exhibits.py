@@ -21,33 +21,33 @@ from analysis import (
 )
 from analysis.methods.importance import importances
 from analysis.methods.paired import Estimate
-from analysis.methods.trees_and_networks.settings import Step
+from analysis.methods.trees_and_networks.settings import PipelineStep
 from analysis.parts.tabular.competition.experiments import solve
-from analysis.parts.tabular.competition.files import Contest
+from analysis.parts.tabular.competition.files import CompetitionData
 from analysis.parts.tabular.competition.result import ColumnReport, Competition
 from analysis.parts.tabular.panels import histogram, predicted_against_actual, rises
 
 BULK = (0.05, 0.95)  # Labels far beyond these quantiles would squeeze the rest into a corner.
 MOST_POINTS = 1500
 TREATMENTS = {
-    Step.CALENDAR: "calendar features",
-    Step.CODES: "number and category",
-    Step.WORDS: "common words",
-    Step.GROUPS: "group encodings",
-    Step.COOCCURRENCE: "co-occurrence",
+    PipelineStep.CALENDAR: "calendar features",
+    PipelineStep.CODES: "number and category",
+    PipelineStep.WORDS: "common words",
+    PipelineStep.GROUPS: "group encodings",
+    PipelineStep.COOCCURRENCE: "co-occurrence",
 }
 
 
-def outcome(contest: Contest, found: Competition) -> Outcome:
-    label = contest.naming.label
-    submission = zip(contest.test_ids, found.predictions.tolist(), strict=True)
+def outcome(given: CompetitionData, found: Competition) -> Outcome:
+    label = given.naming.label
+    submission = zip(given.test_ids, found.predictions.tolist(), strict=True)
     return Outcome(
         result=found,
         answers={"competition": _answers(found) | {"label": label}},
         tables=_tables(found),
         figures=_figures(found, label),
         cautions=found.doubts,
-        files={"submission.csv": to_csv([(contest.id_name, label), *submission], verbatim=True)},
+        files={"submission.csv": to_csv([(given.id_name, label), *submission], verbatim=True)},
     )
 
 

@@ -10,27 +10,27 @@ import numpy as np
 from analysis import Problem, caution, progress
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, name_at
-from analysis.methods.importance import Bundle, importances
+from analysis.methods.importance import TwinSet, importances
 from analysis.methods.paired import Estimate, mae
-from analysis.methods.screening.association import bundles
+from analysis.methods.screening.association import twin_sets
 from analysis.methods.screening.findings import Cause
-from analysis.methods.screening.outliers import few_rows
-from analysis.methods.screening.screen import Screening, Wishes, screen
+from analysis.methods.screening.outliers import find_outliers
+from analysis.methods.screening.screen import ColumnOptions, Screening, screen
 from analysis.methods.threads import run_jobs, workers_for
-from analysis.methods.trees_and_networks.ensemble import Regressor, fit_each, tune
-from analysis.methods.trees_and_networks.roles import Reading, Role
+from analysis.methods.trees_and_networks.ensemble import TreesAndNetworks, fit_each, tune
+from analysis.methods.trees_and_networks.roles import ColumnRole, Role
 from analysis.methods.trees_and_networks.settings import Hyperparameters, settings_for
 from analysis.parts.tabular.cautions import cautions_for
 from analysis.parts.tabular.competition import ablation
 from analysis.parts.tabular.competition.files import MINIMUM_ROWS, Naming
 from analysis.parts.tabular.competition.ladder import predict_by_rivals, rungs
-from analysis.parts.tabular.competition.result import ColumnReport, Competition, Rows
+from analysis.parts.tabular.competition.result import ColumnReport, Competition, RowCounts
 from analysis.parts.tabular.competition.split import Split, split_rows
 
 PREDICTIONS = 40_000  # The columns share this many predictions when they are shuffled.
 FEWEST_SHUFFLED = 200
 MOST_COMPARED = 25_000  # Columns that order the rows alike are found on this many rows.
-NO_OPTIONS, UNNAMED = Wishes(), Naming()
+NO_OPTIONS, UNNAMED = ColumnOptions(), Naming()
 
 
 def solve(
@@ -38,7 +38,7 @@ def solve(
     labels: Floats,
     test: Sequence[Column],
     seed: int,
-    wishes: Wishes = NO_OPTIONS,
+    options: ColumnOptions = NO_OPTIONS,
     naming: Naming = UNNAMED,
 ) -> Competition:
     """The predictions for the test rows, and the evidence for the write-up.
@@ -46,7 +46,7 @@ def solve(
     The `test` rows have the same columns in the same order, with the same codes for text.
     """
     given = Examples(columns, labels)
-    screening = screen(given, wishes, test)
+    screening = screen(given, options, test)
     train, kept = screening.repairs.labelled(given)
     if len(train) < MINIMUM_ROWS:
         raise Problem(f"Only {len(train)} labels are not codes for gaps. Add more labelled rows.")
@@ -61,10 +61,10 @@ def solve(
     final, untuned = fit_each(tasks, seed, workers, "Training")
 
     progress.log.info("Scoring it and simpler models on the held-out rows")
-    clock = screening.clock if screening.are_later else None
+    time_column = screening.time_column if screening.are_later else None
     each = max(workers // 2, 1)
     jobs: list[Callable[[], Any]] = [
-        partial(predict_by_rivals, split, clock, seed, each),
+        partial(predict_by_rivals, split, time_column, seed, each),
         partial(_examine, untuned, split, each),
     ]
     by_rivals, (scored, predicted, rises, shuffled) = run_jobs(jobs, workers, "Scoring")
@@ -80,17 +80,17 @@ def solve(
         cause: _score(_split(given, test, other, seed), settings, seed, workers)
         for cause, other in screening.alternatives(columns).items()
     }
-    outliers = few_rows(
+    outliers = find_outliers(
         held_out.labels, predicted, "absolute", lambda at: naming.row(kept[split.positions[at]])
     )
     findings = [*screening.findings, *filter(None, [outliers])]
     cautions = cautions_for(findings, naming.label, ladder[-1].mae, otherwise, new_rows="test")
     if screening.are_later:
-        cautions.insert(0, caution(macro="later_rows", column=name_at(columns, clock)))
+        cautions.insert(0, caution(macro="later_rows", column=name_at(columns, time_column)))
 
     return Competition(
         predictions=replace(final, tuning=scored.tuning).predict(screening.repairs(test), workers),
-        rows=Rows(
+        rows=RowCounts(
             fitting=len(split.fitting),
             validation=len(split.validation),
             held_out=len(held_out),
@@ -107,27 +107,27 @@ def solve(
         settings=settings,
         tuning=scored.tuning,
         log_unit=scored.target.log_unit,
-        later_by=name_at(columns, clock),
+        later_by=name_at(columns, time_column),
         group=name_at(columns, screening.group),
         doubts=tuple(cautions),
     )
 
 
 def _examine(
-    untuned: Regressor, split: Split, workers: int
-) -> tuple[Regressor, Floats, dict[Bundle, Estimate], int]:
+    untuned: TreesAndNetworks, split: Split, workers: int
+) -> tuple[TreesAndNetworks, Floats, dict[TwinSet, Estimate], int]:
     """The tuned model, its held-out predictions, each column's importance, and on how many rows."""
     model = tune(untuned, split.validation.columns, split.validation.labels)
-    used = [reading.position for reading in model.encoder.readings if reading.used]
-    gathered = bundles(split.fitting.take(slice(MOST_COMPARED)).columns, used)
-    few = slice(max(PREDICTIONS // max(len(gathered), 1), FEWEST_SHUFFLED))
+    used = [column_role.position for column_role in model.encoder.column_roles if column_role.used]
+    sets = twin_sets(split.fitting.take(slice(MOST_COMPARED)).columns, used)
+    few = slice(max(PREDICTIONS // max(len(sets), 1), FEWEST_SHUFFLED))
     predict, shuffled = partial(model.predict, workers=workers), split.held_out.take(few)
-    rises = importances(predict, shuffled, gathered, split.clusters[few])
+    rises = importances(predict, shuffled, sets, split.clusters[few])
     return model, predict(split.held_out.columns), rises, len(shuffled)
 
 
 def _split(given: Examples, test: Sequence[Column], screening: Screening, seed: int) -> Split:
-    times = None if screening.clock is None else test[screening.clock].values
+    times = None if screening.time_column is None else test[screening.time_column].values
     return split_rows(screening.repairs.labelled(given)[0], screening.splitter(given, seed), times)
 
 
@@ -137,32 +137,41 @@ def _score(split: Split, settings: Hyperparameters, seed: int, workers: int) -> 
     return mae(split.held_out.labels, predicted, split.clusters)
 
 
-def fit_and_tune(split: Split, settings: Hyperparameters, seed: int, workers: int) -> Regressor:
+def fit_and_tune(
+    split: Split, settings: Hyperparameters, seed: int, workers: int
+) -> TreesAndNetworks:
     """The model that is scored. The held-out rows play no part."""
     (model,) = fit_each([(split.fitting, settings)], seed, workers, "Training")
     return tune(model, split.validation.columns, split.validation.labels)
 
 
 def _describe(
-    columns: Sequence[Column], model: Regressor, screening: Screening, rises: dict[Bundle, Estimate]
+    columns: Sequence[Column],
+    model: TreesAndNetworks,
+    screening: Screening,
+    rises: dict[TwinSet, Estimate],
 ) -> tuple[ColumnReport, ...]:
-    bundle_of, reports = {bundle[0]: bundle for bundle in rises}, []
-    for reading in sorted(model.encoder.readings, key=lambda reading: reading.position):
-        column, bundle = columns[reading.position], bundle_of.get(reading.position, ())
-        if cause := screening.repairs.aside.get(reading.position):  # The model saw it emptied.
+    twin_set_of, reports = {twin_set[0]: twin_set for twin_set in rises}, []
+    for column_role in sorted(
+        model.encoder.column_roles, key=lambda column_role: column_role.position
+    ):
+        column, twin_set = columns[column_role.position], twin_set_of.get(column_role.position, ())
+        if cause := screening.repairs.aside.get(column_role.position):  # The model saw it emptied.
             empty = np.isnan(column.values)
-            role = Role.IDENTIFIER if cause is Cause.COUNTER else Role.SET_ASIDE
-            reading = Reading(0, role, len(np.unique(column.values[~empty])), int(empty.sum()))
+            role = Role.IDENTIFIER if cause is Cause.ROW_COUNTER else Role.SET_ASIDE
+            column_role = ColumnRole(
+                0, role, len(np.unique(column.values[~empty])), int(empty.sum())
+            )
         reports.append(
             ColumnReport(
                 name=column.name,
-                role=reading.role,
-                steps=() if cause else model.encoder.steps_by_position[reading.position],
-                distinct=reading.distinct,
-                empty=reading.empty,
-                repeats=None if reading.repeats is None else columns[reading.repeats].name,
-                importance=rises.get(bundle),
-                twins=tuple(columns[at].name for at in bundle[1:]),
+                role=column_role.role,
+                steps=() if cause else model.encoder.steps_by_position[column_role.position],
+                distinct=column_role.distinct,
+                empty=column_role.empty,
+                repeats=None if column_role.repeats is None else columns[column_role.repeats].name,
+                importance=rises.get(twin_set),
+                twins=tuple(columns[at].name for at in twin_set[1:]),
             )
         )
     return tuple(reports)

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from analysis import Data, Problem, Sheet, formats
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column
-from analysis.methods.screening.screen import AUTO, Wishes
-from analysis.parts.tabular.column_options import wishes_for
+from analysis.methods.screening.screen import AUTO, ColumnOptions
+from analysis.parts.tabular.column_options import column_options
 from analysis.parts.tabular.competition.names import COMPETITION_FILES
 
 MINIMUM_ROWS = 30
@@ -30,19 +30,19 @@ class Naming:
 
 
 @dataclass(frozen=True)
-class Contest:
+class CompetitionData:
     train: list[Column]
     labels: Floats
     test: list[Column]
     id_name: str
     naming: Naming
-    wishes: Wishes
+    options: ColumnOptions
     test_ids: list[str]  # They are exactly as written.
 
 
-def read_contest(
+def read_competition(
     data: Data, keep: Sequence[str] = (), group: str = "", time: str = AUTO
-) -> Contest:
+) -> CompetitionData:
     """The labelled rows, in the order of the training file, and the rows to predict."""
     train, labelled, test = (data.sheet(name, ["id"]) for name in COMPETITION_FILES)
     data.refuse_unmatched([train])
@@ -58,20 +58,20 @@ def read_contest(
             f"At least {MINIMUM_ROWS} are needed, so that some can be held out for the score."
         )
 
-    wishes = wishes_for(data, train, label, keep, group, time)
-    if train.find("id") in (wishes.group, wishes.time):
+    options = column_options(data, train, label, keep, group, time)
+    if train.find("id") in (options.group, options.time):
         raise Problem("The id only names a row, so it cannot stand under `group` or `time`.")
     columns = [
         data.column([(train, name), place])
         for name, place in zip(names, train.align(test, names), strict=True)
     ]
-    return Contest(
+    return CompetitionData(
         train=[column.take(usable) for column in columns],
         labels=labels[usable],
         test=[column.take(slice(len(train), None)) for column in columns],
         id_name=test.find("id") or "id",
         naming=Naming(label, train.row_numbers[usable]),
-        wishes=wishes,
+        options=options,
         test_ids=test_ids.to_pylist(),
     )
 
@@ -119,6 +119,6 @@ def _refuse_unmatched(
 ) -> None:
     if unmatched := ids.filter(pc.invert(pc.is_in(ids, other_ids))).to_pylist():
         raise Problem(
-            f"{sheet.source.name} has ids that {other.source.name} lacks: {formats.quoted(unmatched)}. "
-            "Both files must list the same ids, written the same way."
+            f"{sheet.source.name} has ids that {other.source.name} lacks: "
+            f"{formats.quoted(unmatched)}. Both files must list the same ids, written the same way."
         )

@@ -15,36 +15,38 @@ from analysis.methods.paired import difference, mae
 from analysis.methods.screening.times import find_series
 from analysis.methods.threads import run_jobs
 from analysis.methods.trees_and_networks.roles import content_order, infer_roles
-from analysis.parts.tabular.competition.result import Model, Rung
+from analysis.parts.tabular.competition.result import LadderModel, Rung
 from analysis.parts.tabular.competition.split import Split
 
 MOST_NATIVE_LEVELS = 255  # This is scikit-learn's limit for a categorical feature.
 
 
 def predict_by_rivals(
-    split: Split, clock: int | None, seed: int, workers: int
-) -> dict[Model, Floats]:
-    """`clock` is the position of the time column, if the held-out rows are the latest."""
+    split: Split, time_column: int | None, seed: int, workers: int
+) -> dict[LadderModel, Floats]:
+    """`time_column` is the position of the time column, if the held-out rows are the latest."""
     seen, new = split.seen, split.held_out
     table = plain_table(seen, new)
     jobs = [partial(boosting, table, loss, seed) for loss in ("absolute_error", "squared_error")]
     absolute, squared = run_jobs(jobs, workers)
-    predictions = {Model.MEDIAN: median(table)}
-    if clock is not None:
-        series = find_series(seen.columns, seen.columns[clock].values)
-        predictions[Model.LAST_VALUE] = baselines.last_value(clock, series, seen)(new.columns)
+    predictions = {LadderModel.MEDIAN: median(table)}
+    if time_column is not None:
+        series = find_series(seen.columns, seen.columns[time_column].values)
+        predictions[LadderModel.LAST_VALUE] = baselines.last_value(time_column, series, seen)(
+            new.columns
+        )
     return predictions | {
-        Model.RIDGE: ridge(seen, new),
-        Model.SQUARED_BOOSTING: squared,
-        Model.ABSOLUTE_BOOSTING: absolute,
+        LadderModel.RIDGE: ridge(seen, new),
+        LadderModel.SQUARED_BOOSTING: squared,
+        LadderModel.ABSOLUTE_BOOSTING: absolute,
     }
 
 
-def rungs(split: Split, by_rivals: dict[Model, Floats], ours: Floats) -> tuple[Rung, ...]:
+def rungs(split: Split, by_rivals: dict[LadderModel, Floats], ours: Floats) -> tuple[Rung, ...]:
     actual, clusters = split.held_out.labels, split.clusters
     return tuple(
         Rung(model, mae(actual, predicted, clusters), difference(actual, predicted, ours, clusters))
-        for model, predicted in (by_rivals | {Model.OURS: ours}).items()
+        for model, predicted in (by_rivals | {LadderModel.OURS: ours}).items()
     )
 
 
@@ -59,8 +61,8 @@ class PlainTable:
 
 
 def plain_table(train: Examples, new: Examples) -> PlainTable:
-    readings = infer_roles(train.columns, drop_redundant=False)
-    used = [reading.position for reading in readings if reading.used]
+    column_roles = infer_roles(train.columns, drop_redundant=False)
+    used = [column_role.position for column_role in column_roles if column_role.used]
 
     def matrix(examples: Examples) -> Floats:
         features = [each for at in used for each in _plain(examples.columns[at])]

@@ -9,7 +9,7 @@ from analysis import Caution
 from analysis.methods.arrays import Bools, Floats
 from analysis.methods.paired import CONFIDENCE, Estimate, Side
 from analysis.methods.trees_and_networks.roles import UNUSED, Role
-from analysis.methods.trees_and_networks.settings import Hyperparameters, Step, Tuning
+from analysis.methods.trees_and_networks.settings import Hyperparameters, PipelineStep, Tuning
 from analysis.parts.tabular.cautions import topics
 from analysis.parts.tabular.competition.names import PASS_MARK
 
@@ -19,7 +19,7 @@ WORST_SHARE = 0.01  # This share of the held-out rows counts as the worst.
 LABEL_BANDS = 10
 
 
-class Model(StrEnum):
+class LadderModel(StrEnum):
     MEDIAN = "the median"
     LAST_VALUE = "the last known value"
     RIDGE = "ridge regression"
@@ -28,14 +28,14 @@ class Model(StrEnum):
     OURS = "our ensemble"
 
 
-class Effect(StrEnum):
+class TrialEffect(StrEnum):
     HELPED = "helped"
     HURT = "hurt"
     WITHIN_NOISE = "within noise"
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowCounts:
     """The first three divide the training file. The submission's model is fitted to them all."""
 
     fitting: int
@@ -56,7 +56,7 @@ class ColumnReport:
 
     name: str
     role: Role
-    steps: tuple[Step, ...]  # These steps of the recipe worked on it.
+    steps: tuple[PipelineStep, ...]  # These steps of the recipe worked on it.
     distinct: int
     empty: int
     repeats: str | None  # That column makes this one redundant.
@@ -80,7 +80,7 @@ class ColumnReport:
 class Rung:
     """One model on the ladder, which runs from the simplest model to ours."""
 
-    model: Model
+    model: LadderModel
     mae: Estimate
     gap: Estimate  # This is its MAE less ours, on the same rows.
 
@@ -94,19 +94,19 @@ class Rung:
 
 
 @dataclass(frozen=True)
-class Trial:
+class AblationTrial:
     """The recipe with one step and without it, all else equal."""
 
-    step: Step
+    step: PipelineStep
     adopted: bool
     mae_with: float
     mae_without: float
     change: Estimate  # This is the MAE with it less that without, so a fall is a gain.
 
     @property
-    def effect(self) -> Effect:
-        effects = {Side.BELOW: Effect.HELPED, Side.ABOVE: Effect.HURT}
-        return effects.get(self.change.side_of(0), Effect.WITHIN_NOISE)
+    def effect(self) -> TrialEffect:
+        effects = {Side.BELOW: TrialEffect.HELPED, Side.ABOVE: TrialEffect.HURT}
+        return effects.get(self.change.side_of(0), TrialEffect.WITHIN_NOISE)
 
 
 @dataclass(frozen=True)
@@ -123,12 +123,12 @@ class Band:
 @dataclass(frozen=True)
 class Competition:
     predictions: Floats  # There is one for each test row.
-    rows: Rows
+    rows: RowCounts
     columns: tuple[ColumnReport, ...]  # They are in the table's order.
     actual: Floats  # These are the held-out labels.
     predicted: Floats  # They come from a model that never saw those rows.
-    ladder: tuple[Rung, ...]  # The rungs are in the order of `Model`.
-    ablation: tuple[Trial, ...]  # It is empty when nothing was learnt.
+    ladder: tuple[Rung, ...]  # The rungs are in the order of `LadderModel`.
+    ablation: tuple[AblationTrial, ...]  # It is empty when nothing was learnt.
     learnt: bool  # With constant labels or no usable column, the median is given instead.
     settings: Hyperparameters  # These are the scored model's. The submission's are `final()`.
     tuning: Tuning
@@ -140,26 +140,26 @@ class Competition:
     pass_mark: float = PASS_MARK
     confidence: float = CONFIDENCE
 
-    def rung(self, model: Model) -> Rung:
+    def rung(self, model: LadderModel) -> Rung:
         return next(rung for rung in self.ladder if rung.model is model)
 
-    def _trials(self, effect: Effect) -> tuple[Trial, ...]:
+    def _trials(self, effect: TrialEffect) -> tuple[AblationTrial, ...]:
         return tuple(trial for trial in self.ablation if trial.effect is effect)
 
     @property
-    def helped(self) -> tuple[Trial, ...]:
-        return self._trials(Effect.HELPED)
+    def helped(self) -> tuple[AblationTrial, ...]:
+        return self._trials(TrialEffect.HELPED)
 
     @property
-    def hurt(self) -> tuple[Trial, ...]:
-        return self._trials(Effect.HURT)
+    def hurt(self) -> tuple[AblationTrial, ...]:
+        return self._trials(TrialEffect.HURT)
 
     @property
-    def within_noise(self) -> tuple[Trial, ...]:
-        return self._trials(Effect.WITHIN_NOISE)
+    def within_noise(self) -> tuple[AblationTrial, ...]:
+        return self._trials(TrialEffect.WITHIN_NOISE)
 
     @property
-    def most_helpful(self) -> Trial:
+    def most_helpful(self) -> AblationTrial:
         return min(self.helped, key=lambda trial: trial.change.value)
 
     @property
@@ -172,19 +172,19 @@ class Competition:
     def applies(self) -> dict[str, bool]:
         """Whether each optional step did anything here, by the step's name in lower case."""
         applied = {step for column in self.columns for step in column.steps}
-        applied |= self.settings.steps & {Step.LOG_TARGET}
-        return {step.name.lower(): step in applied for step in Step}
+        applied |= self.settings.steps & {PipelineStep.LOG_TARGET}
+        return {step.name.lower(): step in applied for step in PipelineStep}
 
     @property
-    def rivals_behind(self) -> list[Model]:
+    def rivals_behind(self) -> list[LadderModel]:
         return [rung.model for rung in self.ladder if rung.behind]
 
     @property
-    def rivals_ahead(self) -> list[Model]:
+    def rivals_ahead(self) -> list[LadderModel]:
         return [rung.model for rung in self.ladder if rung.ahead]
 
     @property
-    def rivals_level(self) -> list[Model]:
+    def rivals_level(self) -> list[LadderModel]:
         return [rung.model for rung in self.ladder[:-1] if not (rung.behind or rung.ahead)]
 
     @property
@@ -193,7 +193,7 @@ class Competition:
 
     @property
     def mae(self) -> Estimate:
-        return self.rung(Model.OURS).mae
+        return self.rung(LadderModel.OURS).mae
 
     @property
     def verdict(self) -> str:
@@ -212,12 +212,12 @@ class Competition:
     @property
     def loss_gap(self) -> float:
         """The MAE that absolute loss saves the plain boosting, which has no log target."""
-        return self.rung(Model.SQUARED_BOOSTING).mae.value - self.baseline.mae.value
+        return self.rung(LadderModel.SQUARED_BOOSTING).mae.value - self.baseline.mae.value
 
     @property
     def log_stands_in_for_loss(self) -> bool:
         """Whether absolute loss saves the plain boosting far more than it saves our recipe."""
-        ours = (abs(t.change.value) for t in self.ablation if t.step is Step.ABSOLUTE_LOSS)
+        ours = (abs(t.change.value) for t in self.ablation if t.step is PipelineStep.ABSOLUTE_LOSS)
         return self.applies["log_target"] and self.loss_gap > 2 * next(ours, np.inf)
 
     @property
@@ -229,7 +229,7 @@ class Competition:
 
     @property
     def baseline(self) -> Rung:
-        return self.rung(Model.ABSOLUTE_BOOSTING)
+        return self.rung(LadderModel.ABSOLUTE_BOOSTING)
 
     @property
     def ranked_columns(self) -> tuple[ColumnReport, ...]:

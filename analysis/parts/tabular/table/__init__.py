@@ -31,12 +31,12 @@ def table(
 ) -> Outcome:
     """Predict the target from the other columns. A setting of None is chosen from the data."""
     from analysis.parts.tabular.table.exhibits import outcome
-    from analysis.parts.tabular.table.inputs import Plan, read_table
+    from analysis.parts.tabular.table.inputs import TableSettings, read_table
     from analysis.parts.tabular.table.study import solve
 
-    own = read_table(data, target, ignore, keep, group, time)
+    table = read_table(data, target, ignore, keep, group, time)
     data.release()
-    plan = Plan(
+    settings = TableSettings(
         lambdas=lambdas,
         folds=folds,
         repeats=repeats,
@@ -47,4 +47,4 @@ def table(
         loss=loss,
         is_quick=asked_as == "ridge",
     )
-    return outcome(own, solve(own, plan, seed))
+    return outcome(table, solve(table, settings, seed))

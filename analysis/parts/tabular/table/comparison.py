@@ -1,6 +1,6 @@
 """Fits the baselines, ridge and the ensemble to the same folds and training rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,22 +10,22 @@ from analysis.methods import baselines
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Examples, Predictor, name_at
 from analysis.methods.screening.times import find_series
-from analysis.methods.splitting import Order
+from analysis.methods.splitting import Fold, SplitOrder
 from analysis.methods.target import possible
-from analysis.parts.tabular.table.inputs import Plan
-from analysis.parts.tabular.table.partition import Partition, Rows
-from analysis.parts.tabular.table.ridge_model import Line
-from analysis.parts.tabular.table.scores import Comparison, Model, Scored
+from analysis.parts.tabular.table.inputs import TableSettings
+from analysis.parts.tabular.table.partition import Partition
+from analysis.parts.tabular.table.ridge_model import RidgeModel
+from analysis.parts.tabular.table.scores import Candidate, Comparison, Scored
 
 Fit = Callable[[Examples], Predictor]
 
 
 @dataclass(frozen=True)
-class Contest:
+class FittedModels:
     """A comparison, with the fitted models behind it."""
 
     rows: Partition
-    line: Line
+    ridge: RidgeModel
     comparison: Comparison
     scored: Ints  # These are the training rows that the folds scored, in that order.
     predict: Predictor  # This is the recommended model, fitted to the training rows.
@@ -34,53 +34,68 @@ class Contest:
     shares: dict[str, float]  # These are the ensemble's weights.
 
 
-def compare(rows: Partition, line: Line, clock: int | None, plan: Plan) -> Contest:
-    """Score every model out of fold, which picks one, and on the test rows, which judge it."""
-    train, folds = rows.train.examples, rows.train.splitter.folds_to_compare()
-    constant = Model.MEAN if plan.loss == "squared" else Model.MEDIAN
-    fits: dict[Model, Fit] = {constant: partial(baselines.constant, plan.loss)}
-    series, width = None, 1
-    if rows.order is Order.LATEST and clock is not None and line.encodings[clock].width:
-        series = find_series(train.columns, train.columns[clock].values)
-        fits[Model.LAST_VALUE] = partial(baselines.last_value, clock, series)
-        width += max(clock, series or 0)
-    fitted = {model: fit(train) for model, fit in fits.items()}
-    narrow = Examples(train.columns[:width], train.labels)  # The rules read no further.
-    unseen = {
-        model: np.hstack([fit(narrow.take(on))(narrow.take(held).columns) for on, held in folds])
-        for model, fit in fits.items()
-    }
+@dataclass(frozen=True)
+class _Fitted:
+    predict: Predictor
+    refit: Fit
+    out_of_fold: Floats
 
-    fitted[Model.RIDGE] = _bounded(line, train)
-    fits[Model.RIDGE] = lambda examples: _bounded(line.refitted(examples), examples)
-    by_fold = zip(line.out_of_fold(folds), folds, strict=True)
-    unseen[Model.RIDGE] = np.hstack([possible(each, train.labels[on]) for each, (on, _) in by_fold])
+
+def compare(
+    rows: Partition, ridge: RidgeModel, time_column: int | None, settings: TableSettings
+) -> FittedModels:
+    """Score every model out of fold, which picks one, and on the test rows, which judge it."""
+    train, splitter, loss = rows.train.examples, rows.train.splitter, settings.loss
+    folds, series = splitter.folds_to_compare(), None
+    constant = Candidate.MEAN if loss == "squared" else Candidate.MEDIAN
+    fits = {constant: _fit_baseline(partial(baselines.constant, loss), train, folds, width=1)}
+    is_in_time = rows.order is SplitOrder.LATEST
+    if is_in_time and time_column is not None and ridge.encodings[time_column].width:
+        series = find_series(train.columns, train.columns[time_column].values)
+        rule = partial(baselines.last_value, time_column, series)
+        width = max(time_column, series or 0) + 1
+        fits[Candidate.LAST_VALUE] = _fit_baseline(rule, train, folds, width)
+    fits[Candidate.RIDGE] = _fit_of_ridge(ridge, train, folds)
     shares = {}
-    if not plan.is_quick:
+    if not settings.is_quick:
         from analysis.methods.stacking import ensemble  # The quick study does without scikit-learn.
 
-        seed = rows.train.splitter.seed
-        best, unseen[Model.ENSEMBLE] = ensemble.train(train, folds, plan.loss, seed)
-        fitted[Model.ENSEMBLE], fits[Model.ENSEMBLE], shares = best, best.refitted, best.shares
+        stacked, out_of_fold = ensemble.train(train, folds, loss, splitter.seed)
+        fits[Candidate.ENSEMBLE] = _Fitted(stacked, stacked.refitted, out_of_fold)
+        shares = stacked.shares
 
-    def scores(on: Rows, at: Ints | slice, predictions: dict[Model, Floats]) -> dict[Model, Scored]:
-        labels, clusters = on.examples.labels[at], on.splitter.take(at).clusters
-        return {m: Scored(m, labels, p, clusters, plan.loss) for m, p in predictions.items()}
-
-    scored = np.hstack([held for _, held in folds])
-    tested = {model: predict(rows.test.examples.columns) for model, predict in fitted.items()}
-    found = Comparison(
-        scores(rows.train, scored, unseen), scores(rows.test, slice(None), tested), len(folds)
-    )
-    return Contest(
+    scored, test = np.hstack([held for _, held in folds]), rows.test.examples
+    labels, clusters = train.labels[scored], splitter.take(scored).clusters
+    on_folds, on_test, test_clusters = {}, {}, rows.test.splitter.clusters
+    for model, fit in fits.items():
+        on_folds[model] = Scored(model, labels, fit.out_of_fold, clusters, loss)
+        on_test[model] = Scored(model, test.labels, fit.predict(test.columns), test_clusters, loss)
+    comparison = Comparison(on_folds, on_test, len(folds))
+    return FittedModels(
         rows=rows,
-        line=line,
-        comparison=found,
+        ridge=ridge,
+        comparison=comparison,
         scored=scored,
-        predict=fitted[found.model],
-        refit=fits[found.model],
+        predict=fits[comparison.model].predict,
+        refit=fits[comparison.model].refit,
         series=name_at(train.columns, series),
         shares=shares,
+    )
+
+
+def _fit_baseline(fit: Fit, train: Examples, folds: Sequence[Fold], width: int) -> _Fitted:
+    """A baseline reads only the first `width` columns, so the folds need not copy the rest."""
+    narrow = Examples(train.columns[:width], train.labels)
+    by_fold = [fit(narrow.take(on))(narrow.take(held).columns) for on, held in folds]
+    return _Fitted(fit(train), fit, np.hstack(by_fold))
+
+
+def _fit_of_ridge(ridge: RidgeModel, train: Examples, folds: Sequence[Fold]) -> _Fitted:
+    by_fold = zip(ridge.out_of_fold(folds), folds, strict=True)
+    return _Fitted(
+        predict=_bounded(ridge, train),
+        refit=lambda examples: _bounded(ridge.refitted(examples), examples),
+        out_of_fold=np.hstack([possible(each, train.labels[on]) for each, (on, _) in by_fold]),
     )
 
 

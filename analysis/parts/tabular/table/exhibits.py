@@ -11,29 +11,29 @@ from analysis.methods.ridge.learning_study import Learning
 from analysis.methods.ridge.study import Study
 from analysis.parts.tabular.panels import MOST_BARS
 from analysis.parts.tabular.table.figures import figures
-from analysis.parts.tabular.table.inputs import OwnTable, id_cells
+from analysis.parts.tabular.table.inputs import TableData, id_cells
 from analysis.parts.tabular.table.result import TableStudy
 from analysis.parts.tabular.table.scores import Comparison, Scored
 
 PREDICTED = ("prediction", "low", "high")
 
 
-def outcome(own: OwnTable, found: TableStudy) -> Outcome:
+def outcome(table: TableData, found: TableStudy) -> Outcome:
     return Outcome(
         result=found,
-        answers={"ridge": _ridge_answers(own.name, found), "table": _answers(found)},
+        answers={"ridge": _ridge_answers(table.name, found), "table": _answers(found)},
         tables=[*_tables(found), *_ridge_tables(found)],
         figures=figures(found),
         cautions=found.doubts,
-        files=_predictions(own, found),
-        title=f"Predicting {own.target} from {own.name}",
+        files=_predictions(table, found),
+        title=f"Predicting {table.target} from {table.name}",
     )
 
 
-def _predictions(own: OwnTable, found: TableStudy) -> dict[str, bytes]:
-    if not (own.new and (forecast := found.forecast)):
+def _predictions(table: TableData, found: TableStudy) -> dict[str, bytes]:
+    if not (table.new and (forecast := found.forecast)):
         return {}
-    ids = id_cells(own.new, [column.name for column in found.used_as(Use.IDENTIFIER)])
+    ids = id_cells(table.new, [column.name for column in found.used_as(Use.IDENTIFIER)])
     numbers = (each.tolist() for each in (forecast.predictions, forecast.low, forecast.high))
     rows = zip(*ids.values(), *numbers, strict=True)
     return {"predictions.csv": to_csv([(*ids, *PREDICTED), *rows], verbatim=True)}

@@ -7,13 +7,13 @@ import numpy as np
 from analysis import Axis, Figure, Panel, Series, plots, source_of
 from analysis.methods.calendar import DAY, DAYS_IN_MEAN_YEAR
 from analysis.methods.columns import Kind
-from analysis.methods.importance import Effect, effect, importances
+from analysis.methods.importance import PartialDependence, effect, importances
 from analysis.methods.ridge import cross_validate, learning_curve
 from analysis.methods.ridge.study import study
 from analysis.parts.tabular.panels import histogram, predicted_against_actual, rises
 from analysis.parts.tabular.table.comparison import compare
 from analysis.parts.tabular.table.result import MOST_POINTS, TableStudy
-from analysis.parts.tabular.table.ridge_model import coefficients, fit_line
+from analysis.parts.tabular.table.ridge_model import coefficients, fit_ridge
 
 BANDS = 10
 SKEWED = 50  # Values that span this ratio are drawn on a log scale.
@@ -60,7 +60,7 @@ def _residuals(found: TableStudy) -> list[Panel]:
     return [against, histogram(residuals, "How often each occurs", label)]
 
 
-def _effect(found: Effect, target: str) -> Panel:
+def _effect(found: PartialDependence, target: str) -> Panel:
     column, predicted = found.column, Axis(f"Predicted {target}")
     if column.kind is Kind.TEXT:
         series = Series("mean", found.predictions, found.names, "mark", in_legend=False)
@@ -97,7 +97,7 @@ def _ridge_figures(found: TableStudy) -> list[Figure]:
     )
     scatter = predicted_against_actual(found.actual, found.predicted, "Test rows", found.target)
     return [
-        Figure("table-fit", [scatter], source_of(fit_line)),
+        Figure("table-fit", [scatter], source_of(fit_ridge)),
         Figure("table-path", [path], source_of(study, cross_validate)),
         Figure("table-largest", [bars], source_of(coefficients)),
         Figure("table-learning", [learning], source_of(learning_curve)),

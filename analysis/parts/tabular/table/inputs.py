@@ -11,16 +11,16 @@ from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column, Examples, take
 from analysis.methods.identifiers import ID_WORD
 from analysis.methods.intercept import Intercept
-from analysis.methods.screening.screen import AUTO, Wishes
+from analysis.methods.screening.screen import AUTO, ColumnOptions
 from analysis.methods.target import Loss
-from analysis.parts.tabular.column_options import wishes_for
+from analysis.parts.tabular.column_options import column_options
 
 ANSWERS = {"yes": 1.0, "true": 1.0, "y": 1.0, "no": 0.0, "false": 0.0, "n": 0.0}
 NO_ANSWER = ("", "na", "n/a", "nan")
 
 
 @dataclass(frozen=True)
-class Plan:
+class TableSettings:
     """A value of None is chosen from the data."""
 
     lambdas: Sequence[float] | None = None
@@ -35,7 +35,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledFile:
     """One file's rows, with NaN for a missing label."""
 
     name: str
@@ -53,14 +53,14 @@ class NewRows:
 
 
 @dataclass(frozen=True)
-class OwnTable:
+class TableData:
     """Every file has the same columns in the same order, with the same codes for text."""
 
     target: str
-    train: Labelled
-    test: Labelled | None = None
+    train: LabelledFile
+    test: LabelledFile | None = None
     new: NewRows | None = None
-    wishes: Wishes = field(default_factory=Wishes)
+    options: ColumnOptions = field(default_factory=ColumnOptions)
 
     @property
     def name(self) -> str:
@@ -69,19 +69,19 @@ class OwnTable:
 
 def read_table(
     data: Data, target: str, ignore: Sequence[str], keep: Sequence[str], group: str, time: str
-) -> OwnTable:
+) -> TableData:
     """The files, without the columns to `ignore`. A name that matches no column is refused."""
     train = data.sheet("train", [target])
     label = train.require(target)
     test, new = _other_files(data, train, label)
     sheets = [sheet for sheet in (train, test, new) if sheet]
     data.refuse_unmatched(sheets, ignore=ignore)
-    wishes = wishes_for(data, train, label, keep, group, time)
+    options = column_options(data, train, label, keep, group, time)
     as_written = replace(new, columns=dict(new.columns)) if new else None
     for sheet in sheets:
-        _skip(sheet, ignore, needed=[label, wishes.group])
-    if wishes.time not in (AUTO, "", *train.columns):
-        raise Problem(f"{wishes.time!r} stands under both `time` and `ignore`. Remove one.")
+        _skip(sheet, ignore, needed=[label, options.group])
+    if options.time not in (AUTO, "", *train.columns):
+        raise Problem(f"{options.time!r} stands under both `time` and `ignore`. Remove one.")
     if not (names := [name for name in train.columns if name != label]):
         raise nothing_to_use(train.source.filename, label)
 
@@ -100,15 +100,15 @@ def read_table(
     ends = np.cumsum([0, *map(len, sheets)])
     by_file = [take(columns, slice(start, end)) for start, end in pairwise(ends)]
     labelled = [
-        Labelled(sheet.source.filename, Examples(predictors, y), sheet.row_numbers)
+        LabelledFile(sheet.source.filename, Examples(predictors, y), sheet.row_numbers)
         for sheet, predictors, y in zip(sheets, by_file, labels, strict=False)
     ]
-    return OwnTable(
+    return TableData(
         target=label,
         train=labelled[0],
         test=labelled[1] if test else None,
         new=NewRows(as_written.source.filename, by_file[-1], as_written) if as_written else None,
-        wishes=wishes,
+        options=options,
     )
 
 

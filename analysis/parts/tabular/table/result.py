@@ -8,13 +8,13 @@ import numpy as np
 from analysis import Caution
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.encoding import Encoded
-from analysis.methods.importance import Effect
+from analysis.methods.importance import PartialDependence
 from analysis.methods.intervals import COVERAGE
 from analysis.methods.paired import CONFIDENCE, Estimate, Side
 from analysis.methods.ridge.learning_study import BAND, Curve, Learning
 from analysis.methods.ridge.study import WORTHWHILE, Choice, Method, Study
 from analysis.methods.screening.findings import Finding
-from analysis.methods.splitting import Order
+from analysis.methods.splitting import SplitOrder
 from analysis.parts.tabular.cautions import topics
 from analysis.parts.tabular.table.ridge_model import COEFFICIENTS_SHOWN, Coefficient
 from analysis.parts.tabular.table.scores import Comparison, Scored
@@ -24,7 +24,7 @@ WORST_SHOWN = 5
 MOST_POINTS = 1500  # A figure shows about this many rows at most.
 
 
-class Verdict(StrEnum):
+class Usefulness(StrEnum):
     CONSTANT = "constant"
     USELESS = "useless"
     UNCLEAR = "unclear"
@@ -35,7 +35,7 @@ class Verdict(StrEnum):
 class Division:
     """How the rows were divided for the leading score."""
 
-    order: Order
+    order: SplitOrder
     clock: str  # This is the time column, if there is one.
     series: str  # The last known value is that of each level of this column.
     group: str  # The levels of this column were held out whole.
@@ -50,7 +50,7 @@ class Driver:
     name: str
     twins: tuple[str, ...]
     rise: Estimate  # The MAE rises by this much when they are shuffled.
-    effect: Effect | None = None
+    effect: PartialDependence | None = None
 
     @property
     def matters(self) -> bool:
@@ -58,7 +58,7 @@ class Driver:
 
 
 @dataclass(frozen=True)
-class Forecast:
+class Predictions:
     """The predictions for the new rows, each with its interval."""
 
     file: str
@@ -94,7 +94,7 @@ class TableStudy:
     test_numbers: Ints  # These are the test rows' numbers in their file.
     drivers: list[Driver]  # The most important comes first.
     coverage: Coverage
-    forecast: Forecast | None
+    forecast: Predictions | None
     doubts: list[Caution]
     likely_group: Finding | None
     collinear: list[Finding]
@@ -115,12 +115,12 @@ class TableStudy:
         return self.comparison.score
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Usefulness:
         if not self.comparison.baseline.losses.any():
-            return Verdict.CONSTANT
+            return Usefulness.CONSTANT
         if self.score.model.is_baseline or self.comparison.gain < WORTHWHILE:
-            return Verdict.USELESS
-        return Verdict.USEFUL if self.comparison.gain_is_clear else Verdict.UNCLEAR
+            return Usefulness.USELESS
+        return Usefulness.USEFUL if self.comparison.gain_is_clear else Usefulness.UNCLEAR
 
     @property
     def topics(self) -> list[str]:

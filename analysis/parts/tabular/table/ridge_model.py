@@ -15,8 +15,8 @@ from analysis.methods.ridge import Recipe, fit, influences, predict_folds, score
 from analysis.methods.ridge.learning_study import Learning, learn
 from analysis.methods.ridge.solvers import TRUSTED_CONDITION
 from analysis.methods.ridge.study import Method, Study, study, without_rounding
-from analysis.methods.splitting import Fold, Order, Splitter
-from analysis.parts.tabular.table.inputs import Plan
+from analysis.methods.splitting import Fold, SplitOrder, Splitter
+from analysis.parts.tabular.table.inputs import TableSettings
 from analysis.parts.tabular.table.partition import Partition
 
 PER_DECADE = 10
@@ -57,7 +57,7 @@ class Coefficient:
 
 
 @dataclass(frozen=True)
-class Line:
+class RidgeModel:
     """Ridge regression at every λ. Throughout, each feature has been divided by its scale."""
 
     encodings: Sequence[Encoded]
@@ -100,21 +100,23 @@ class Line:
         return predict_folds(self.data.X, self.data.y, penalty, folds, self.study.recipe)
 
 
-def fit_line(name: str, rows: Partition, encodings: Sequence[Encoded], plan: Plan) -> Line:
+def fit_ridge(
+    name: str, rows: Partition, encodings: Sequence[Encoded], settings: TableSettings
+) -> RidgeModel:
     """Study the given λ, or a grid that is widened if the error still falls at its lower end."""
     train, test = rows.train.examples, rows.test.examples
     means, deviations = moments(train.columns, encodings)
-    divisors = scales(encodings, deviations) if plan.scale else np.ones(len(deviations))
+    divisors = scales(encodings, deviations) if settings.scale else np.ones(len(deviations))
     X, X_test = (encode(each.columns, encodings, divisors) for each in (train, test))
     data = Dataset(name, X, train.labels, X_test, test.labels)
     splitter = rows.train.splitter
 
-    def over(lambdas: Floats) -> Line:
-        seed = splitter.seed if splitter.order is Order.RANDOM else None
-        method = Method(lambdas, plan.folds, Recipe(plan.intercept, fill=True), seed)
+    def over(lambdas: Floats) -> RidgeModel:
+        seed = splitter.seed if splitter.order is SplitOrder.RANDOM else None
+        method = Method(lambdas, settings.folds, Recipe(settings.intercept, fill=True), seed)
         found, folds = _validated(data, method, splitter)
-        as_set = replace(method, folds=folds, recipe=replace(method.recipe, scale=plan.scale))
-        return Line(
+        as_set = replace(method, folds=folds, recipe=replace(method.recipe, scale=settings.scale))
+        return RidgeModel(
             encodings=encodings,
             scales=divisors,
             means=means / divisors,
@@ -124,23 +126,25 @@ def fit_line(name: str, rows: Partition, encodings: Sequence[Encoded], plan: Pla
             study=found,
         )
 
-    if plan.lambdas:
-        return over(np.array(plan.lambdas))
+    if settings.lambdas:
+        return over(np.array(settings.lambdas))
     squares = len(train) * (deviations / divisors)[deviations > 0] ** 2  # This is XᵀX's diagonal.
     diagonal = np.log10(squares).round(9)
     low, high = int(np.floor(diagonal.min())) + DECADES[0], int(diagonal.max()) + 1 + DECADES[1]
-    if plan.scale:  # The 0/1 features are collinear, and a smaller λ would take the slow solver.
+    if (
+        settings.scale
+    ):  # The 0/1 features are collinear, and a smaller λ would take the slow solver.
         low = max(low, int(np.ceil(np.log10(2 * squares.sum() / TRUSTED_CONDITION))))
-    line = over(_log_grid(low, high))
-    scores = line.study.cv_mse
-    if line.study.validated.index == 0 and scores[0] < STILL_FALLING * scores[PER_DECADE]:
+    ridge = over(_log_grid(low, high))
+    scores = ridge.study.cv_mse
+    if ridge.study.validated.index == 0 and scores[0] < STILL_FALLING * scores[PER_DECADE]:
         return over(_log_grid(low - FURTHER_DECADES, high))
-    return line
+    return ridge
 
 
 def _validated(data: Dataset, method: Method, splitter: Splitter) -> tuple[Study, int]:
     """The study and its number of folds. The quick solver makes only the plainest folds."""
-    if splitter.order is not Order.LATEST and splitter.units == len(data.y):
+    if splitter.order is not SplitOrder.LATEST and splitter.group_count == len(data.y):
         return study(data, method), method.folds
     folds = splitter.folds(method.folds)
     scores = score_folds(data.X, data.y, method.lambdas, folds, method.recipe)
@@ -154,33 +158,33 @@ def _log_grid(low: int, high: int) -> Floats:
     return np.array([float(f"{value:.3g}") for value in exact])
 
 
-def coefficients(line: Line, clusters: Ints) -> list[Coefficient]:
+def coefficients(ridge: RidgeModel, clusters: Ints) -> list[Coefficient]:
     """All of them, the largest first. Those that are shown have an interval."""
-    weights, deviations = line.study.weights[:, line.study.validated.index], line.deviations
+    weights, deviations = ridge.study.weights[:, ridge.study.validated.index], ridge.deviations
     order = np.argsort(-np.abs(weights * deviations), kind="stable")
     shown = order[:COEFFICIENTS_SHOWN]
     margins = np.full(len(order), np.inf)
-    margins[shown] = _margins(line, shown, clusters) * deviations[shown]
-    slots = [(c, level) for c in line.encodings for level in (*c.levels, None)[: c.width]]
-    sizes = np.transpose([weights / line.scales, weights * deviations, margins]).tolist()
+    margins[shown] = _margins(ridge, shown, clusters) * deviations[shown]
+    slots = [(c, level) for c in ridge.encodings for level in (*c.levels, None)[: c.width]]
+    sizes = np.transpose([weights / ridge.scales, weights * deviations, margins]).tolist()
     return [Coefficient(*slots[at], *sizes[at]) for at in order]
 
 
-def _margins(line: Line, chosen: Ints, clusters: Ints) -> Floats:
-    data, penalty = line.data, line.study.validated.penalty
-    moves = influences(data.X, data.y, penalty, line.study.recipe, chosen)
+def _margins(ridge: RidgeModel, chosen: Ints, clusters: Ints) -> Floats:
+    data, penalty = ridge.data, ridge.study.validated.penalty
+    moves = influences(data.X, data.y, penalty, ridge.study.recipe, chosen)
     # Rows that all stand alone need no gathering.
     shared = clusters if np.bincount(clusters).max() > 1 else None
     return np.array([mean_of(each, shared).margin for each in moves.T])
 
 
-def learning_curves(line: Line, repeats: int | None, seed: int) -> Learning:
+def learning_curves(ridge: RidgeModel, repeats: int | None, seed: int) -> Learning:
     """Test MSE against the number of training rows, at the chosen λ and on either side of it."""
-    d = line.data.X.shape[1]
-    n = min(len(line.data.y), max(ENOUGH_ROWS, ENOUGH_PER_FEATURE * d))
+    d = ridge.data.X.shape[1]
+    n = min(len(ridge.data.y), max(ENOUGH_ROWS, ENOUGH_PER_FEATURE * d))
     sizes = np.unique(np.geomspace(max(min(10, n // 2), n // 100, 1), n, SIZES).round()).astype(int)
     work = n * d * (d + ROW_OVERHEAD) + 3 * d * np.sum(np.minimum(sizes, d) ** 2.0)
-    chosen = line.study.validated.penalty
+    chosen = ridge.study.validated.penalty
     around = {float(f"{chosen * factor:.3g}") for factor in (0.01, 100)}
     repeats = repeats or int(np.clip(CURVE_WORK / work, 3, 100))
-    return learn(line.data, sorted(around | {chosen}), sizes, line.study.recipe, repeats, seed)
+    return learn(ridge.data, sorted(around | {chosen}), sizes, ridge.study.recipe, repeats, seed)

@@ -14,7 +14,7 @@ from analysis.methods.target import Loss, losses
 WORTHWHILE = 0.01  # A model must remove this share of a simpler one's error to be preferred.
 
 
-class Model(StrEnum):
+class Candidate(StrEnum):
     """The simplest comes first."""
 
     MEAN = "mean"
@@ -25,12 +25,15 @@ class Model(StrEnum):
 
     @property
     def is_baseline(self) -> bool:
-        return self not in (Model.RIDGE, Model.ENSEMBLE)
+        return self not in (Candidate.RIDGE, Candidate.ENSEMBLE)
 
     @property
     def phrase(self) -> str:
         """What a sentence calls it."""
-        phrases = {Model.RIDGE: "ridge regression", Model.LAST_VALUE: "the last known value"}
+        phrases = {
+            Candidate.RIDGE: "ridge regression",
+            Candidate.LAST_VALUE: "the last known value",
+        }
         return phrases.get(self, f"the {self}")
 
 
@@ -38,7 +41,7 @@ class Model(StrEnum):
 class Scored:
     """One model's predictions for rows that it had not seen."""
 
-    model: Model
+    model: Candidate
     actual: Floats
     predicted: Floats
     clusters: Ints
@@ -108,12 +111,12 @@ class Scored:
 class Comparison:
     """Each model on the same folds of the training rows, and on the test rows."""
 
-    on_folds: dict[Model, Scored]
-    on_test: dict[Model, Scored]
+    on_folds: dict[Candidate, Scored]
+    on_test: dict[Candidate, Scored]
     folds: int
 
     @cached_property
-    def model(self) -> Model:
+    def model(self) -> Candidate:
         """The simplest model that the folds find about as good as the best.
 
         The plainest guess, which in time is the last known value, is also kept if it is behind by

@@ -15,21 +15,21 @@ from analysis.methods.screening.association import find_collinear
 from analysis.methods.screening.findings import Cause
 from analysis.methods.screening.groups import count_copies
 from analysis.methods.screening.screen import Screening, screen
-from analysis.methods.splitting import Order
+from analysis.methods.splitting import SplitOrder
 from analysis.methods.target import is_yes_or_no, suits_a_log
 from analysis.parts.tabular.table.cautions import find_cautions
-from analysis.parts.tabular.table.comparison import Contest, compare
+from analysis.parts.tabular.table.comparison import FittedModels, compare
 from analysis.parts.tabular.table.drivers import find_drivers
-from analysis.parts.tabular.table.inputs import OwnTable, Plan, nothing_to_use
+from analysis.parts.tabular.table.inputs import TableData, TableSettings, nothing_to_use
 from analysis.parts.tabular.table.partition import divide
 from analysis.parts.tabular.table.result import (
     MOST_POINTS,
     Coverage,
     Division,
-    Forecast,
+    Predictions,
     TableStudy,
 )
-from analysis.parts.tabular.table.ridge_model import coefficients, fit_line, learning_curves
+from analysis.parts.tabular.table.ridge_model import coefficients, fit_ridge, learning_curves
 from analysis.parts.tabular.table.scores import Comparison
 
 FEWEST_LATEST = 30  # With fewer rows than this, the latest few cannot show a difference.
@@ -38,49 +38,53 @@ LOST = 0.15  # They also lead if they lose this much of the gain over the mean.
 
 
 @one_blas_thread()
-def solve(own: OwnTable, plan: Plan, seed: int) -> TableStudy:
+def solve(table: TableData, settings: TableSettings, seed: int) -> TableStudy:
     """Choose a model on folds of the training rows, and score it on rows that it has not seen."""
-    examples = own.train.examples
+    examples = table.train.examples
     progress.log.info(f"Fitting {len(examples):,} rows")
     if is_yes_or_no(filled(examples.labels)):
-        plan = replace(plan, loss="squared")  # Absolute loss would give no probabilities.
-    new = own.new.columns if own.new else ()
-    screening = screen(examples, own.wishes, new, own.test.examples if own.test else None)
-    if not (contest := _fit_models(own, screening, plan, seed)):
-        raise nothing_to_use(own.name, own.target)
+        settings = replace(settings, loss="squared")  # Absolute loss would give no probabilities.
+    new = table.new.columns if table.new else ()
+    screening = screen(examples, table.options, new, table.test.examples if table.test else None)
+    if not (models := _fit_models(table, screening, settings, seed)):
+        raise nothing_to_use(table.name, table.target)
 
     leading, by_time, at_random = screening, None, None
-    if _could_look_ahead(own, screening, contest):
+    if _could_look_ahead(table, screening, models):
         progress.log.info("Scoring on the latest rows too")
         in_time = replace(screening, are_later=True)
-        latest = _fit_models(own, in_time, plan, seed)
-        if latest and _is_worse(latest.comparison, contest.comparison):
-            leading, contest, at_random = in_time, latest, contest.comparison
+        latest = _fit_models(table, in_time, settings, seed)
+        if latest and _is_worse(latest.comparison, models.comparison):
+            leading, models, at_random = in_time, latest, models.comparison
         elif latest:
             by_time = latest.comparison
 
     otherwise = {}
     for cause, other in leading.alternatives(examples.columns).items():
         progress.log.info(f"Scoring the other way too, because of a finding: {cause}")
-        refit = _fit_models(own, other, plan, seed)
-        otherwise[cause] = refit.comparison.score.mae if refit else contest.comparison.baseline.mae
-    found = _described(own, screening, contest, by_time, plan, seed)
-    cautions = find_cautions(own, screening, contest, found, otherwise, at_random)
+        refit = _fit_models(table, other, settings, seed)
+        otherwise[cause] = refit.comparison.score.mae if refit else models.comparison.baseline.mae
+    found = _described(table, screening, models, by_time, settings, seed)
+    cautions = find_cautions(table, screening, models, found, otherwise, at_random)
     return replace(found, doubts=list(cautions))
 
 
-def _fit_models(own: OwnTable, screening: Screening, plan: Plan, seed: int) -> Contest | None:
+def _fit_models(
+    table: TableData, screening: Screening, settings: TableSettings, seed: int
+) -> FittedModels | None:
     """The models under one screening of the table, or None if that leaves no column to use."""
-    rows = divide(own, screening, plan, seed)
-    encodings = encoding.plan(rows.train.examples.columns, own.wishes.keep)
+    rows = divide(table, screening, settings, seed)
+    encodings = encoding.plan(rows.train.examples.columns, table.options.keep)
     if not any(each.width for each in encodings):
         return None
-    return compare(rows, fit_line(own.name, rows, encodings, plan), screening.clock, plan)
+    return compare(
+        rows, fit_ridge(table.name, rows, encodings, settings), screening.time_column, settings
+    )
 
 
-def _could_look_ahead(own: OwnTable, screening: Screening, contest: Contest) -> bool:
-    is_open = contest.rows.order is Order.RANDOM and not own.test and screening.group is None
-    return is_open and screening.clock is not None and len(contest.rows.train) >= FEWEST_LATEST
+def _could_look_ahead(table: TableData, screening: Screening, models: FittedModels) -> bool:
+    is_open = models.rows.order is SplitOrder.RANDOM and not table.test and screening.group is None
+    return is_open and screening.time_column is not None and len(models.rows.train) >= FEWEST_LATEST
 
 
 def _is_worse(latest: Comparison, at_random: Comparison) -> bool:
@@ -98,49 +102,49 @@ def _is_worse(latest: Comparison, at_random: Comparison) -> bool:
 
 
 def _described(
-    own: OwnTable,
+    table: TableData,
     screening: Screening,
-    contest: Contest,
+    models: FittedModels,
     by_time: Comparison | None,
-    plan: Plan,
+    settings: TableSettings,
     seed: int,
 ) -> TableStudy:
-    line, train, test = contest.line, contest.rows.train, contest.rows.test
+    ridge, train, test = models.ridge, models.rows.train, models.rows.test
     labels, actual = train.examples.labels, test.examples.labels
-    by_ridge = line(test.examples.columns)
+    by_ridge = ridge(test.examples.columns)
     shown = np.random.default_rng(seed).permutation(len(actual))[:MOST_POINTS]
-    coverage, forecast = _predicted(own, screening, contest)
+    coverage, forecast = _predicted(table, screening, models)
     groups = (each for each in screening.findings if each.cause is Cause.GROUP)
     return TableStudy(
-        target=own.target,
-        is_yes_or_no=is_yes_or_no(contest.rows.everything.labels),
+        target=table.target,
+        is_yes_or_no=is_yes_or_no(models.rows.everything.labels),
         is_skewed=suits_a_log(labels),
-        held_out=not own.test,
+        held_out=not table.test,
         division=Division(
-            order=contest.rows.order,
-            clock=name_at(train.examples.columns, screening.clock),
-            series=contest.series,
+            order=models.rows.order,
+            clock=name_at(train.examples.columns, screening.time_column),
+            series=models.series,
             group=name_at(train.examples.columns, screening.group),
             copies=count_copies(train.examples),
             by_time=by_time,
         ),
-        comparison=contest.comparison,
-        shares=contest.shares,
+        comparison=models.comparison,
+        shares=models.shares,
         test_numbers=test.numbers,
-        drivers=find_drivers(contest),
+        drivers=find_drivers(models),
         coverage=coverage,
         forecast=forecast,
         doubts=[],
         likely_group=next(groups, None),
         collinear=find_collinear(train.examples.columns),
-        method=line.method,
-        columns=[_as_read(at, each, screening) for at, each in enumerate(line.encodings)],
-        study=replace(line.study, weights=line.study.weights / line.scales[:, None]),
-        coefficients=coefficients(line, train.splitter.clusters),
+        method=ridge.method,
+        columns=[_as_read(at, each, screening) for at, each in enumerate(ridge.encodings)],
+        study=replace(ridge.study, weights=ridge.study.weights / ridge.scales[:, None]),
+        coefficients=coefficients(ridge, train.splitter.clusters),
         actual=actual[shown],
         predicted=by_ridge[shown],
         negative_share=float(np.mean(by_ridge < 0)) if labels.min() > 0 else 0.0,
-        learning=learning_curves(line, plan.repeats, seed),
+        learning=learning_curves(ridge, settings.repeats, seed),
     )
 
 
@@ -148,23 +152,23 @@ def _as_read(at: int, encoded: Encoded, screening: Screening) -> Encoded:
     """A column that was set aside has been emptied, and would otherwise pass for a constant."""
     if not (cause := screening.repairs.aside.get(at)):
         return encoded
-    return Encoded(encoded.name, Use.IDENTIFIER if cause is Cause.COUNTER else Use.SET_ASIDE, 0)
+    return Encoded(encoded.name, Use.IDENTIFIER if cause is Cause.ROW_COUNTER else Use.SET_ASIDE, 0)
 
 
 def _predicted(
-    own: OwnTable, screening: Screening, contest: Contest
-) -> tuple[Coverage, Forecast | None]:
-    unseen, score = contest.comparison.on_folds[contest.comparison.model], contest.comparison.score
+    table: TableData, screening: Screening, models: FittedModels
+) -> tuple[Coverage, Predictions | None]:
+    unseen, score = models.comparison.on_folds[models.comparison.model], models.comparison.score
     intervals = Intervals.learn(unseen.actual, unseen.predicted)
     share = mean_of(intervals.cover(score.actual, score.predicted).astype(float))
     coverage = Coverage(share, float(np.median(np.diff(intervals(score.predicted), axis=0))))
-    if not own.new:
+    if not table.new:
         return coverage, None
     if coverage.is_short:
         intervals = intervals.widened(score.actual, score.predicted)
-    everything = contest.rows.everything
+    everything = models.rows.everything
     progress.log.info(
-        f"Refitting to all {len(everything):,} rows, to predict those of {own.new.name}"
+        f"Refitting to all {len(everything):,} rows, to predict those of {table.new.name}"
     )
-    predicted = contest.refit(everything)(screening.repairs(own.new.columns))
-    return coverage, Forecast(own.new.name, len(everything), predicted, *intervals(predicted))
+    predicted = models.refit(everything)(screening.repairs(table.new.columns))
+    return coverage, Predictions(table.new.name, len(everything), predicted, *intervals(predicted))
