@@ -247,8 +247,9 @@ def test_on_many_rows_the_networks_also_see_the_log_of_a_skewed_number(rng):
 def test_a_first_model_of_few_rows_draws_them_from_the_whole_table(rng, monkeypatch):
     monkeypatch.setattr(trees, "PILOT_ROWS", 100)
     x = np.linspace(0, 1, 1000)
-    model = Trees(Features([x], [], [rng.integers(1, 4, 1000)]), x, ORDINARY, 0)
-    assert np.abs(model._pilot.predict([x, np.ones(1000)]) - x).mean() < 0.1
+    features, ones = Features([x], [], [rng.integers(1, 4, 1000)]), np.ones(1000)
+    (guess,) = run_jobs([lambda: Trees(features, x, ORDINARY, 0)._pilot.predict([x, ones])], 1)
+    assert np.abs(guess - x).mean() < 0.1
 
 
 def test_a_network_remembers_each_epoch(rng):
@@ -312,6 +313,11 @@ def test_the_interval_is_that_of_a_paired_t_test(rng):
 def test_an_interval_is_below_across_or_above_a_mark():
     sides = [Estimate(2, 1, 3).side_of(mark) for mark in (4, 3, 1, 0)]
     assert sides == [Side.BELOW, Side.STRADDLES, Side.STRADDLES, Side.ABOVE]
+
+
+def test_a_job_that_fails_raises_its_error_in_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        run_jobs([int, lambda: 1 / 0, int], workers=2)
 
 
 def test_every_job_runs_on_one_thread_of_each_library():

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.paired import Side, difference
 from analysis.methods.splitting import Splitter
+from analysis.methods.threads import run_jobs
 from analysis.methods.trees_and_networks.roles import Role
 from analysis.methods.trees_and_networks.settings import PipelineStep, settings_for
 from analysis.parts.tabular.competition import experiments, ladder
@@ -89,7 +90,7 @@ def test_the_error_is_traced_to_where_it_lies(result):
     assert sum(band.share for band in missed.bands) == pytest.approx(1)
 
 
-def test_a_stored_result_loads_without_the_heavy_libraries(result):
+def test_a_cached_result_loads_without_the_heavy_libraries(result):
     code = "import pickle, sys; pickle.load(sys.stdin.buffer).bands; print(*sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", code], input=pickle.dumps(result), capture_output=True, check=True
@@ -97,7 +98,15 @@ def test_a_stored_result_loads_without_the_heavy_libraries(result):
     assert not {"sklearn", "scipy"} & set(done.stdout.decode().split())
 
 
-def test_names_and_positions_change_nothing_but_the_seed_does(table, result):
+@pytest.fixture(scope="module")
+def small(table):
+    """Fewer rows, with their result, for tests that solve again to compare."""
+    table = table.take(slice(300))
+    return table, solved(table)
+
+
+def test_names_and_positions_change_nothing_but_the_seed_does(small):
+    table, result = small
     disguised = [replace(column, name=f"c{at}") for at, column in enumerate(table.columns[::-1])]
     again = solved(Examples(disguised, table.labels))
     assert np.array_equal(again.predictions, result.predictions)
@@ -105,8 +114,9 @@ def test_names_and_positions_change_nothing_but_the_seed_does(table, result):
     assert not np.array_equal(solved(table, seed=1).predictions, result.predictions)
 
 
-def test_held_out_labels_reach_the_submission_but_not_the_score(table, result):
-    rows = split_rows(table, Splitter(np.arange(2000))).positions
+def test_held_out_labels_reach_the_submission_but_not_the_score(small):
+    table, result = small
+    rows = split_rows(table, Splitter(np.arange(len(table)))).positions
     labels = table.labels.copy()
     labels[rows] += 5000
     changed = solved(Examples(table.columns, labels))
@@ -114,7 +124,8 @@ def test_held_out_labels_reach_the_submission_but_not_the_score(table, result):
     assert not np.array_equal(changed.predictions, result.predictions)
 
 
-def test_extra_networks_reach_the_submission_but_not_the_score(table, result, monkeypatch):
+def test_extra_networks_reach_the_submission_but_not_the_score(small, monkeypatch):
+    table, result = small
     monkeypatch.setattr(
         experiments, "settings_for", lambda *given: replace(settings_for(*given), extra_networks=1)
     )
@@ -136,9 +147,11 @@ def test_with_shuffled_labels_the_score_is_no_better_than_the_medians(rng):
 def test_the_baseline_is_beaten_or_tied(kind, rows, rng):
     split = split_rows(TABLES[kind](rows, rng), Splitter(np.arange(rows)))
     model = fit_and_tune(split, settings_for(split.fitting.labels), seed=0, workers=1)
-    baseline = ladder.boosting(ladder.plain_table(split.seen, split.held_out), "absolute_error", 0)
-    gap = difference(split.held_out.labels, model.predict(split.held_out.columns), baseline)
-    assert gap.side_of(0) is not Side.ABOVE
+    plain = ladder.plain_table(split.seen, split.held_out)
+    # Outside a job, OpenMP's threads spin against the other tests.
+    (baseline,) = run_jobs([lambda: ladder.boosting(plain, "absolute_error", 0)], workers=1)
+    excess = difference(split.held_out.labels, model.predict(split.held_out.columns), baseline)
+    assert excess.side_of(0) is not Side.ABOVE
 
 
 def test_wild_values_and_empty_cells_do_little_harm(rng):

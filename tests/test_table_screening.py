@@ -6,17 +6,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from analysis.engine.templates import Templates
 from analysis.methods.columns import Column, Examples, Kind, take
 from analysis.methods.intervals import Intervals
-from analysis.methods.paired import mean_of, rmse, rmse_difference
+from analysis.methods.paired import Estimate, mean_of, rmse, rmse_difference
 from analysis.methods.screening.association import find_collinear, ranks, twin_sets
 from analysis.methods.screening.codes import missing_codes
-from analysis.methods.screening.findings import Cause
+from analysis.methods.screening.findings import Cause, Finding
 from analysis.methods.screening.groups import copies, merge_groups
 from analysis.methods.screening.outliers import find_outliers
 from analysis.methods.screening.screen import ColumnOptions, screen
 from analysis.methods.screening.times import find_time_column
 from analysis.methods.splitting import SplitOrder, Splitter
+from analysis.parts.tabular.cautions import cautions_for
+from analysis.project.layout import starter_files
 from tests.regressor_tables import DAY, TABLES, number, text
 
 N = 400
@@ -36,7 +39,7 @@ def found(columns, y, new=(), **options):
 
 
 @given(seeds, st.sampled_from(SplitOrder), st.integers(2, 6), st.integers(20, 90))
-def test_no_split_parts_a_tie_loses_a_row_or_looks_ahead(seed, order, count, rows):
+def test_no_split_parts_a_group_loses_a_row_or_looks_ahead(seed, order, count, rows):
     rng = np.random.default_rng(seed)
     groups = rng.integers(rows // 2, size=rows)
     times = rng.permutation(rows)[groups].astype(float)
@@ -72,7 +75,7 @@ def test_a_clean_table_and_new_rows_like_it_give_no_caution(seed, kind, rows):
         (0, 900, 9999),
     ],
 )
-def test_gap_codes_are_found(rng, low, high, code):
+def test_missing_codes_are_found(rng, low, high, code):
     values = np.append(rng.integers(low, high + 1, N), [code] * 6).astype(float)
     assert missing_codes(values) == (code,)
 
@@ -89,7 +92,7 @@ def test_gap_codes_are_found(rng, low, high, code):
         [1, 5, 20, 100, 400, 999] * 5,
     ],
 )
-def test_real_values_are_no_gap_codes(values):
+def test_real_values_are_no_missing_codes(values):
     assert missing_codes(np.array(values, float)) == ()
 
 
@@ -180,7 +183,7 @@ def test_groups_are_suggested_and_taken_when_the_new_rows_have_others(rng):
 
 
 @pytest.mark.parametrize(
-    ("name", "values", "is_clock"),
+    ("name", "values", "is_time"),
     [
         ("year", np.tile(np.arange(1990, 2010), 5), True),
         ("day", np.arange(100), True),
@@ -190,7 +193,7 @@ def test_groups_are_suggested_and_taken_when_the_new_rows_have_others(rng):
         ("height", np.arange(100), False),
     ],
 )
-def test_a_number_is_a_clock_only_by_its_name_and_order(name, values, is_time):
+def test_a_number_is_a_time_only_by_its_name_and_order(name, values, is_time):
     assert (find_time_column([number(values, name)]) == 0) == is_time
 
 
@@ -228,3 +231,13 @@ def test_intervals_cover_small_and_large_predictions_alike(rng):
     covered = Intervals.learn(actual[:2000], predicted[:2000]).cover(actual, predicted)[2000:]
     for rows in (predicted[2000:] < 40, predicted[2000:] > 60):
         assert covered[rows].mean() == pytest.approx(0.9, abs=0.03)
+
+
+def test_every_cause_but_a_possible_group_has_a_caution_with_words():
+    templates, mae = Templates(starter_files()), Estimate(2, 1, 3)
+    findings = [Finding(cause, "a_b", 0.5, 2, ("c",)) for cause in Cause]
+    cautions = cautions_for(findings, "y", mae, dict.fromkeys(Cause, mae), "predict")
+    assert len(cautions) == len(Cause) - 1
+    for caution in cautions:
+        templates.word(caution, "table")
+        assert caution.topic and caution.text.endswith(".") and "&#" not in caution.text

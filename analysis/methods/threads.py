@@ -8,7 +8,10 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from functools import cache
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any, TypeVar
 
 from analysis.methods.arrays import one_blas_thread
@@ -64,20 +67,41 @@ def run_jobs(jobs: Sequence[Callable[[], R]], workers: int, doing: str = "") -> 
 
 
 def _map(work: Callable[[T], R], items: Iterable[T], threads: int, ahead: int) -> Iterator[R]:
-    """The results in order. Items are drawn in the calling thread, only so many `ahead`."""
+    """The results in order. Items are drawn in the calling thread, only so many `ahead`.
+
+    The threads are daemons, so that Ctrl-C abandons a long job. `ThreadPoolExecutor` would wait for
+    it, and `multiprocessing`'s pool takes longer to start than small pieces of work do.
+    """
     if threads < 2:
         yield from map(work, items)
         return
-    from multiprocessing.pool import ThreadPool  # Unlike an executor, it lets Ctrl-C abandon a job.
+    tasks = SimpleQueue[tuple[Future[R], T] | None]()
 
-    with ThreadPool(threads) as pool:
-        waiting = deque[Any]()
+    def serve() -> None:
+        while task := tasks.get():
+            future, item = task
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(work(item))
+                except BaseException as error:  # It is raised again in the calling thread.
+                    future.set_exception(error)
+
+    waiting = deque[Future[R]]()
+    try:
+        for _ in range(threads):
+            Thread(target=serve, daemon=True).start()
         for item in items:
-            waiting.append(pool.apply_async(work, (item,)))
+            waiting.append(Future())
+            tasks.put((waiting[-1], item))
             if len(waiting) > ahead:
-                yield waiting.popleft().get()
+                yield waiting.popleft().result()
         while waiting:
-            yield waiting.popleft().get()
+            yield waiting.popleft().result()
+    finally:
+        for future in waiting:
+            future.cancel()
+        for _ in range(threads):
+            tasks.put(None)
 
 
 @cache
