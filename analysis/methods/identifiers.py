@@ -8,9 +8,7 @@ from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Kind
 
 MOSTLY_DISTINCT = 0.9  # A column with a larger share of distinct values names no categories.
-FEWEST_MISSING = (
-    5  # With fewer empty cells than this, nothing can be learnt from their being empty.
-)
+FEWEST_MISSING = 5  # From fewer missing values than this, nothing can be learnt.
 LONG_RUN = 100  # A shorter run of whole numbers may be heights, doses or temperatures.
 ID_WORD = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|no|nr|row)\.?$|^id[\W_])|[a-z]I[dD]$")
 TIME_WORD = re.compile(

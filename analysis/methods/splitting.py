@@ -47,7 +47,7 @@ class Splitter:
         return np.argsort(self._lined_up()[0]) * STRETCHES // len(self.groups)
 
     def hold_out(self, count: int) -> Fold:
-        """Return the rows to fit and about `count` rows to score. Random rows stay shuffled."""
+        """The rows to fit and about `count` rows to score. Random rows stay shuffled."""
         rows, cuts = self._lined_up()
         if self.order is SplitOrder.RANDOM:
             cut = _nearest(cuts, count)
@@ -73,7 +73,7 @@ class Splitter:
         return [(np.hstack(pieces[:k] + pieces[k + 1 :]), pieces[k]) for k in range(len(pieces))]
 
     def folds_to_compare(self) -> list[Fold]:
-        """Return the folds on which models are compared: only as many as score enough rows."""
+        """The folds on which models are compared: only as many as score enough rows."""
         if self.order is SplitOrder.LATEST:
             return self.folds(FORWARD_FOLDS)
         folds = self.folds(FOLDS)
@@ -81,7 +81,7 @@ class Splitter:
         return folds[: int(np.searchsorted(scored, ENOUGH_SCORED)) + 1]
 
     def _lined_up(self) -> tuple[Ints, Ints]:
-        """Return the rows in order, and the places at which that line may be cut."""
+        """The rows in order, and the places at which that line may be cut."""
         n = len(self.groups)
         if self.order is SplitOrder.RANDOM and self.group_count == n:  # Nothing needs sorting.
             return np.random.default_rng(self.seed).permutation(n), np.arange(1, n)

@@ -75,7 +75,7 @@ class Target:
 
 
 def _spread(values: Floats) -> float:
-    """Return the mean distance from the median, with the wildest capped. It is never 0."""
+    """The mean distance from the median, with the wildest capped. It is never 0."""
     distance = np.abs(values - np.median(values))
     clipped = np.minimum(distance, np.quantile(distance, 0.95, method="lower"))
     return float(clipped.mean() or distance.mean() or 1.0)

@@ -75,21 +75,12 @@ def _map(work: Callable[[T], R], items: Iterable[T], threads: int, ahead: int) -
     if threads < 2:
         yield from map(work, items)
         return
-    tasks = SimpleQueue[tuple[Future[R], T] | None]()
-
-    def serve() -> None:
-        while task := tasks.get():
-            future, item = task
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(work(item))
-                except BaseException as error:  # It is raised again in the calling thread.
-                    future.set_exception(error)
+    tasks = SimpleQueue[tuple[Future[R], T] | None]()  # None tells a thread to end.
 
     waiting = deque[Future[R]]()
     try:
         for _ in range(threads):
-            Thread(target=serve, daemon=True).start()
+            Thread(target=_serve, args=(work, tasks), daemon=True).start()
         for item in items:
             waiting.append(Future())
             tasks.put((waiting[-1], item))
@@ -102,6 +93,16 @@ def _map(work: Callable[[T], R], items: Iterable[T], threads: int, ahead: int) -
             future.cancel()
         for _ in range(threads):
             tasks.put(None)
+
+
+def _serve(work: Callable[[T], R], tasks: SimpleQueue[tuple[Future[R], T] | None]) -> None:
+    while task := tasks.get():
+        future, item = task
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work(item))
+            except BaseException as error:  # It is raised again in the calling thread.
+                future.set_exception(error)
 
 
 @cache

@@ -100,7 +100,7 @@ def twin_sets(columns: Sequence[Column], among: Sequence[int]) -> list[tuple[int
 
 
 def find_collinear(columns: Sequence[Column]) -> list[Finding]:
-    """Return each set of nearly collinear `columns` once, the closest set first."""
+    """Each set of nearly collinear `columns` once, the closest set first."""
     rows = sample(len(columns[0].values))
     columns = [column.take(rows) for column in columns]
     numbers = [columns[at] for at in measured(columns)]

@@ -60,14 +60,14 @@ def _out_of_range(name: str, before: Floats, after: Floats, rows: int) -> Findin
 
 
 def _is_more(count: int, rows: int, usual: float) -> bool:
-    """Return whether `count` of the `rows` is notably more than the usual share, beyond chance."""
+    """Whether `count` of the `rows` is notably more than the usual share, beyond chance."""
     from scipy.special import bdtrc  # A cached result should load without SciPy.
 
     return count / rows > usual + NOTABLE and bool(bdtrc(count - 1, rows, usual) < CHANCE)
 
 
 def _other_units(before: Floats, after: Floats, are_later: bool) -> float:
-    """Return the factor that makes the known values look like the new ones, or 0 if none does."""
+    """The factor that makes the known values look like the new ones, or 0 if none does."""
     old, new = (np.sort(np.abs(values[values != 0])) for values in (before, after))
     if len(np.unique(old)) < 3 or not len(new):
         return 0.0
@@ -83,7 +83,7 @@ def _other_units(before: Floats, after: Floats, are_later: bool) -> float:
 
 
 def _distance(first: Floats, second: Floats) -> float:
-    """Return the Kolmogorov–Smirnov distance between two sorted samples."""
+    """The Kolmogorov–Smirnov distance between two sorted samples."""
     both = np.concatenate([first, second])
     below = (np.searchsorted(each, both, side="right") / len(each) for each in (first, second))
     return float(np.abs(np.subtract(*below)).max())

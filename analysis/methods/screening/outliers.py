@@ -11,9 +11,7 @@ from analysis.methods.target import Loss, Target, losses, suits_a_log
 # A share of the rows, but at most so many of them, must make this share of the error.
 RULES = ((0.02, 5, 0.5), (0.005, np.inf, 0.8))
 OUTLIER_FACTOR = 20  # Each one's loss must also be this many times the mean loss of the others.
-OUTLIER_LOG_FACTOR = (
-    8  # On a log scale, one of them must err this many times as far as the median row.
-)
+OUTLIER_LOG_FACTOR = 8  # On a log scale, one must err this many times as far as the median row.
 NAMED = 5
 
 

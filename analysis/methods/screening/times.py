@@ -70,6 +70,6 @@ def _is_time(column: Column) -> bool:
 
 
 def _in_order(times: Floats) -> float:
-    """Return the share of the changes from row to row that go in the commoner direction."""
+    """The share of the changes from row to row that go in the commoner direction."""
     steps = np.diff(times[~np.isnan(times)])
     return float(max((steps > 0).sum(), (steps < 0).sum()) / max(np.count_nonzero(steps), 1))

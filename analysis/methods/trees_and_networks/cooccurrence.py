@@ -53,7 +53,7 @@ def _crosstab(rows: Ints, columns: Ints) -> Ints:
 
 
 def _coordinates(counts: Ints, dimensions: int) -> Floats:
-    """Return the rows' principal components. Square roots stop a busy column taking them all."""
+    """The rows' principal components. Square roots stop a busy column taking them all."""
     totals = counts.sum(axis=1)
     weights = totals / totals.sum()
     profiles = np.sqrt(counts / np.maximum(totals, 1)[:, None])

@@ -103,9 +103,7 @@ class _PendingFit:
         target = Target(labels, log=PipelineStep.LOG_TARGET in settings.steps)
         self._bare = TreesAndNetworks(encoder, target, None, settings.untuned)
         self.jobs: list[Callable[[], Any]] = []
-        if labels.min() == labels.max() or not any(
-            column_role.used for column_role in encoder.column_roles
-        ):
+        if labels.min() == labels.max() or not any(each.used for each in encoder.column_roles):
             return
 
         features, y = encoder(examples.columns), target.encode(labels)

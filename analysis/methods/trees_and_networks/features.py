@@ -57,14 +57,9 @@ class Encoder:
 
     def __init__(self, columns: Sequence[Column], settings: Hyperparameters) -> None:
         steps = settings.steps
-        self.column_roles = infer_roles(
-            columns, drop_redundant=PipelineStep.DROP_REDUNDANT in steps
-        )
-        roles = {
-            column_role.position: column_role.role
-            for column_role in self.column_roles
-            if column_role.used
-        }
+        drop_redundant = PipelineStep.DROP_REDUNDANT in steps
+        self.column_roles = infer_roles(columns, drop_redundant=drop_redundant)
+        roles = {each.position: each.role for each in self.column_roles if each.used}
         self._extractors = {at: _learn_extractor(columns[at], roles[at], steps) for at in roles}
         times = [at for at in roles if roles[at] in (Role.TIMESTAMP, Role.YEARLESS)]
         self._time_pairs = list(pairwise(times)) if PipelineStep.CALENDAR in steps else []
@@ -77,9 +72,9 @@ class Encoder:
             else {}
         )
         self.steps_by_position = {
-            column_role.position: STEPS_BY_ROLE.get(column_role.role, ())
-            + ((PipelineStep.COOCCURRENCE,) if column_role.position in self._embeddings else ())
-            for column_role in self.column_roles
+            each.position: STEPS_BY_ROLE.get(each.role, ())
+            + ((PipelineStep.COOCCURRENCE,) if each.position in self._embeddings else ())
+            for each in self.column_roles
         }
 
     def __call__(self, columns: Sequence[Column]) -> Features:
@@ -110,9 +105,8 @@ def _learn_extractor(
     match role:
         case Role.CATEGORY:
             return partial(_as_it_is, is_measure=False, is_category=True)
-        case Role.CODE if (
-            PipelineStep.CODES in steps
-        ):  # Values alone cannot tell a code from a count.
+        # Values alone cannot tell a code from a count.
+        case Role.CODE if PipelineStep.CODES in steps:
             return partial(_as_it_is, is_measure=True, is_category=True)
         case Role.TIMESTAMP | Role.YEARLESS if PipelineStep.CALENDAR in steps:
             common_year = role is Role.YEARLESS and not calendar.has_leap_day(column.values)
@@ -120,9 +114,8 @@ def _learn_extractor(
         case Role.FLAG:
             return _flag
         case Role.FREE_TEXT:
-            return partial(
-                _free_text, words=_common_words(column) if PipelineStep.WORDS in steps else []
-            )
+            words = _common_words(column) if PipelineStep.WORDS in steps else []
+            return partial(_free_text, words=words)
         case _:
             return partial(_as_it_is, is_measure=True, is_category=False)
 

@@ -109,7 +109,7 @@ class Network:
 
 
 def _forward(layers: list[Singles], numbers: Singles, embedded: Singles) -> list[Singles]:
-    """Return the input, followed by each layer's output."""
+    """The input, followed by each layer's output."""
     values = [np.concatenate([numbers, embedded], axis=1)]
     for layer in layers:
         value = values[-1] @ layer[:-1]

@@ -78,7 +78,7 @@ class Soap(AdamW):
         return self._turn(super()._move(self._turn(gradient.copy()), stride), back=True)
 
     def _sides(self, flat: Singles) -> list[Singles]:
-        """Return each layer and its transpose, so that turning rows serves for columns too."""
+        """Each layer and its transpose, so that turning rows serves for columns too."""
         sides = (side for layer in self._layers(flat) for side in (layer, layer.T))
         return [side for side in sides if len(side) <= MOST_AXES]
 

@@ -105,7 +105,7 @@ def _role(column: Column, distinct: Floats, filled: int) -> Role:
 
 
 def _fingerprint(column: Column, distinct: Floats) -> bytes:
-    """Return a key shared by numbers in the same or reverse order, and by relabelled categories."""
+    """A key shared by numbers in the same or reverse order, and by relabelled categories."""
     ranks = np.searchsorted(distinct, column.values)  # An empty cell ranks last.
     empty = ranks == len(distinct)
     if column.kind is Kind.NUMBER:

@@ -108,7 +108,7 @@ class Scale:
 
 
 def _log_unit(values: Floats) -> float:
-    """Return the size below which a skewed number's log levels off, or 0 if it is not skewed."""
+    """The size below which a skewed number's log levels off, or 0 if it is not skewed."""
     filled = values[~np.isnan(values)]
     if len(np.unique(filled)) < 3 or filled.std() == 0:
         return 0.0

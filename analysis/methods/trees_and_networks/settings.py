@@ -106,7 +106,7 @@ class Hyperparameters:
         return replace(self, steps=self.steps ^ {step})
 
     def final(self) -> "Hyperparameters":
-        """Return the settings for all the rows. An average of more networks tends to err less."""
+        """The settings for all the rows. An average of more networks tends to err less."""
         count = self.network.count + self.extra_networks
         return replace(self, network=replace(self.network, count=count), extra_networks=0)
 

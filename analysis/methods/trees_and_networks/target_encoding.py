@@ -57,7 +57,7 @@ def learn_groupings(
         cell = group * folds + fold
 
         def sums(values: Floats | None) -> tuple[Floats, Floats]:
-            """Return the sum over each group, and for each row over its group's other folds."""
+            """The sum over each group, and for each row over its group's other folds."""
             total = np.bincount(group, values).astype(np.float64)
             return total, total[group] - np.bincount(cell, values)[cell]
 
@@ -83,14 +83,14 @@ def learn_groupings(
 
 
 def _key(codes: Sequence[Ints], members: tuple[int, ...]) -> Floats:
-    """Return one exact float for each combination of levels."""
+    """One exact float for each combination of levels."""
     return np.sum(
         [codes[at] * 2.0 ** (LEVEL_BITS * place) for place, at in enumerate(members)], axis=0
     )
 
 
 def _scaled_residuals(labels: Floats, guess: Floats) -> Floats:
-    """Return each residual in units of the typical error at that size of guess."""
+    """Each residual in units of the typical error at that size of guess."""
     residual = labels - guess
     band = np.searchsorted(np.quantile(guess, np.arange(1, BANDS) / BANDS), guess)
     typical = np.empty_like(residual)

@@ -1,6 +1,6 @@
 """Runs the competition: fit, score on held-out rows, ablate, and predict the test rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis import Problem, caution, progress
-from analysis.methods.arrays import Floats
+from analysis.methods.arrays import Floats, filled
 from analysis.methods.columns import Column, Examples, name_at
 from analysis.methods.importance import TwinSet, importances
 from analysis.methods.paired import Estimate, mae
@@ -98,7 +98,7 @@ def solve(
             ablation=len(sample),
             importance=shuffled,
         ),
-        columns=_describe(columns, scored, screening, rises),
+        columns=tuple(_describe(columns, scored, screening, rises)),
         actual=held_out.labels,
         predicted=predicted,
         ladder=ladder,
@@ -118,7 +118,7 @@ def _examine(
 ) -> tuple[TreesAndNetworks, Floats, dict[TwinSet, Estimate], int]:
     """The tuned model, its held-out predictions, each column's importance, and on how many rows."""
     model = tune(untuned, split.validation.columns, split.validation.labels)
-    used = [column_role.position for column_role in model.encoder.column_roles if column_role.used]
+    used = [each.position for each in model.encoder.column_roles if each.used]
     sets = twin_sets(split.fitting.take(slice(MOST_COMPARED)).columns, used)
     few = slice(max(PREDICTIONS // max(len(sets), 1), FEWEST_SHUFFLED))
     predict, shuffled = partial(model.predict, workers=workers), split.held_out.take(few)
@@ -150,28 +150,22 @@ def _describe(
     model: TreesAndNetworks,
     screening: Screening,
     rises: dict[TwinSet, Estimate],
-) -> tuple[ColumnReport, ...]:
-    twin_set_of, reports = {twin_set[0]: twin_set for twin_set in rises}, []
-    for column_role in sorted(
-        model.encoder.column_roles, key=lambda column_role: column_role.position
-    ):
-        column, twin_set = columns[column_role.position], twin_set_of.get(column_role.position, ())
-        if cause := screening.repairs.aside.get(column_role.position):  # The model saw it emptied.
-            empty = np.isnan(column.values)
+) -> Iterator[ColumnReport]:
+    led_by = {twin_set[0]: twin_set for twin_set in rises}
+    inferred = {each.position: each for each in model.encoder.column_roles}
+    for at, column in enumerate(columns):
+        seen, twin_set = inferred[at], led_by.get(at, ())
+        if cause := screening.repairs.aside.get(at):  # The model saw it emptied.
             role = Role.IDENTIFIER if cause is Cause.ROW_COUNTER else Role.SET_ASIDE
-            column_role = ColumnRole(
-                0, role, len(np.unique(column.values[~empty])), int(empty.sum())
-            )
-        reports.append(
-            ColumnReport(
-                name=column.name,
-                role=column_role.role,
-                steps=() if cause else model.encoder.steps_by_position[column_role.position],
-                distinct=column_role.distinct,
-                empty=column_role.empty,
-                repeats=None if column_role.repeats is None else columns[column_role.repeats].name,
-                importance=rises.get(twin_set),
-                twins=tuple(columns[at].name for at in twin_set[1:]),
-            )
+            values = filled(column.values)
+            seen = ColumnRole(at, role, len(np.unique(values)), len(column.values) - len(values))
+        yield ColumnReport(
+            name=column.name,
+            role=seen.role,
+            steps=() if cause else model.encoder.steps_by_position[at],
+            distinct=seen.distinct,
+            empty=seen.empty,
+            repeats=None if seen.repeats is None else columns[seen.repeats].name,
+            importance=rises.get(twin_set),
+            twins=tuple(columns[twin].name for twin in twin_set[1:]),
         )
-    return tuple(reports)

@@ -32,9 +32,8 @@ def predict_by_rivals(
     predictions = {LadderModel.MEDIAN: median(table)}
     if time_column is not None:
         series = find_series(seen.columns, seen.columns[time_column].values)
-        predictions[LadderModel.LAST_VALUE] = baselines.last_value(time_column, series, seen)(
-            new.columns
-        )
+        last_value = baselines.last_value(time_column, series, seen)
+        predictions[LadderModel.LAST_VALUE] = last_value(new.columns)
     return predictions | {
         LadderModel.RIDGE: ridge(seen, new),
         LadderModel.SQUARED_BOOSTING: squared,
@@ -62,7 +61,7 @@ class PlainTable:
 
 def plain_table(train: Examples, new: Examples) -> PlainTable:
     column_roles = infer_roles(train.columns, drop_redundant=False)
-    used = [column_role.position for column_role in column_roles if column_role.used]
+    used = [each.position for each in column_roles if each.used]
 
     def matrix(examples: Examples) -> Floats:
         features = [each for at in used for each in _plain(examples.columns[at])]

@@ -58,9 +58,8 @@ def find_drivers(models: FittedModels) -> list[Driver]:
         if is_main and effects < MOST_EFFECTS:
             is_flag = encodings[twin_set[0]].use in (Use.FLAG, Use.IDENTIFIER)
             predict, columns, local = on_few([twin_set])
-            driver = replace(
-                driver, effect=effect(predict, columns, local[0], EFFECT_ROWS, is_flag)
-            )
+            traced = effect(predict, columns, local[0], EFFECT_ROWS, is_flag)
+            driver = replace(driver, effect=traced)
             effects += 1
         drivers.append(driver)
     return drivers

@@ -131,9 +131,8 @@ def fit_ridge(
     squares = len(train) * (deviations / divisors)[deviations > 0] ** 2  # This is XᵀX's diagonal.
     diagonal = np.log10(squares).round(9)
     low, high = int(np.floor(diagonal.min())) + DECADES[0], int(diagonal.max()) + 1 + DECADES[1]
-    if (
-        settings.scale
-    ):  # The 0/1 features are collinear, and a smaller λ would take the slow solver.
+    # The 0/1 features are collinear, and a smaller λ would take the slow solver.
+    if settings.scale:
         low = max(low, int(np.ceil(np.log10(2 * squares.sum() / TRUSTED_CONDITION))))
     ridge = over(_log_grid(low, high))
     scores = ridge.study.cv_mse

@@ -77,9 +77,8 @@ def _fit_models(
     encodings = encoding.plan(rows.train.examples.columns, table.options.keep)
     if not any(each.width for each in encodings):
         return None
-    return compare(
-        rows, fit_ridge(table.name, rows, encodings, settings), screening.time_column, settings
-    )
+    ridge = fit_ridge(table.name, rows, encodings, settings)
+    return compare(rows, ridge, screening.time_column, settings)
 
 
 def _could_look_ahead(table: TableData, screening: Screening, models: FittedModels) -> bool:
