@@ -123,7 +123,7 @@ def _tables(data: Path) -> Iterator[tuple[str, Examples]]:
 
 
 def _timed(job: Callable[[], Floats]) -> tuple[Floats, float]:
-    """OpenMP is held to one thread, so that its spinning is not counted against the ladder."""
+    """OpenMP is held to one thread, so that its spinning is not counted against the rivals."""
 
     def run() -> tuple[Floats, float]:
         start = time.process_time()

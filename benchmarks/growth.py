@@ -142,10 +142,8 @@ def commands(folder: Path) -> None:
     TALL.save(file)
     quick_study(TALL.name, folder, None, then=True)
     write_table(file, 200_000, 100)
-    column_role = run([sys.executable, "-c", "import pandas; pandas.read_csv('t.csv')"], folder)
-    quick_study(
-        "200,000 rows of 100 numbers", folder, ("pandas' read", column_role.seconds), then=True
-    )
+    reading = run([sys.executable, "-c", "import pandas; pandas.read_csv('t.csv')"], folder)
+    quick_study("200,000 rows of 100 numbers", folder, ("pandas' read", reading.seconds), then=True)
     write_table(file, 200, 49_999)
     quick_study("200 rows of 50,000 numbers", folder, None)
     SHAPES[0].save(file)
