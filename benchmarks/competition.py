@@ -22,13 +22,13 @@ from analysis.inputs.sources import find_sources, pick
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.paired import difference, mae
-from analysis.methods.regressor.parallel import side_by_side, workers_for
-from analysis.methods.regressor.settings import settings_for
-from analysis.methods.screening.ties import copies
+from analysis.methods.screening.groups import copies
 from analysis.methods.splitting import Splitter
-from analysis.parts.tabular.competition import rivals
+from analysis.methods.threads import run_jobs, workers_for
+from analysis.methods.trees_and_networks.settings import settings_for
+from analysis.parts.tabular.competition import ladder
 from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
-from analysis.parts.tabular.competition.files import read_contest
+from analysis.parts.tabular.competition.files import read_competition
 from analysis.parts.tabular.competition.names import COMPETITION_FILES
 from analysis.parts.tabular.competition.split import split_rows
 from tests.regressor_tables import TABLES, journeys
@@ -62,11 +62,11 @@ def main(arguments: Sequence[str] = ()) -> None:
 
 def compare(name: str, examples: Examples, seed: int) -> str:
     split = split_rows(examples, Splitter(copies(examples), seed=seed))
-    actual, table = split.held_out.labels, rivals.plain_table(split.seen, split.held_out)
+    actual, table = split.held_out.labels, ladder.plain_table(split.seen, split.held_out)
     settings, workers = settings_for(split.fitting.labels), workers_for(len(split.fitting))
     timed = [
-        _timed(partial(rivals.boosting, table, "squared_error", seed)),
-        _timed(partial(rivals.boosting, table, "absolute_error", seed)),
+        _timed(partial(ladder.boosting, table, "squared_error", seed)),
+        _timed(partial(ladder.boosting, table, "absolute_error", seed)),
         _timed(
             lambda: fit_and_tune(split, settings.final(), seed, workers).predict(
                 split.held_out.columns
@@ -78,7 +78,7 @@ def compare(name: str, examples: Examples, seed: int) -> str:
         name,
         f"{len(examples):,}",
         str(seed),
-        f"{mae(actual, rivals.median(table)).value:.4g}",
+        f"{mae(actual, ladder.median(table)).value:.4g}",
         *(f"{mae(actual, predicted).value:.4g} ({cpu:.1f})" for predicted, cpu in timed),
         f"{gain.value:.3g} ({gain.low:.3g} to {gain.high:.3g})",
     ]
@@ -112,9 +112,9 @@ def without_year(column: Column) -> Column:
 def _tables(data: Path) -> Iterator[tuple[str, Examples]]:
     if data.exists():
         files = zip(COMPETITION_FILES, pick(find_sources(data), COMPETITION_FILES), strict=True)
-        contest = read_contest(Data(dict(files)))
-        yield "The competition", Examples(contest.train, contest.labels)
-        yield "The same, yearless", Examples(list(map(without_year, contest.train)), contest.labels)
+        given = read_competition(Data(dict(files)))
+        yield "The competition", Examples(given.train, given.labels)
+        yield "The same, yearless", Examples(list(map(without_year, given.train)), given.labels)
     else:
         print(f"{data} is missing, so only generated tables are compared.", file=sys.stderr)
     for name, make in TABLES.items():
@@ -129,7 +129,7 @@ def _timed(job: Callable[[], Floats]) -> tuple[Floats, float]:
         start = time.process_time()
         return job(), time.process_time() - start
 
-    return side_by_side([run], workers=1)[0]
+    return run_jobs([run], workers=1)[0]
 
 
 if __name__ == "__main__":

@@ -18,8 +18,7 @@ from analysis import cross_validate
 from analysis.methods.boosting import boost
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.likelihood import maximise
-from analysis.parts.tabular.table.files import Labelled, OwnTable
-from analysis.parts.tabular.table.plan import Plan
+from analysis.parts.tabular.table.inputs import LabelledFile, TableData, TableSettings
 from analysis.parts.tabular.table.study import solve
 from benchmarks.categories import PENALTIES, SHAPES, TALL, Shape
 from benchmarks.commands import WORKINGS, first_release, write_table
@@ -60,8 +59,8 @@ def categories(n: int) -> Work:
         Column(f"c{j}", Kind.TEXT, code.astype(float), levels) for j, code in enumerate(codes)
     ]
     y = rng.normal(size=100)[codes].sum(axis=0) + rng.normal(size=n)
-    rows = Labelled("t", Examples(columns, y), np.arange(n))
-    return partial(solve, OwnTable("y", rows), Plan(is_quick=True), 0)
+    rows = LabelledFile("t", Examples(columns, y), np.arange(n))
+    return partial(solve, TableData("y", rows), TableSettings(is_quick=True), 0)
 
 
 WORK = {

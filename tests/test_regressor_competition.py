@@ -12,13 +12,14 @@ from hypothesis import strategies as st
 
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.paired import Side, difference
-from analysis.methods.regressor.roles import Role
-from analysis.methods.regressor.settings import Step, settings_for
 from analysis.methods.splitting import Splitter
-from analysis.parts.tabular.competition import experiments, rivals
+from analysis.methods.threads import run_jobs
+from analysis.methods.trees_and_networks.roles import Role
+from analysis.methods.trees_and_networks.settings import PipelineStep, settings_for
+from analysis.parts.tabular.competition import experiments, ladder
 from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
 from analysis.parts.tabular.competition.files import MINIMUM_ROWS
-from analysis.parts.tabular.competition.result import Effect, Model
+from analysis.parts.tabular.competition.result import LadderModel, TrialEffect
 from analysis.parts.tabular.competition.split import split_rows
 from tests.regressor_tables import TABLES, categories, journeys, linear, number, text
 
@@ -46,12 +47,14 @@ def result(table):
 
 
 def test_the_ladder_is_scored_on_the_held_out_rows(result):
-    assert [rung.model for rung in result.ladder] == [m for m in Model if m is not Model.LAST_VALUE]
+    assert [rung.model for rung in result.ladder] == [
+        m for m in LadderModel if m is not LadderModel.LAST_VALUE
+    ]
     assert (result.rows.train, result.rows.held_out, len(result.actual)) == (2000, 400, 400)
     assert result.mae.value == pytest.approx(np.abs(result.actual - result.predicted).mean())
     for rung in result.ladder:
         assert rung.gap.value == pytest.approx(rung.mae.value - result.mae.value)
-    assert result.rung(Model.MEDIAN).behind
+    assert result.rung(LadderModel.MEDIAN).behind
     assert result.baseline.behind
 
 
@@ -63,9 +66,9 @@ def test_the_verdict_follows_the_interval(result):
 
 def test_the_ablation_tries_only_what_applies(result):
     trials = {trial.step: trial for trial in result.ablation}
-    assert set(trials) == set(Step) - {Step.WORDS, Step.COOCCURRENCE}
-    assert trials[Step.CALENDAR].effect is Effect.HELPED
-    assert trials[Step.CALENDAR].adopted and not trials[Step.TRIMMING].adopted
+    assert set(trials) == set(PipelineStep) - {PipelineStep.WORDS, PipelineStep.COOCCURRENCE}
+    assert trials[PipelineStep.CALENDAR].effect is TrialEffect.HELPED
+    assert trials[PipelineStep.CALENDAR].adopted and not trials[PipelineStep.TRIMMING].adopted
     for trial in result.ablation:
         assert trial.change.value == pytest.approx(trial.mae_with - trial.mae_without)
         assert trial.change.low < trial.change.high, f"{trial.step} changed nothing"
@@ -74,7 +77,7 @@ def test_the_ablation_tries_only_what_applies(result):
 def test_columns_are_described_and_ranked(result):
     columns = {column.name: column for column in result.columns}
     assert (columns["copy"].role, columns["copy"].repeats) == (Role.REDUNDANT, "vehicle")
-    assert Step.CALENDAR in columns["start"].steps
+    assert PipelineStep.CALENDAR in columns["start"].steps
     assert columns["x0"].matters and not columns["junk"].matters
     assert result.ranked_columns[0].name in {"x0", "x1", "x2", "x3"}
 
@@ -87,7 +90,7 @@ def test_the_error_is_traced_to_where_it_lies(result):
     assert sum(band.share for band in missed.bands) == pytest.approx(1)
 
 
-def test_a_stored_result_loads_without_the_heavy_libraries(result):
+def test_a_cached_result_loads_without_the_heavy_libraries(result):
     code = "import pickle, sys; pickle.load(sys.stdin.buffer).bands; print(*sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", code], input=pickle.dumps(result), capture_output=True, check=True
@@ -95,7 +98,15 @@ def test_a_stored_result_loads_without_the_heavy_libraries(result):
     assert not {"sklearn", "scipy"} & set(done.stdout.decode().split())
 
 
-def test_names_and_positions_change_nothing_but_the_seed_does(table, result):
+@pytest.fixture(scope="module")
+def small(table):
+    """Fewer rows, with their result, for tests that solve again to compare."""
+    table = table.take(slice(300))
+    return table, solved(table)
+
+
+def test_names_and_positions_change_nothing_but_the_seed_does(small):
+    table, result = small
     disguised = [replace(column, name=f"c{at}") for at, column in enumerate(table.columns[::-1])]
     again = solved(Examples(disguised, table.labels))
     assert np.array_equal(again.predictions, result.predictions)
@@ -103,8 +114,9 @@ def test_names_and_positions_change_nothing_but_the_seed_does(table, result):
     assert not np.array_equal(solved(table, seed=1).predictions, result.predictions)
 
 
-def test_held_out_labels_reach_the_submission_but_not_the_score(table, result):
-    rows = split_rows(table, Splitter(np.arange(2000))).positions
+def test_held_out_labels_reach_the_submission_but_not_the_score(small):
+    table, result = small
+    rows = split_rows(table, Splitter(np.arange(len(table)))).positions
     labels = table.labels.copy()
     labels[rows] += 5000
     changed = solved(Examples(table.columns, labels))
@@ -112,7 +124,8 @@ def test_held_out_labels_reach_the_submission_but_not_the_score(table, result):
     assert not np.array_equal(changed.predictions, result.predictions)
 
 
-def test_extra_networks_reach_the_submission_but_not_the_score(table, result, monkeypatch):
+def test_extra_networks_reach_the_submission_but_not_the_score(small, monkeypatch):
+    table, result = small
     monkeypatch.setattr(
         experiments, "settings_for", lambda *given: replace(settings_for(*given), extra_networks=1)
     )
@@ -124,7 +137,7 @@ def test_extra_networks_reach_the_submission_but_not_the_score(table, result, mo
 def test_with_shuffled_labels_the_score_is_no_better_than_the_medians(rng):
     table = categories(1500, rng)  # its rare levels would let a leak memorise the labels
     shuffled = solved(Examples(table.columns, rng.permutation(table.labels)))
-    median = shuffled.rung(Model.MEDIAN)
+    median = shuffled.rung(LadderModel.MEDIAN)
     assert not median.behind
     assert shuffled.mae.value > 0.99 * median.mae.value
 
@@ -134,9 +147,11 @@ def test_with_shuffled_labels_the_score_is_no_better_than_the_medians(rng):
 def test_the_baseline_is_beaten_or_tied(kind, rows, rng):
     split = split_rows(TABLES[kind](rows, rng), Splitter(np.arange(rows)))
     model = fit_and_tune(split, settings_for(split.fitting.labels), seed=0, workers=1)
-    baseline = rivals.boosting(rivals.plain_table(split.seen, split.held_out), "absolute_error", 0)
-    gap = difference(split.held_out.labels, model.predict(split.held_out.columns), baseline)
-    assert gap.side_of(0) is not Side.ABOVE
+    plain = ladder.plain_table(split.seen, split.held_out)
+    # Outside a job, OpenMP's threads spin against the other tests.
+    (baseline,) = run_jobs([lambda: ladder.boosting(plain, "absolute_error", 0)], workers=1)
+    excess = difference(split.held_out.labels, model.predict(split.held_out.columns), baseline)
+    assert excess.side_of(0) is not Side.ABOVE
 
 
 def test_wild_values_and_empty_cells_do_little_harm(rng):

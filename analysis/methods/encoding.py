@@ -1,4 +1,4 @@
-"""Typed columns become the matrix that a linear model needs. No label is looked at."""
+"""One-hot encoding and scaling of typed columns, for a linear model. No label is used."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from analysis.methods.arrays import CELLS_PER_ENTRY, Floats, Ints, Matrix, filled
+from analysis.methods.calendar import DAY
 from analysis.methods.columns import Column, Kind
 from analysis.methods.identifiers import is_mostly_distinct, is_optional
-from analysis.methods.regressor.calendar import DAY
-from analysis.methods.regressor.levels import common_levels
+from analysis.methods.levels import common_levels
 from analysis.methods.threads import in_parallel
 
 MOST_LEVELS = 1000  # A column's rarer levels share one indicator.
@@ -33,21 +33,13 @@ class Use(StrEnum):
 
 @dataclass(frozen=True)
 class Encoded:
-    """How one column becomes features.
-
-    Attributes:
-        name: The column's heading.
-        use: What it is taken to be.
-        gaps: The number of its empty cells among the training rows.
-        levels: The levels that get an indicator each. The empty cell is the level "".
-        pooled: The number of rare levels, which share one more indicator.
-    """
+    """How one column becomes features."""
 
     name: str
     use: Use
-    gaps: int
-    levels: tuple[str, ...] = ()
-    pooled: int = 0
+    missing: int  # This many training rows have no value.
+    levels: tuple[str, ...] = ()  # Each gets an indicator. A missing value is the level "".
+    pooled: int = 0  # This many rare levels share one more indicator.
 
     @property
     def width(self) -> int:
@@ -60,29 +52,20 @@ class Encoded:
 def plan(
     columns: Sequence[Column], keep: Collection[str] = (), most_levels: int = MOST_LEVELS
 ) -> list[Encoded]:
-    """Decide how each column becomes features.
-
-    Args:
-        columns: The predictors of the training rows.
-        keep: The names of text columns that must not be taken for identifiers.
-        most_levels: How many levels of one category may have an indicator of their own.
-
-    Returns:
-        One encoding for each column, in order.
-    """
+    """Decide how each column is encoded. A text column named in `keep` is never an identifier."""
 
     def planned(column: Column) -> Encoded:
-        gaps = int(np.count_nonzero(np.isnan(column.values)))
-        use = _use(column, gaps, column.name in keep)
+        missing = int(np.count_nonzero(np.isnan(column.values)))
+        use = _use(column, missing, column.name in keep)
         levels, pooled = _levels(column, most_levels) if use == Use.CATEGORY else ((), 0)
-        return Encoded(column.name, use, gaps, levels, pooled)
+        return Encoded(column.name, use, missing, levels, pooled)
 
     return [planned(column) for column in columns]
 
 
-def _use(column: Column, gaps: int, keep: bool) -> Use:
-    values, blank_is_level = column.values, column.kind == Kind.TEXT and gaps
-    if gaps == len(values) or (np.nanmin(values) == np.nanmax(values) and not blank_is_level):
+def _use(column: Column, missing: int, keep: bool) -> Use:
+    values, blank_is_level = column.values, column.kind == Kind.TEXT and missing
+    if missing == len(values) or (np.nanmin(values) == np.nanmax(values) and not blank_is_level):
         return Use.CONSTANT
     if column.kind != Kind.TEXT:
         return Use.NUMBER if column.kind == Kind.NUMBER else Use.DATE
@@ -102,7 +85,7 @@ def _levels(column: Column, most: int) -> tuple[tuple[str, ...], int]:
 
 
 @dataclass(frozen=True)
-class _Features:
+class _ColumnFeatures:
     """What one column gives: a value for each row, or the one indicator that each row sets."""
 
     span: slice  # These are its positions among all the features.
@@ -110,7 +93,7 @@ class _Features:
     slots: Ints | None = None  # A row of an unseen level has the value 0, in the slot 0.
 
 
-def _features(columns: Sequence[Column], encodings: Sequence[Encoded]) -> Iterator[_Features]:
+def _features(columns: Sequence[Column], encodings: Sequence[Encoded]) -> Iterator[_ColumnFeatures]:
     start = 0
     for column, encoding in zip(columns, encodings, strict=True):
         span = slice(start, start := start + encoding.width)
@@ -118,26 +101,18 @@ def _features(columns: Sequence[Column], encodings: Sequence[Encoded]) -> Iterat
             position = {level: j for j, level in enumerate(encoding.levels)}
             slots = np.array([position.get(level, len(position)) for level in (*column.levels, "")])
             is_known, codes = slots < encoding.width, _codes(column)
-            yield _Features(span, is_known.astype(float)[codes], (slots * is_known)[codes])
+            yield _ColumnFeatures(span, is_known.astype(float)[codes], (slots * is_known)[codes])
         elif encoding.use == Use.FLAG:
-            yield _Features(span, np.where(np.isnan(column.values), 0.0, 1.0))
+            yield _ColumnFeatures(span, np.where(np.isnan(column.values), 0.0, 1.0))
         elif encoding.width:
-            yield _Features(
-                span, column.values / DAY if encoding.use == Use.DATE else column.values
-            )
+            is_date = encoding.use == Use.DATE
+            yield _ColumnFeatures(span, column.values / DAY if is_date else column.values)
 
 
 def encode(columns: Sequence[Column], encodings: Sequence[Encoded], divisors: Floats) -> Matrix:
-    """Build the matrix of features for some rows.
+    """The matrix of features, each divided by its divisor. It is sparse if most are indicators.
 
-    Args:
-        columns: The predictors, each of n rows.
-        encodings: What `plan` decided for each of them.
-        divisors: What each feature is divided by, (d,), where d is the sum of their widths.
-
-    Returns:
-        The features, (n, d), which are sparse if most are indicators. Gaps in numbers stay NaN, for
-        each fold to fill from its own rows.
+    Missing numbers stay NaN, for each fold to fill from its own rows.
     """
     features, n, d = list(_features(columns, encodings)), len(columns[0].values), len(divisors)
     starts = np.array([each.span.start for each in features], dtype=np.int32)
@@ -175,16 +150,9 @@ def encode(columns: Sequence[Column], encodings: Sequence[Encoded], divisors: Fl
 def weighted_sum(
     columns: Sequence[Column], encodings: Sequence[Encoded], weights: Floats, means: Floats
 ) -> Floats:
-    """Multiply the features of some rows by their weights, without building their matrix.
+    """Multiply undivided features by their weights, without building their matrix.
 
-    Args:
-        columns: The predictors, each of n rows.
-        encodings: What `plan` decided for each of them.
-        weights: The weight of each undivided feature, (d,).
-        means: What stands in for a gap in each, (d,).
-
-    Returns:
-        The sum for each row, (n,).
+    A feature's mean stands in for its missing values.
     """
     total = np.zeros(len(columns[0].values))
     for each in _features(columns, encodings):
@@ -194,10 +162,7 @@ def weighted_sum(
 
 
 def moments(columns: Sequence[Column], encodings: Sequence[Encoded]) -> tuple[Floats, Floats]:
-    """Return each feature's mean and standard deviation, both (d,), once its gaps are filled.
-
-    The `columns` are the training rows, for which `plan` gave these `encodings`.
-    """
+    """Each feature's mean and standard deviation, once its missing values are filled."""
     means, variances = np.empty((2, sum(encoding.width for encoding in encodings)))
     n = len(columns[0].values)
     for each in _features(columns, encodings):
@@ -206,15 +171,14 @@ def moments(columns: Sequence[Column], encodings: Sequence[Encoded]) -> tuple[Fl
             means[each.span] = mean = present.mean()
             variances[each.span] = (centred := present - mean) @ centred / n
         else:
-            means[each.span] = shares = (
-                np.bincount(each.slots, each.values, len(means[each.span])) / n
-            )
+            counts = np.bincount(each.slots, each.values, len(means[each.span]))
+            means[each.span] = shares = counts / n
             variances[each.span] = shares * (1 - shares)
     return means, np.sqrt(variances)
 
 
 def scales(encodings: Sequence[Encoded], deviations: Floats) -> Floats:
-    """Return what each feature is divided by, (d,), from its `encodings` and `deviations`, (d,).
+    """What each feature is divided by.
 
     Indicators stay 0 or 1. At unit variance, a rare level would escape the penalty.
     """

@@ -1,4 +1,4 @@
-"""How closely one column follows another."""
+"""Measures of association between columns: correlation, twins and collinearity."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column, Kind
+from analysis.methods.screening.findings import Cause, Finding
 from analysis.progress import tracked
 
 SAMPLE = 5000  # This many rows are enough to judge an association by.
@@ -13,26 +14,32 @@ CHANCE = 1e-4  # Every column is tested, so a pattern must be this unlikely to c
 TWINS = 0.95  # Columns with a rank correlation of this size cannot be varied apart.
 BLOCK = 256  # The correlations of this many columns with the others are held at a time.
 
+NEARLY = 0.95  # The other columns explain at least this share of such a column's variance.
+EXACT = 1e-5  # A smaller share than this is left only by rounding.
+FLOOR = 1e-9  # This keeps the correlations invertible.
+ROWS_PER_COLUMN = 3  # With fewer rows, any column can be made from the others.
+ENOUGH = 1.5  # Partners are added until they leave at most this many times what all columns do.
+
 
 def sample(rows: int) -> Ints:
-    """Return the positions of at most `SAMPLE` of that many `rows`, in order."""
+    """The positions of at most `SAMPLE` of that many rows, in order."""
     return np.sort(np.random.default_rng(0).permutation(rows)[:SAMPLE])
 
 
 def level_numbers(values: Floats) -> Ints:
-    """Number the distinct `values`, (n,), from 0 in order. The empty cell comes last."""
+    """Number the distinct values from 0 in order. A missing value comes last."""
     return np.unique(values, return_inverse=True)[1]
 
 
 def ranks(values: Floats) -> Floats:
-    """Return the rank of each of the `values`, (n,). Ties share one, and NaN stays NaN."""
+    """Equal values share a rank, and NaN stays NaN."""
     level = level_numbers(values)
     counts = np.bincount(level)
     return np.where(np.isnan(values), np.nan, (np.cumsum(counts) - (counts - 1) / 2)[level])
 
 
 def standardised(values: Floats) -> Floats:
-    """Return the `values`, (n,), at mean 0 and variance 1, with 0 for a gap or a constant."""
+    """The values at mean 0 and variance 1, with 0 for a missing value or a constant."""
     is_finite = np.isfinite(values)
     filled = values[is_finite]
     if len(filled) < 2 or (least := filled.min()) == (greatest := filled.max()):
@@ -44,23 +51,17 @@ def standardised(values: Floats) -> Floats:
 
 
 def correlation(first: Floats, second: Floats) -> float:
-    """Return the correlation of `first` and `second`, each (n,), over the rows that have both."""
+    """The correlation over the rows that have both values."""
     both = np.isfinite(first) & np.isfinite(second)
     return float(standardised(first[both]) @ standardised(second[both]) / max(both.sum(), 1))
 
 
 def explained_by_levels(values: Floats, y: Floats) -> float:
-    """Measure how much of a quantity is explained by the level that each row has.
+    """The share of the variance of `y` that the levels in `values` explain (adjusted R²).
 
-    Args:
-        values: Each row's level, (n,). The empty cell is a level too.
-        y: The quantity, (n,).
-
-    Returns:
-        The share of its variance, less what so many levels explain by chance. It is 0 unless an F
-        test rules chance out.
+    A missing value is a level too. The share is 0 unless an F test rules chance out.
     """
-    from scipy.special import fdtrc  # Reading a stored result should not pay for scipy.
+    from scipy.special import fdtrc  # A cached result should load without SciPy.
 
     level, y = level_numbers(values), standardised(y)
     n, k = len(y), level.max() + 1
@@ -72,20 +73,15 @@ def explained_by_levels(values: Floats, y: Floats) -> float:
 
 
 def measured(columns: Sequence[Column]) -> list[int]:
-    """Return the positions of the `columns` that hold numbers or times, not all of them equal."""
+    """The positions of the columns that hold numbers or times, not all of them equal."""
     numbers = ((at, c.values) for at, c in enumerate(columns) if c.kind is not Kind.TEXT)
     return [at for at, x in numbers if len(x) and np.fmin.reduce(x) < np.fmax.reduce(x)]
 
 
-def bundles(columns: Sequence[Column], among: Sequence[int]) -> list[tuple[int, ...]]:
-    """Gather the columns that put the rows in nearly the same order.
+def twin_sets(columns: Sequence[Column], among: Sequence[int]) -> list[tuple[int, ...]]:
+    """Partition the positions `among` into sets of twins, which order the rows nearly alike.
 
-    Args:
-        columns: The columns, each of n rows.
-        among: The positions of those to gather.
-
-    Returns:
-        Each position in exactly one bundle. The first of a bundle is a twin of all the rest.
+    The first column of a set is a twin of all the rest.
     """
     rows, numbers = sample(len(columns[0].values)), set(measured(columns))
     Z = np.zeros((len(among), len(rows)), dtype=np.float32)
@@ -101,3 +97,36 @@ def bundles(columns: Sequence[Column], among: Sequence[int]) -> list[tuple[int, 
                 is_waiting[twins] = False
                 found.append((among[j], *(among[twin] for twin in twins.tolist())))
     return found
+
+
+def find_collinear(columns: Sequence[Column]) -> list[Finding]:
+    """Each set of nearly collinear `columns` once, the closest set first."""
+    rows = sample(len(columns[0].values))
+    columns = [column.take(rows) for column in columns]
+    numbers = [columns[at] for at in measured(columns)]
+    if len(numbers) < 2 or len(rows) < ROWS_PER_COLUMN * len(numbers):
+        return []
+    Z = np.array([standardised(column.values) for column in numbers])
+    correlations = Z @ Z.T / len(rows) + FLOOR * np.eye(len(Z))
+    by_chance = (len(rows) - 1) / (len(rows) - len(Z))
+    left = by_chance / np.linalg.inv(correlations).diagonal()
+    found, named = [], set[int]()
+    for at in np.argsort(left.round(6), kind="stable").tolist():
+        if 1 - left[at] >= NEARLY and at not in named:
+            partners, share = _partners(correlations, at, min(ENOUGH * left[at], 1 - NEARLY))
+            if named.isdisjoint(partners):
+                others = tuple(numbers[other].name for other in partners)
+                found.append(Finding(Cause.COLLINEAR, numbers[at].name, share, others=others))
+            named.update([at, *partners])
+    return found
+
+
+def _partners(correlations: Floats, at: int, goal: float) -> tuple[list[int], float]:
+    """Add the column that explains most of what is left, until no more than the goal is."""
+    left, partners = correlations.copy(), list[int]()
+    while left[at, at] > max(goal, EXACT) and len(partners) < len(left) - 1:
+        gains = left[at] ** 2 / left.diagonal().clip(FLOOR)
+        gains[[at, *partners]] = -1
+        partners.append(best := int(gains.argmax()))
+        left -= np.outer(left[best], left[best]) / max(left[best, best], FLOOR)
+    return sorted(partners), float(1 - left[at, at])

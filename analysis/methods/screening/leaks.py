@@ -1,4 +1,4 @@
-"""Columns that give the target away."""
+"""Detection of target leakage: a column that is the target in another form."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,37 +15,24 @@ FEWEST_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Labels:
-    """The labels, with what the test of every column needs to know of them.
-
-    Attributes:
-        values: The labels, (n,).
-    """
+class RankedLabels:
+    """The labels, with what the test of every column needs to know of them."""
 
     values: Floats
 
     @cached_property
     def outcomes(self) -> Floats:
-        """The distinct labels."""
         return np.unique(self.values)
 
     @cached_property
     def ranks(self) -> Floats:
-        """The rank of each label, (n,)."""
         return ranks(self.values)
 
 
-def share_given_away(column: Column, labels: Labels, times: Floats | None) -> float:
-    """Measure whether one column is the target in another form.
+def share_given_away(column: Column, labels: RankedLabels, times: Floats | None) -> float:
+    """The share of the labels' variance that a column explains, or 0 if it is too small to suspect.
 
-    Args:
-        column: The column, of n rows.
-        labels: Their labels.
-        times: Each row's time, (n,), if the table has one.
-
-    Returns:
-        The share of the labels' variance that the column explains along a line, in logs, in ranks
-        or by its levels. It is 0 if that share is too small to suspect.
+    The column is tried along a line, in logs, in ranks and by its levels.
     """
     x, y, filled = column.values, labels.values, ~np.isnan(column.values)
     if len(y) < FEWEST_ROWS:
@@ -55,21 +42,22 @@ def share_given_away(column: Column, labels: Labels, times: Floats | None) -> fl
     elif filled.mean() < 0.5:
         share = explained_by_levels(filled.astype(float), y)
     else:
-        share = _share_along_a_curve(x[filled], labels if filled.all() else Labels(y[filled]))
+        share = _share_along_a_curve(x[filled], labels if filled.all() else RankedLabels(y[filled]))
         if times is not None and share >= GIVES_AWAY:
             order = np.argsort(times, kind="stable")
             steps = (ranks(np.diff(values[order])) for values in (x, y))
-            share *= correlation(*steps) ** 2 >= IN_STEP or len(labels.outcomes) == 2
+            if not (correlation(*steps) ** 2 >= IN_STEP or len(labels.outcomes) == 2):
+                return 0.0
     return min(share, 1.0) if share >= GIVES_AWAY else 0.0
 
 
-def _share_along_a_curve(x: Floats, labels: Labels) -> float:
+def _share_along_a_curve(x: Floats, labels: RankedLabels) -> float:
     y = labels.values
     if len(outcomes := labels.outcomes) == 2:
         low, high = sorted((x[y == outcome] for outcome in outcomes), key=np.min)
         return float(min(len(low), len(high)) >= FEWEST_ROWS and low.max() < high.min())
     in_ranks = correlation(ranks(x), labels.ranks) ** 2
-    if in_ranks < 0.5:  # A single wild row can make any two columns lie along a line.
+    if in_ranks < 0.5:  # A single outlier can make any two columns lie along a line.
         return 0.0
     forms = [[values, *([np.log(values)] if values.min() > 0 else [])] for values in (x, y)]
     return max(in_ranks, *(correlation(a, b) ** 2 for a in forms[0] for b in forms[1]))

@@ -1,11 +1,11 @@
-"""The panels that show how a fitted model errs, and what it leans on."""
+"""The panels of errors and of column importance that both tabular parts draw."""
 
 from collections.abc import Mapping
 from dataclasses import astuple
 
 import numpy as np
 
-from analysis.exhibits.figures import Axis, Panel, Series
+from analysis import Axis, Panel, Series
 from analysis.methods.arrays import Floats
 from analysis.methods.paired import Estimate
 

@@ -5,19 +5,16 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from analysis.engine.outcome import Outcome
-from analysis.engine.part import Sampler, part
-from analysis.engine.settings import Names, Text
-from analysis.exhibits import marks
+from analysis import Contest, Names, Outcome, Text, contest, part
 from analysis.parts.tabular.competition.names import COMPETITION_FILES, PASS_MARK, TEST_LABELS
 from analysis.parts.tabular.competition.sample import sample_files
 
 
-def _marks(pass_mark: float) -> list[marks.Contest]:
-    return [marks.contest("competition-model", labels=TEST_LABELS, pass_mark=pass_mark)]
+def _marks(pass_mark: float) -> list[Contest]:
+    return [contest("competition-model", labels=TEST_LABELS, pass_mark=pass_mark)]
 
 
-def _deal(data: Any, rng: Any) -> Sampler:
+def _deal(data: Any, rng: Any) -> Any:
     from analysis.parts.tabular.competition.for_class import deal
 
     return deal(data, rng)
@@ -44,8 +41,9 @@ def competition(
     """Train the regressor, score it on held-out rows, and predict the test rows."""
     from analysis.parts.tabular.competition.exhibits import outcome
     from analysis.parts.tabular.competition.experiments import solve
-    from analysis.parts.tabular.competition.files import read_contest
+    from analysis.parts.tabular.competition.files import read_competition
 
-    contest = read_contest(data, keep, group, time)
-    found = solve(contest.train, contest.labels, contest.test, seed, contest.wishes, contest.naming)
-    return outcome(contest, replace(found, pass_mark=pass_mark, task=task))
+    given = read_competition(data, keep, group, time)
+    data.release()
+    found = solve(given.train, given.labels, given.test, seed, given.options, given.naming)
+    return outcome(given, replace(found, pass_mark=pass_mark, task=task))

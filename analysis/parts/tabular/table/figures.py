@@ -4,18 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis import plots as curves
-from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
+from analysis import Axis, Figure, Panel, Series, plots, source_of
+from analysis.methods.calendar import DAY, DAYS_IN_MEAN_YEAR
 from analysis.methods.columns import Kind
-from analysis.methods.importance import Effect, effect, importances
-from analysis.methods.regressor.calendar import DAY, DAYS_IN_MEAN_YEAR
+from analysis.methods.importance import PartialDependence, effect, importances
 from analysis.methods.ridge import cross_validate, learning_curve
 from analysis.methods.ridge.study import study
 from analysis.parts.tabular.panels import histogram, predicted_against_actual, rises
 from analysis.parts.tabular.table.comparison import compare
-from analysis.parts.tabular.table.line import coefficients, fit_line
 from analysis.parts.tabular.table.result import MOST_POINTS, TableStudy
-from analysis.plots import TEST, TRAINING, VALIDATION
+from analysis.parts.tabular.table.ridge_model import coefficients, fit_ridge
 
 BANDS = 10
 SKEWED = 50  # Values that span this ratio are drawn on a log scale.
@@ -62,7 +60,7 @@ def _residuals(found: TableStudy) -> list[Panel]:
     return [against, histogram(residuals, "How often each occurs", label)]
 
 
-def _effect(found: Effect, target: str) -> Panel:
+def _effect(found: PartialDependence, target: str) -> Panel:
     column, predicted = found.column, Axis(f"Predicted {target}")
     if column.kind is Kind.TEXT:
         series = Series("mean", found.predictions, found.names, "mark", in_legend=False)
@@ -73,15 +71,14 @@ def _effect(found: Effect, target: str) -> Panel:
     if column.kind is Kind.TIMESTAMP and x[-1] > 3 * DAYS_IN_MEAN_YEAR:
         x, label = x / DAYS_IN_MEAN_YEAR, f"Years from {found.names[0]}"
     series = Series("mean", x, found.predictions, in_legend=False)
-    return Panel(column.name, Axis(label, log=curves.spans_decades(x, SKEWED)), predicted, [series])
+    return Panel(column.name, Axis(label, log=plots.spans_decades(x, SKEWED)), predicted, [series])
 
 
 def _ridge_figures(found: TableStudy) -> list[Figure]:
-    path = curves.lambda_panel(found.study, [TEST, TRAINING, VALIDATION])
-    marks_cv = [s for s in path.series if s.kind != "mark" or s.ink == VALIDATION]
-    steep = curves.spans_decades(
-        np.array([s.y for s in marks_cv if s.kind == "line"]), curves.STEEP
-    )
+    path = plots.lambda_panel(found.study, [plots.TEST, plots.TRAINING, plots.VALIDATION])
+    marks_cv = [s for s in path.series if s.kind != "mark" or s.ink == plots.VALIDATION]
+    curves = np.array([s.y for s in marks_cv if s.kind == "line"])
+    steep = plots.spans_decades(curves, plots.STEEP)
     path = replace(path, series=marks_cv, y=replace(path.y, log=steep and not path.y.log_above))
     sizes, margins = np.transpose([(c.per_deviation, c.margin) for c in found.largest])
     whiskers = (sizes - margins, sizes + margins) if np.isfinite(margins).all() else None
@@ -95,12 +92,12 @@ def _ridge_figures(found: TableStudy) -> list[Figure]:
     learning = Panel(
         "Learning curves",
         Axis("Training rows, n", log=True),
-        curves.learning_axis(found.learning),
-        curves.learning_series(found.learning),
+        plots.learning_axis(found.learning),
+        plots.learning_series(found.learning),
     )
     scatter = predicted_against_actual(found.actual, found.predicted, "Test rows", found.target)
     return [
-        Figure("table-fit", [scatter], source_of(fit_line)),
+        Figure("table-fit", [scatter], source_of(fit_ridge)),
         Figure("table-path", [path], source_of(study, cross_validate)),
         Figure("table-largest", [bars], source_of(coefficients)),
         Figure("table-learning", [learning], source_of(learning_curve)),

@@ -1,21 +1,22 @@
-"""Everything that the report says about a table. This is plain data, quick to load."""
+"""The result of a table's study, which its templates read. It loads without scikit-learn."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
+from analysis import Caution
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.encoding import Encoded
-from analysis.methods.importance import Effect
+from analysis.methods.importance import PartialDependence
 from analysis.methods.intervals import COVERAGE
 from analysis.methods.paired import CONFIDENCE, Estimate, Side
 from analysis.methods.ridge.learning_study import BAND, Curve, Learning
-from analysis.methods.ridge.study import FAR, WORTHWHILE, Choice, Method, Study
+from analysis.methods.ridge.study import WORTHWHILE, Choice, Method, Study
 from analysis.methods.screening.findings import Finding
-from analysis.methods.splitting import Order
-from analysis.parts.tabular.cautions import Doubt, topics
-from analysis.parts.tabular.table.line import COEFFICIENTS_SHOWN, Coefficient
+from analysis.methods.splitting import SplitOrder
+from analysis.parts.tabular.cautions import topics
+from analysis.parts.tabular.table.ridge_model import COEFFICIENTS_SHOWN, Coefficient
 from analysis.parts.tabular.table.scores import Comparison, Scored
 
 SUSPICIOUS = 0.9999  # At this gain, the columns together may be giving the target away.
@@ -23,7 +24,7 @@ WORST_SHOWN = 5
 MOST_POINTS = 1500  # A figure shows about this many rows at most.
 
 
-class Verdict(StrEnum):
+class Usefulness(StrEnum):
     CONSTANT = "constant"
     USELESS = "useless"
     UNCLEAR = "unclear"
@@ -34,7 +35,7 @@ class Verdict(StrEnum):
 class Division:
     """How the rows were divided for the leading score."""
 
-    order: Order
+    order: SplitOrder
     clock: str  # This is the time column, if there is one.
     series: str  # The last known value is that of each level of this column.
     group: str  # The levels of this column were held out whole.
@@ -49,7 +50,7 @@ class Driver:
     name: str
     twins: tuple[str, ...]
     rise: Estimate  # The MAE rises by this much when they are shuffled.
-    effect: Effect | None = None
+    effect: PartialDependence | None = None
 
     @property
     def matters(self) -> bool:
@@ -57,7 +58,7 @@ class Driver:
 
 
 @dataclass(frozen=True)
-class Forecast:
+class Predictions:
     """The predictions for the new rows, each with its interval."""
 
     file: str
@@ -93,8 +94,8 @@ class TableStudy:
     test_numbers: Ints  # These are the test rows' numbers in their file.
     drivers: list[Driver]  # The most important comes first.
     coverage: Coverage
-    forecast: Forecast | None
-    doubts: list[Doubt]
+    forecast: Predictions | None
+    doubts: list[Caution]
     likely_group: Finding | None
     collinear: list[Finding]
     # The rest is about the ridge model alone.
@@ -104,23 +105,22 @@ class TableStudy:
     coefficients: list[Coefficient]  # The largest comes first.
     actual: Floats  # These are the labels of the test rows, or of a sample of them.
     predicted: Floats
-    gain_is_clear: bool  # The interval of the paired squared errors excludes 0.
     negative_share: float  # It predicts below 0 for this share of rows, though no label is.
     learning: Learning
 
-    band, far, worthwhile, confidence = BAND, FAR, WORTHWHILE, CONFIDENCE
+    band, confidence = BAND, CONFIDENCE
 
     @property
     def score(self) -> Scored:
         return self.comparison.score
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Usefulness:
         if not self.comparison.baseline.losses.any():
-            return Verdict.CONSTANT
+            return Usefulness.CONSTANT
         if self.score.model.is_baseline or self.comparison.gain < WORTHWHILE:
-            return Verdict.USELESS
-        return Verdict.USEFUL if self.comparison.gain_is_clear else Verdict.UNCLEAR
+            return Usefulness.USELESS
+        return Usefulness.USEFUL if self.comparison.gain_is_clear else Usefulness.UNCLEAR
 
     @property
     def topics(self) -> list[str]:
@@ -128,7 +128,8 @@ class TableStudy:
 
     @property
     def topics_of_score(self) -> list[str]:
-        return topics(doubt for doubt in self.doubts if doubt.is_about_score)
+        """Collinearity harms the coefficients, but not the score."""
+        return topics(each for each in self.doubts if each.macro != "collinear")
 
     @property
     def main_drivers(self) -> list[Driver]:
@@ -175,7 +176,11 @@ class TableStudy:
 
     @property
     def with_gaps(self) -> list[Encoded]:
-        return [c for c in (*self.used_as("number"), *self.used_as("date")) if c.gaps]
+        return [c for c in (*self.used_as("number"), *self.used_as("date")) if c.missing]
+
+    @property
+    def with_pooled_levels(self) -> list[Encoded]:
+        return [column for column in self.columns if column.pooled]
 
     def used_as(self, use: str) -> list[Encoded]:
         return [column for column in self.columns if column.use == use]

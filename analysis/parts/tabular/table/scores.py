@@ -1,4 +1,4 @@
-"""The models that are compared, and how well each predicts. This is plain data, quick to load."""
+"""The scores of the candidate models, and the rule that recommends one."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.losses import Loss, losses
 from analysis.methods.paired import Estimate, Side, difference, mae, mean_of, rmse, rmse_difference
 from analysis.methods.screening.association import ranks
+from analysis.methods.target import Loss, losses
 
 WORTHWHILE = 0.01  # A model must remove this share of a simpler one's error to be preferred.
 
 
-class Model(StrEnum):
+class Candidate(StrEnum):
     """The simplest comes first."""
 
     MEAN = "mean"
@@ -25,20 +25,23 @@ class Model(StrEnum):
 
     @property
     def is_baseline(self) -> bool:
-        return self not in (Model.RIDGE, Model.ENSEMBLE)
+        return self not in (Candidate.RIDGE, Candidate.ENSEMBLE)
 
     @property
     def phrase(self) -> str:
         """What a sentence calls it."""
-        own = {Model.RIDGE: "ridge regression", Model.LAST_VALUE: "the last known value"}
-        return own.get(self, f"the {self}")
+        phrases = {
+            Candidate.RIDGE: "ridge regression",
+            Candidate.LAST_VALUE: "the last known value",
+        }
+        return phrases.get(self, f"the {self}")
 
 
 @dataclass(frozen=True)
 class Scored:
     """One model's predictions for rows that it had not seen."""
 
-    model: Model
+    model: Candidate
     actual: Floats
     predicted: Floats
     clusters: Ints
@@ -99,19 +102,21 @@ class Scored:
     def gain_on(self, other: "Scored") -> float:
         """The share of the other's loss that it removes."""
         ours, theirs = self.losses.mean(), other.losses.mean()
-        return 0.0 if ours == theirs else float(1 - ours / theirs) if theirs else -np.inf
+        if ours == theirs:
+            return 0.0
+        return float(1 - ours / theirs) if theirs else -np.inf
 
 
 @dataclass(frozen=True)
 class Comparison:
     """Each model on the same folds of the training rows, and on the test rows."""
 
-    on_folds: dict[Model, Scored]
-    on_test: dict[Model, Scored]
+    on_folds: dict[Candidate, Scored]
+    on_test: dict[Candidate, Scored]
     folds: int
 
     @cached_property
-    def model(self) -> Model:
+    def model(self) -> Candidate:
         """The simplest model that the folds find about as good as the best.
 
         The plainest guess, which in time is the last known value, is also kept if it is behind by
@@ -121,9 +126,9 @@ class Comparison:
         simple = [each for each in self.on_folds.values() if each.model.is_baseline]
 
         def is_enough(each: Scored) -> bool:
-            gap = each.behind(best)
-            chance = gap.margin / 2 if each is simple[-1] and gap.margin < np.inf else 0
-            return gap.value <= max(WORTHWHILE * best.error.value, chance)
+            excess = each.behind(best)
+            chance = excess.margin / 2 if each is simple[-1] and excess.margin < np.inf else 0
+            return excess.value <= max(WORTHWHILE * best.error.value, chance)
 
         models = [each for each in self.on_folds.values() if not each.model.is_baseline]
         in_turn = [*sorted(simple, key=lambda each: each.losses.mean()), *models]

@@ -1,4 +1,4 @@
-"""Gradient-boosted trees, on the features and on what a row's groups say about it.
+"""Gradient-boosted trees, on the features and their target encodings.
 
 The method is from Friedman (2001), "Greedy Function Approximation: A Gradient Boosting Machine".
 scikit-learn finds the splits from histograms, as in Ke and others (2017), "LightGBM: A Highly
@@ -13,89 +13,70 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from analysis.methods.arrays import Floats
-from analysis.methods.regressor.features import Features
-from analysis.methods.regressor.groups import learn_groupings
-from analysis.methods.regressor.settings import Hyperparameters, Step, TreeSettings
+from analysis.methods.trees_and_networks.features import Features
+from analysis.methods.trees_and_networks.settings import Hyperparameters, PipelineStep, TreeSettings
+from analysis.methods.trees_and_networks.target_encoding import learn_groupings
 
-SCOUTED = 30_000  # The first model's guess is rough anyway, so it sees at most this many rows.
+PILOT_ROWS = 30_000  # The first model's guess is rough anyway, so it sees at most this many rows.
 
 
 class Trees:
-    """Boosted trees, fitted after a quick first model has been used to encode the groups.
-
-    Args:
-        features: The features of the n training rows.
-        y: Their labels, (n,), on the scale of `Target.encode`.
-        settings: The hyper-parameters and the steps in use.
-        seed: The seed of the folds and of the features tried at each split.
-    """
+    """Boosted trees, fitted after a quick first model has been used to encode the groups."""
 
     def __init__(self, features: Features, y: Floats, settings: Hyperparameters, seed: int) -> None:
-        loss = "absolute_error" if Step.ABSOLUTE_LOSS in settings.steps else "squared_error"
+        loss = "absolute_error" if PipelineStep.ABSOLUTE_LOSS in settings.steps else "squared_error"
         inputs = _plain(features)
-        self._scout = None
-        if features.codes and Step.GROUPS in settings.steps:
-            few = np.sort(np.random.default_rng(seed).permutation(len(y))[:SCOUTED])
-            self._scout = Booster([x[few] for x in inputs], y[few], settings.scout, loss, seed)
-            guess = self._scout.predict(inputs)
+        self._pilot = None
+        if features.codes and PipelineStep.GROUPS in settings.steps:
+            few = np.sort(np.random.default_rng(seed).permutation(len(y))[:PILOT_ROWS])
+            self._pilot = Booster([x[few] for x in inputs], y[few], settings.pilot, loss, seed)
+            guess = self._pilot.predict(inputs)
             self._groupings, encoded = learn_groupings(
                 features.codes, y, guess, settings.groups, seed
             )
             inputs = [*inputs, guess, *encoded]
         trees = settings.trees
-        if Step.LARGER_TREES in settings.steps:
+        if PipelineStep.LARGER_TREES in settings.steps:
             trees = replace(trees, leaves=trees.leaves * settings.larger_by)
         self._booster = Booster(inputs, y, trees, loss, seed)
 
     def predict(self, features: Features, rounds: int) -> Floats:
-        """Return the predictions, (n,), for the `features` of n rows, after that many `rounds`."""
         return next(islice(self.stages(features), rounds - 1, None))
 
     def stages(self, features: Features) -> Iterator[Floats]:
-        """Yield the predictions, (n,), for the `features` of n rows, after each round in turn."""
+        """The predictions after each round in turn."""
         inputs = _plain(features)
-        if self._scout is not None:
-            guess = self._scout.predict(inputs)
+        if self._pilot is not None:
+            guess = self._pilot.predict(inputs)
             encoded = [each for group in self._groupings for each in group(features.codes, guess)]
             inputs = [*inputs, guess, *encoded]
         return self._booster.stages(inputs)
 
 
 class Booster:
-    """scikit-learn's histogram boosting, fitted to a list of inputs.
-
-    Args:
-        inputs: The inputs, each (n,). They may hold NaN.
-        y: The labels, (n,).
-        settings: The number and the size of the trees.
-        loss: scikit-learn's name for the loss.
-        seed: The seed of the features tried at each split.
-    """
+    """scikit-learn's histogram boosting, fitted to a list of inputs that may hold NaN."""
 
     def __init__(
         self, inputs: Sequence[Floats], y: Floats, settings: TreeSettings, loss: str, seed: int
     ) -> None:
         # scikit-learn cannot bin an input that is empty throughout.
         self._empty = [np.isnan(each).all() for each in inputs]
+        share = np.clip(settings.features_tried / len(inputs), *settings.feature_shares)
         self._model = HistGradientBoostingRegressor(
             loss=loss,
             max_iter=settings.rounds,
             max_leaf_nodes=settings.leaves,
             learning_rate=settings.learning_rate,
             min_samples_leaf=settings.rows_per_leaf,
-            max_features=float(
-                np.clip(settings.features_tried / len(inputs), *settings.feature_shares)
-            ),
+            max_features=float(share),
             early_stopping=False,
             random_state=seed,
         ).fit(self._matrix(inputs), y)
 
     def predict(self, inputs: Sequence[Floats]) -> Floats:
-        """Return the predictions, (n,), for the `inputs`, each (n,), after the last round."""
         return self._model.predict(self._matrix(inputs))
 
     def stages(self, inputs: Sequence[Floats]) -> Iterator[Floats]:
-        """Yield the predictions, (n,), for the `inputs`, each (n,), after each round in turn."""
         return self._model.staged_predict(self._matrix(inputs))
 
     def _matrix(self, inputs: Sequence[Floats]) -> Floats:

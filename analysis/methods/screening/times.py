@@ -1,4 +1,4 @@
-"""The column that tells when each row happened."""
+"""Detection of the time column, and of the column that names each series in it."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Kind
 from analysis.methods.screening.association import level_numbers
 
-CLOCK_NAME = re.compile(
+TIME_NAME = re.compile(
     r"(?i)(t|time|date|day|week|month|quarter|year|yr|period)[\W_]?(s|stamp|step|no|number|index)?"
 )
 YEARS = (1500, 2200)
@@ -18,16 +18,11 @@ IN_RUNS = 0.8  # In a file of several series, this share of the steps goes in on
 MOSTLY = 0.9
 
 
-def find_clock(columns: Sequence[Column], new: Sequence[Column] = ()) -> int | None:
-    """Find the time column: a timestamp, or numbers that are named and ordered like a time.
+def find_time_column(columns: Sequence[Column], new: Sequence[Column] = ()) -> int | None:
+    """The position of a timestamp, or of numbers that are named and ordered like a time.
 
-    Args:
-        columns: The predictors of the training rows.
-        new: The same columns of the rows to predict, if there are any.
-
-    Returns:
-        Its position, or None. Of several, it is the one in which the new rows come later, or else
-        the one that the file is sorted by, or else the finest.
+    Of several, it is the one in which the `new` rows come later, or else the one that the file is
+    sorted by, or else the finest.
     """
 
     def merit(at: int) -> tuple[bool, bool, int]:
@@ -35,18 +30,18 @@ def find_clock(columns: Sequence[Column], new: Sequence[Column] = ()) -> int | N
         is_later = bool(new) and come_later(times, new[at].values)
         return is_later, _in_order(times) >= IN_RUNS, len(np.unique(times))
 
-    clocks = [at for at, column in enumerate(columns) if _is_clock(column)]
-    return max(clocks, key=merit, default=None)
+    candidates = [at for at, column in enumerate(columns) if _is_time(column)]
+    return max(candidates, key=merit, default=None)
 
 
 def come_later(known: Floats, new: Floats) -> bool:
-    """Return whether most of the `new` times, (m,), lie after nearly all the `known`, (n,)."""
+    """Whether most of the new times lie after nearly all the known ones."""
     known, new = known[~np.isnan(known)], new[~np.isnan(new)]
     return bool(len(known) and len(new) and np.mean(new > np.quantile(known, 0.99)) > 0.5)
 
 
 def find_series(columns: Sequence[Column], times: Floats) -> int | None:
-    """Return the position among `columns` of one that has each level once at each of `times`."""
+    """The position of a column that has each of its levels once at each of the times."""
     moment = level_numbers(times)
     if moment.max() + 1 > MOSTLY * len(times):
         return None
@@ -59,8 +54,8 @@ def find_series(columns: Sequence[Column], times: Floats) -> int | None:
     return min(counts, key=counts.__getitem__, default=None)
 
 
-def _is_clock(column: Column) -> bool:
-    is_named = column.kind is Kind.NUMBER and CLOCK_NAME.fullmatch(column.name.strip())
+def _is_time(column: Column) -> bool:
+    is_named = column.kind is Kind.NUMBER and TIME_NAME.fullmatch(column.name.strip())
     if not (is_named or column.kind is Kind.TIMESTAMP):
         return False
     times = column.values[~np.isnan(column.values)]
@@ -75,6 +70,6 @@ def _is_clock(column: Column) -> bool:
 
 
 def _in_order(times: Floats) -> float:
-    """Return the share of the changes from row to row that go in the commoner direction."""
+    """The share of the changes from row to row that go in the commoner direction."""
     steps = np.diff(times[~np.isnan(times)])
     return float(max((steps > 0).sum(), (steps < 0).sum()) / max(np.count_nonzero(steps), 1))

@@ -1,4 +1,4 @@
-"""Rows that belong together: copies of one row, and the members of one group."""
+"""Detection of rows that a split must keep together: duplicates, and the members of a group."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def copies(examples: Examples) -> Ints:
-    """Return a number for each row of the `examples`, (n,), which only its copies share.
+    """A group number for each row, which only its copies share.
 
     A table of a few coarse columns has equal rows by chance, and those are no copies.
     """
@@ -50,18 +50,23 @@ def copies(examples: Examples) -> Ints:
     return np.arange(n)
 
 
-def joined(ties: Ints, groups: Floats) -> Ints:
-    """Return the `ties`, (n,), with the rows of each of the `groups`, (n,), tied too."""
-    from scipy.sparse import coo_array, csgraph  # Reading a stored result should not pay for scipy.
+def count_copies(examples: Examples) -> int:
+    """The number of rows that repeat an earlier one."""
+    return len(examples) - int(copies(examples).max()) - 1
 
-    n, filled = len(ties), ~np.isnan(groups)
-    links = (ties[filled], n + level_numbers(groups[filled]))
+
+def merge_groups(groups: Ints, column: Floats) -> Ints:
+    """The group numbers, merged so that rows with the same value in `column` share one too."""
+    from scipy.sparse import coo_array, csgraph  # A cached result should load without SciPy.
+
+    n, filled = len(groups), ~np.isnan(column)
+    links = (groups[filled], n + level_numbers(column[filled]))
     graph = coo_array((np.ones(filled.sum()), links), shape=(2 * n, 2 * n))
-    return csgraph.connected_components(graph, directed=False)[1][ties].astype(np.int64)
+    return csgraph.connected_components(graph, directed=False)[1][groups].astype(np.int64)
 
 
 def could_be_a_group(column: Column) -> bool:
-    """Return whether a `column` has many names or codes, each on several rows."""
+    """Whether a column has many names or codes, each on several rows."""
     is_code = column.kind is Kind.NUMBER and _is_named_a_group(column) and is_whole(column.values)
     if not (is_code or column.kind is Kind.TEXT):
         return False
@@ -71,14 +76,14 @@ def could_be_a_group(column: Column) -> bool:
 
 
 def find_group(columns: Sequence[Column], y: Floats) -> Finding | None:
-    """Return the one of the `columns` whose levels look most like groups with like labels `y`."""
+    """The column whose levels look most like groups with like labels."""
     found = []
     for column in filter(could_be_a_group, columns):
         share, is_named = explained_by_levels(column.values, y), _is_named_a_group(column)
         if share >= (ALIKE if is_named else VERY_ALIKE):
-            cause = Cause.SUBJECTS if is_named else Cause.GROUP
+            cause = Cause.NAMED_GROUP if is_named else Cause.GROUP
             found.append(Finding(cause, column.name, share, len(np.unique(column.values))))
-    return max(found, key=lambda each: (each.cause is Cause.SUBJECTS, each.size), default=None)
+    return max(found, key=lambda each: (each.cause is Cause.NAMED_GROUP, each.size), default=None)
 
 
 def _is_serial(values: Floats) -> bool:

@@ -1,4 +1,4 @@
-"""What each column is taken to be, judged by its values alone."""
+"""Inference of each column's role, such as category or free text, from its values alone."""
 
 import hashlib
 from collections.abc import Sequence
@@ -36,40 +36,23 @@ UNUSED = {Role.IDENTIFIER, Role.SET_ASIDE, Role.REDUNDANT, Role.CONSTANT, Role.E
 
 
 @dataclass(frozen=True)
-class Reading:
-    """One column's role, and the counts behind it.
-
-    Attributes:
-        position: The column's position in the table, from 0.
-        role: What it is taken to be.
-        distinct: The number of its distinct values, not counting the empty cell.
-        empty: The number of its empty cells.
-        repeats: The position of the column that makes this one redundant, if one does.
-    """
+class ColumnRole:
+    """One column's role, and the counts behind it."""
 
     position: int
     role: Role
-    distinct: int
+    distinct: int  # A missing value is not counted.
     empty: int
-    repeats: int | None = None
+    repeats: int | None = None  # The column at this position makes this one redundant.
 
     @property
     def used(self) -> bool:
-        """Whether the column gives any feature."""
         return self.role not in UNUSED
 
 
-def infer_roles(columns: Sequence[Column], *, drop_redundant: bool = True) -> list[Reading]:
-    """Decide what each column is, from its values.
-
-    Args:
-        columns: The predictors of the training rows.
-        drop_redundant: Whether a column that says no more than another is marked as redundant.
-
-    Returns:
-        A reading of every column, in an order that depends on neither names nor positions.
-    """
-    readings = []
+def infer_roles(columns: Sequence[Column], *, drop_redundant: bool = True) -> list[ColumnRole]:
+    """Every column's role, in an order that depends on neither names nor positions."""
+    column_roles = []
     first_with: dict[bytes, int] = {}
     for position in content_order(columns):
         column = columns[position]
@@ -82,12 +65,12 @@ def infer_roles(columns: Sequence[Column], *, drop_redundant: bool = True) -> li
             if original != position:
                 role, repeats = Role.REDUNDANT, original
         empty = len(column.values) - len(filled)
-        readings.append(Reading(position, role, len(distinct), empty, repeats))
-    return readings
+        column_roles.append(ColumnRole(position, role, len(distinct), empty, repeats))
+    return column_roles
 
 
 def content_order(columns: Sequence[Column]) -> list[int]:
-    """Return the positions of the `columns`, sorted by content.
+    """The positions of the columns, sorted by content.
 
     Those with fewer decimals come first, so that an original outlives its rescaled copies.
     """
@@ -122,7 +105,7 @@ def _role(column: Column, distinct: Floats, filled: int) -> Role:
 
 
 def _fingerprint(column: Column, distinct: Floats) -> bytes:
-    """Return a key shared by numbers in the same or reverse order, and by relabelled categories."""
+    """A key shared by numbers in the same or reverse order, and by relabelled categories."""
     ranks = np.searchsorted(distinct, column.values)  # An empty cell ranks last.
     empty = ranks == len(distinct)
     if column.kind is Kind.NUMBER:
@@ -130,7 +113,7 @@ def _fingerprint(column: Column, distinct: Floats) -> bytes:
     elif column.kind is Kind.TEXT and not is_mostly_distinct(column.values):
         _, first_row = np.unique(ranks, return_index=True)
         forms = [first_row[ranks]]
-    else:  # Two clocks in the same order still differ by a gap that may matter.
+    else:  # Two timestamps in the same order still differ by a duration that may matter.
         return column.kind.encode() + _digest(column.values)
     return column.kind.encode() + min(_digest(np.where(empty, -1.0, form)) for form in forms)
 

@@ -1,4 +1,4 @@
-"""The regressor: a weighted average of boosted trees and of a few networks."""
+"""Fitting and tuning a weighted average of boosted trees and a few networks."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,13 +11,13 @@ import numpy as np
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples
 from analysis.methods.paired import Side, difference
-from analysis.methods.regressor.features import Encoder, Features
-from analysis.methods.regressor.network import Network
-from analysis.methods.regressor.parallel import side_by_side
-from analysis.methods.regressor.scaling import Inputs, Scaler
-from analysis.methods.regressor.settings import Hyperparameters, Step, Tuning
-from analysis.methods.regressor.target import Target
-from analysis.methods.regressor.trees import Trees
+from analysis.methods.target import Target
+from analysis.methods.threads import run_jobs
+from analysis.methods.trees_and_networks.features import Encoder, Features
+from analysis.methods.trees_and_networks.network import Network
+from analysis.methods.trees_and_networks.scaling import Inputs, Scaler
+from analysis.methods.trees_and_networks.settings import Hyperparameters, PipelineStep, Tuning
+from analysis.methods.trees_and_networks.trees import Trees
 
 BLOCK = 10_000  # This many rows are predicted at once.
 SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)  # Tuning tries giving the networks each of these shares.
@@ -27,75 +27,35 @@ Choice = TypeVar("Choice")
 
 @dataclass(frozen=True)
 class Members:
-    """The models that are averaged. They predict on the scale of `Target.encode`.
-
-    Attributes:
-        trees: The boosted trees.
-        scaler: What turns features into the networks' inputs.
-        networks: The trained networks.
-    """
+    """The models that are averaged. They predict on the scale of `Target.encode`."""
 
     trees: Trees
     scaler: Scaler
     networks: list[Network]
 
     def predict(self, features: Features, tuning: Tuning) -> Floats:
-        """Predict by the trees and by the networks.
-
-        Args:
-            features: The features of n rows.
-            tuning: How many rounds and epochs to use.
-
-        Returns:
-            The trees' predictions above the networks' mean prediction, (2, n).
-        """
+        """The trees' predictions above the networks' mean prediction, (2, rows)."""
         by_networks = self.by_networks(self.scaler(features), tuning.epochs)
         return np.array([self.trees.predict(features, tuning.rounds), by_networks])
 
     def by_networks(self, inputs: Inputs, epochs: int) -> Floats:
-        """Return the networks' mean prediction, (n,), for `inputs`, as of that many `epochs`."""
         return np.mean([network.predict(inputs, epochs) for network in self.networks], axis=0)
 
 
 @dataclass(frozen=True)
-class Regressor:
-    """A fitted model, which `fit` makes.
-
-    Attributes:
-        encoder: What turns columns into features.
-        target: What turns the members' predictions back into labels.
-        members: The fitted models, or None if there was nothing to learn, in which case the median
-            label is predicted.
-        tuning: How much of each member is used.
-    """
+class TreesAndNetworks:
+    """A fitted model, which `fit` makes. The number of `workers` never changes a result."""
 
     encoder: Encoder
     target: Target
-    members: Members | None
+    members: Members | None  # With nothing to learn there are none, and the median is predicted.
     tuning: Tuning
 
     def predict(self, columns: Sequence[Column], workers: int = 1) -> Floats:
-        """Predict the labels of some rows.
-
-        Args:
-            columns: The n rows, in the same columns as the training rows.
-            workers: The number of threads, which does not change the result.
-
-        Returns:
-            The predictions, (n,), in the labels' units.
-        """
         return self.blend(self.predict_apart(columns, workers), self.tuning.network_share)
 
     def predict_apart(self, columns: Sequence[Column], workers: int = 1) -> Floats:
-        """Predict by each kind of member, for `blend` to combine.
-
-        Args:
-            columns: The n rows, in the same columns as the training rows.
-            workers: The number of threads, which does not change the result.
-
-        Returns:
-            The trees' predictions above the networks', (2, n), on the scale of `Target.encode`.
-        """
+        """What `Members.predict` gives, for `blend` to combine."""
         members, rows = self.members, len(columns[0].values)
         if members is None or rows == 0:
             return np.zeros((2, rows))
@@ -104,20 +64,10 @@ class Regressor:
             taken = [column.take(slice(start, start + BLOCK)) for column in columns]
             return members.predict(self.encoder(taken), self.tuning)
 
-        return np.hstack(
-            side_by_side([partial(block, at) for at in range(0, rows, BLOCK)], workers)
-        )
+        return np.hstack(run_jobs([partial(block, at) for at in range(0, rows, BLOCK)], workers))
 
     def blend(self, apart: Floats, network_share: float) -> Floats:
-        """Average the members' predictions.
-
-        Args:
-            apart: What `predict_apart` returned, (2, n).
-            network_share: The networks' weight, from 0 to 1. The trees have the rest.
-
-        Returns:
-            The predictions, (n,), in the labels' units.
-        """
+        """The weighted average, in the labels' units."""
         return self.target.decode((1 - network_share) * apart[0] + network_share * apart[1])
 
 
@@ -127,82 +77,52 @@ def fit(
     settings: Hyperparameters,
     seed: int,
     workers: int = 1,
-) -> Regressor:
-    """Train the trees and the networks.
-
-    Args:
-        columns: The predictors, each of n rows.
-        labels: The finite labels, (n,).
-        settings: The hyper-parameters, usually from `settings_for(labels)`.
-        seed: The seed of every random choice.
-        workers: The number of threads, which does not change the result.
-
-    Returns:
-        A model that uses all of its rounds and epochs, until `tune` says otherwise.
-    """
+) -> TreesAndNetworks:
+    """Train a model, which uses all its rounds and epochs until `tune` says otherwise."""
     (model,) = fit_each([(Examples(columns, labels), settings)], seed, workers)
     return model
 
 
 def fit_each(
     tasks: Sequence[tuple[Examples, Hyperparameters]], seed: int, workers: int, doing: str = ""
-) -> list[Regressor]:
-    """Do as `fit` does for several models. Their members share one queue, so no thread idles.
-
-    Args:
-        tasks: The training rows and the hyper-parameters of each model.
-        seed: The seed of every random choice.
-        workers: The number of threads, which does not change the result.
-        doing: What to call the work while its progress is shown.
-
-    Returns:
-        A model for each task.
-    """
-    plans = side_by_side([partial(_Plan, *task, seed) for task in tasks], workers)
-    fitted = iter(side_by_side([job for plan in plans for job in plan.jobs], workers, doing))
-    return [plan.model(*islice(fitted, len(plan.jobs))) for plan in plans]
+) -> list[TreesAndNetworks]:
+    """Fit several models. Their members share one queue, so that no thread idles."""
+    pending = run_jobs([partial(_PendingFit, *task, seed) for task in tasks], workers)
+    fitted = iter(run_jobs([job for each in pending for job in each.jobs], workers, doing))
+    return [each.model(*islice(fitted, len(each.jobs))) for each in pending]
 
 
-class _Plan:
+class _PendingFit:
     """A model whose features are ready, with a job to fit its trees and one for each network."""
 
     def __init__(self, examples: Examples, settings: Hyperparameters, seed: int) -> None:
-        if Step.TRIMMING in settings.steps:
+        if PipelineStep.TRIMMING in settings.steps:
             distance = np.abs(examples.labels - np.median(examples.labels))
             examples = examples.take(distance <= np.quantile(distance, 1 - settings.trimmed_share))
         labels, encoder = examples.labels, Encoder(examples.columns, settings)
-        target = Target(labels, log=Step.LOG_TARGET in settings.steps)
-        self._bare = Regressor(encoder, target, None, settings.untuned)
+        target = Target(labels, log=PipelineStep.LOG_TARGET in settings.steps)
+        self._bare = TreesAndNetworks(encoder, target, None, settings.untuned)
         self.jobs: list[Callable[[], Any]] = []
-        if labels.min() == labels.max() or not any(reading.used for reading in encoder.readings):
+        if labels.min() == labels.max() or not any(each.used for each in encoder.column_roles):
             return
 
         features, y = encoder(examples.columns), target.encode(labels)
         self._scaler = Scaler(features, settings.network)
-        inputs, absolute = self._scaler(features), Step.ABSOLUTE_LOSS in settings.steps
+        inputs, absolute = self._scaler(features), PipelineStep.ABSOLUTE_LOSS in settings.steps
         first, *others = np.random.SeedSequence(seed).generate_state(1 + settings.network.count)
         self.jobs.append(partial(Trees, features, y, settings, first))
         for each in others:
             network = Network(inputs, settings.network, absolute, each)
             self.jobs.append(partial(network.train, inputs, y))
 
-    def model(self, trees: Trees | None = None, *networks: Network) -> Regressor:
+    def model(self, trees: Trees | None = None, *networks: Network) -> TreesAndNetworks:
         if trees is None:
             return self._bare
         return replace(self._bare, members=Members(trees, self._scaler, list(networks)))
 
 
-def tune(model: Regressor, columns: Sequence[Column], labels: Floats) -> Regressor:
-    """Stop either member early, or reweigh them, where validation rows clearly prefer it.
-
-    Args:
-        model: What `fit` returned.
-        columns: The predictors of n rows that the model was not fitted to.
-        labels: Their labels, (n,).
-
-    Returns:
-        The same members under the chosen tuning.
-    """
+def tune(model: TreesAndNetworks, columns: Sequence[Column], labels: Floats) -> TreesAndNetworks:
+    """Stop either member early, or reweigh them, where validation rows clearly prefer it."""
     members, usual = model.members, model.tuning
     if members is None:
         return model
@@ -220,7 +140,7 @@ def tune(model: Regressor, columns: Sequence[Column], labels: Floats) -> Regress
         }
         return Tuning(rounds, epochs, _unless_beaten(usual.network_share, blends, decode, labels))
 
-    (tuning,) = side_by_side([choose], workers=1)
+    (tuning,) = run_jobs([choose], workers=1)
     return replace(model, tuning=tuning)
 
 

@@ -1,4 +1,4 @@
-"""Inputs that a network can bear, since one wild value ruins plain standardising.
+"""Robust scaling of a network's inputs, since one outlier ruins plain standardising.
 
 The ramps are the piecewise linear encoding of Gorishniy, Rubachev and Babenko (2022), "On
 Embeddings for Numerical Features in Tabular Deep Learning".
@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.regressor.features import Features
-from analysis.methods.regressor.levels import common_levels
-from analysis.methods.regressor.settings import NetworkSettings
+from analysis.methods.levels import common_levels
+from analysis.methods.trees_and_networks.features import Features
+from analysis.methods.trees_and_networks.settings import NetworkSettings
 
 TAIL = 0.005  # Values beyond this quantile, on either side, do not set the scale.
 LIMIT = 6.0  # Values are clipped this many standard deviations from the centre.
@@ -28,28 +28,17 @@ Singles = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Inputs:
-    """What a network reads of n rows.
+    """What a network reads."""
 
-    Attributes:
-        numbers: The scaled numbers, (n, k), none of them NaN.
-        codes: The level numbers of c categories, (n, c). An unseen level is 0.
-    """
-
-    numbers: Singles
-    codes: Ints
+    numbers: Singles  # The shape is (rows, numbers), and none is NaN.
+    codes: Ints  # The shape is (rows, categories), and an unseen level is 0.
 
     def take(self, rows: Ints) -> "Inputs":
-        """Return the inputs of the rows at the positions `rows`, (m,)."""
         return Inputs(self.numbers.take(rows, axis=0), self.codes.take(rows, axis=0))
 
 
 class Scaler:
-    """Learns from the training rows how features become a network's inputs.
-
-    Args:
-        features: The features of the training rows.
-        settings: The most ramps that one measure is cut into, and whether logs are added.
-    """
+    """Learns from the training rows how features become a network's inputs."""
 
     def __init__(self, features: Features, settings: NetworkSettings) -> None:
         pieces = min(settings.pieces, MOST_RAMPS // max(len(features.measures), 1))
@@ -61,7 +50,6 @@ class Scaler:
         self._slots = [common_levels(code, MOST_LEVELS) for code in features.codes]
 
     def __call__(self, features: Features) -> Inputs:
-        """Return the inputs for the `features` of any rows."""
         rows = len((features.numbers or features.codes)[0])
         numbers = [
             view.astype(np.float32)
@@ -75,61 +63,52 @@ class Scaler:
 
 
 class WithLogs:
-    """Learns which of the measures in the training rows' `features` are skewed."""
+    """Learns which measures are skewed, and appends each of those on a log scale."""
 
     def __init__(self, features: Features) -> None:
         self._units = [_log_unit(values) for values in features.measures]
 
     def __call__(self, features: Features) -> list[Floats]:
-        """Return the numbers in `features`, then each skewed measure on a log scale, each (n,)."""
         measures = zip(features.measures, self._units, strict=True)
         return features.numbers + [np.arcsinh(values / unit) for values, unit in measures if unit]
 
 
 @dataclass(frozen=True)
 class Scale:
-    """The views of one number: standardised and clipped, cut into ramps, and empty or not.
+    """The views of one number: standardised and clipped, cut into ramps, and missing or not."""
 
-    Attributes:
-        centre: The mean, once the tails are clipped.
-        spread: The standard deviation. It is infinite for a constant, which then scales to 0.
-        knots: The quantiles between which the ramps rise from −1 to 1.
-        has_gaps: Whether a training row was empty.
-    """
-
-    centre: float
-    spread: float
-    knots: Floats
-    has_gaps: bool
+    centre: float  # This is the mean, once the tails are clipped.
+    spread: float  # The standard deviation is infinite for a constant, which then scales to 0.
+    knots: Floats  # Between these quantiles the ramps rise from −1 to 1.
+    has_missing: bool
 
     @classmethod
     def learn(cls, values: Floats, pieces: int) -> "Scale":
-        """Return the scale of the training `values`, (n,), with at most `pieces` ramps."""
+        """The scale of the training values, with at most `pieces` ramps."""
         ordered = np.sort(values[~np.isnan(values)])
         if len(ordered) == 0:
-            return cls(0.0, np.inf, ordered, has_gaps=False)
+            return cls(0.0, np.inf, ordered, has_missing=False)
         tail = max(int(TAIL * len(ordered)), min(2, len(ordered) // 4))
-        tamed = ordered.clip(ordered[tail], ordered[-1 - tail])
-        knots = np.unique(tamed[np.linspace(0, len(tamed) - 1, pieces + 1).astype(int)])
+        clipped = ordered.clip(ordered[tail], ordered[-1 - tail])
+        knots = np.unique(clipped[np.linspace(0, len(clipped) - 1, pieces + 1).astype(int)])
         return cls(
-            centre=tamed.mean(),
-            spread=(ordered if tamed[0] == tamed[-1] else tamed).std() or np.inf,
+            centre=clipped.mean(),
+            spread=(ordered if clipped[0] == clipped[-1] else clipped).std() or np.inf,
             knots=knots if len(knots) > 2 else knots[:0],  # A single ramp adds nothing.
-            has_gaps=len(ordered) < len(values),
+            has_missing=len(ordered) < len(values),
         )
 
     def __call__(self, values: Floats) -> Iterator[Floats]:
-        """Yield each view, (n,), of the `values`, (n,)."""
         reach = LIMIT * self.spread
         yield np.clip(values - self.centre, -reach, reach) / self.spread
         for low, high in pairwise(self.knots):
             yield (np.clip(values, low, high) - low) / (high - low) * 2 - 1
-        if self.has_gaps:
+        if self.has_missing:
             yield np.isnan(values).astype(np.float64)
 
 
 def _log_unit(values: Floats) -> float:
-    """Return the size below which a skewed number's log levels off, or 0 if it is not skewed."""
+    """The size below which a skewed number's log levels off, or 0 if it is not skewed."""
     filled = values[~np.isnan(values)]
     if len(np.unique(filled)) < 3 or filled.std() == 0:
         return 0.0

@@ -1,7 +1,7 @@
-"""What the other rows of a category, or of a pair of categories, say about a row.
+"""Out-of-fold target encoding of categories, and of pairs of categories.
 
-A quick first model makes a guess at each label. A row's surprise is its label less that guess, in
-units of the typical error. A group of k rows is encoded by the sum of their surprises over k + s,
+A quick first model makes a guess at each label. A row's residual is its label less that guess, in
+units of the typical error. A group of k rows is encoded by the sum of their residuals over k + s,
 where the smoothing s shrinks small groups towards 0. This is the target encoding of Micci-Barreca
 (2001), "A Preprocessing Scheme for High-Cardinality Categorical Attributes in Classification and
 Prediction Problems", applied to residuals.
@@ -15,63 +15,39 @@ from itertools import combinations
 import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.regressor.levels import Levels
-from analysis.methods.regressor.settings import GroupSettings
+from analysis.methods.levels import Levels
+from analysis.methods.trees_and_networks.settings import GroupSettings
 
-SURPRISE_LIMIT = 2.5  # Surprises stop here, so that one wild label cannot colour its whole group.
+RESIDUAL_LIMIT = 2.5  # Residuals stop here, so that one outlier cannot colour its whole group.
 BANDS = 10  # The typical error is measured in this many bands of the guess.
 LEVEL_BITS = 26  # Two level numbers of this size fit exactly in one float.
 
 
 @dataclass(frozen=True)
 class Grouping:
-    """Rows grouped by one or two categories. Group 0 is for combinations never seen.
+    """Rows grouped by one or two categories. Group 0 is for combinations never seen."""
 
-    Attributes:
-        members: The positions of those categories among the codes.
-        levels: The numbering of the g combinations that were seen.
-        surprise: How far each group's labels lie above the guess, shrunk towards 0, (g + 1,).
-        guess: Each group's mean guess, (g + 1,).
-    """
-
-    members: tuple[int, ...]
-    levels: Levels
-    surprise: Floats
-    guess: Floats
+    members: tuple[int, ...]  # These are the positions of those categories among the codes.
+    levels: Levels  # It numbers the combinations that were seen.
+    residual: Floats  # Each group has a mean residual, shrunk towards 0.
+    guess: Floats  # Each group has a mean guess.
 
     def __call__(self, codes: Sequence[Ints], guess: Floats) -> list[Floats]:
-        """Encode new rows.
-
-        Args:
-            codes: The level numbers of every category, each (n,).
-            guess: The first model's guesses, (n,).
-
-        Returns:
-            The surprise of each row's group, (n,), and its guess less the group's mean, (n,).
-        """
+        """Two features of new rows: the group's residual, and the guess less the group's mean."""
         group = self.levels(_key(codes, self.members))
-        return [self.surprise[group], guess - self.guess[group]]
+        return [self.residual[group], guess - self.guess[group]]
 
 
 def learn_groupings(
     codes: Sequence[Ints], labels: Floats, guess: Floats, settings: GroupSettings, seed: int
 ) -> tuple[list[Grouping], list[Floats]]:
-    """Group the rows by every category, and by the most telling pairs of categories.
+    """Group the rows by every category, and by the most informative pairs of categories.
 
-    A training row's surprise comes from the other folds only. Were its own label in the mean, the
-    trees would learn to trust that mean far more than it deserves on new rows.
-
-    Args:
-        codes: The level numbers of every category, each (n,).
-        labels: The labels, (n,).
-        guess: The first model's guesses at them, (n,).
-        settings: The numbers of folds and pairs, and the smoothing.
-        seed: The seed that deals the rows into folds.
-
-    Returns:
-        The groupings, and two features of the training rows for each grouping, each (n,).
+    Also returns the training rows' two features for each grouping. A training row's encoding comes
+    from the other folds only. Were its own label in the mean, the trees would learn to trust that
+    mean far more than it deserves on new rows.
     """
-    surprise = _surprise(labels, guess)
+    residual = _scaled_residuals(labels, guess)
     folds, smoothing = settings.folds, settings.smoothing
     fold = np.random.default_rng(seed).permutation(len(labels)) % folds
 
@@ -81,11 +57,11 @@ def learn_groupings(
         cell = group * folds + fold
 
         def sums(values: Floats | None) -> tuple[Floats, Floats]:
-            """Return the sum over each group, and for each row over its group's other folds."""
+            """The sum over each group, and for each row over its group's other folds."""
             total = np.bincount(group, values).astype(np.float64)
             return total, total[group] - np.bincount(cell, values)[cell]
 
-        (size, other_size), (total, other_total) = sums(None), sums(surprise)
+        (size, other_size), (total, other_total) = sums(None), sums(residual)
         guesses = np.bincount(group, guess)
         mean_guess = guesses / np.where(size > 0, size, np.nan)
         # A new row is not in its group's mean guess, so a training row is left out of it too.
@@ -97,7 +73,7 @@ def learn_groupings(
         return Grouping(members, Levels(known), total / (size + smoothing), mean_guess), features
 
     def strength(learnt: tuple[Grouping, list[Floats]]) -> float:
-        return float(learnt[1][0] @ surprise)
+        return float(learnt[1][0] @ residual)
 
     singles = [learn((at,)) for at in range(len(codes))]
     strongest = nlargest(settings.paired_categories, singles, key=strength)
@@ -107,18 +83,18 @@ def learn_groupings(
 
 
 def _key(codes: Sequence[Ints], members: tuple[int, ...]) -> Floats:
-    """Return one exact float for each combination of levels."""
+    """One exact float for each combination of levels."""
     return np.sum(
         [codes[at] * 2.0 ** (LEVEL_BITS * place) for place, at in enumerate(members)], axis=0
     )
 
 
-def _surprise(labels: Floats, guess: Floats) -> Floats:
-    """Return each residual in units of the typical error at that size of guess."""
+def _scaled_residuals(labels: Floats, guess: Floats) -> Floats:
+    """Each residual in units of the typical error at that size of guess."""
     residual = labels - guess
     band = np.searchsorted(np.quantile(guess, np.arange(1, BANDS) / BANDS), guess)
     typical = np.empty_like(residual)
     for each in np.unique(band):
         typical[band == each] = np.median(np.abs(residual[band == each]))
-    surprise = np.clip(residual / np.maximum(typical, 1e-9), -SURPRISE_LIMIT, SURPRISE_LIMIT)
-    return surprise - surprise.mean()
+    scaled = np.clip(residual / np.maximum(typical, 1e-9), -RESIDUAL_LIMIT, RESIDUAL_LIMIT)
+    return scaled - scaled.mean()

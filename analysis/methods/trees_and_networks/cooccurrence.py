@@ -1,4 +1,4 @@
-"""Coordinates for a category's levels, so that levels that keep the same company lie close.
+"""Co-occurrence embeddings, in which levels that appear with the same other levels lie close.
 
 A level's profile is the share of its rows that has each level of the other categories. The
 coordinates are principal components of the profiles' square roots, which is the Hellinger
@@ -12,7 +12,7 @@ from heapq import nlargest
 import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.regressor.levels import Levels, common_levels
+from analysis.methods.levels import Levels, common_levels
 
 FEWEST_LEVELS = 32  # A tree easily tells fewer levels apart.
 MOST_LEVELS = 400  # Rarer levels share one place, which bounds the size of the SVD.
@@ -20,33 +20,18 @@ MOST_CATEGORIES = 4
 
 
 @dataclass(frozen=True)
-class Places:
-    """Where each level of one category lies.
-
-    Attributes:
-        levels: The numbering of the levels.
-        coordinates: The place of each number, (dimensions, levels + 1). The first is for levels
-            that were not seen.
-    """
+class Embedding:
+    """The coordinates of each level of one category."""
 
     levels: Levels
-    coordinates: Floats
+    coordinates: Floats  # The shape is (dimensions, levels + 1), with unseen levels first.
 
     def __call__(self, values: Floats) -> Floats:
-        """Return the coordinates, (dimensions, n), of the category's `values`, (n,)."""
         return self.coordinates[:, self.levels(values)]
 
 
-def learn_places(categories: Mapping[int, Floats], dimensions: int) -> dict[int, Places]:
-    """Place the levels of the categories that have the most.
-
-    Args:
-        categories: Each category's values on the training rows, (n,), by its column's position.
-        dimensions: The most coordinates to give a level.
-
-    Returns:
-        The places, by position. There are none unless two categories have `FEWEST_LEVELS` or more.
-    """
+def learn_embeddings(categories: Mapping[int, Floats], dimensions: int) -> dict[int, Embedding]:
+    """Embed the categories that have the most levels. Both mappings are by column position."""
     levels = {at: Levels.learn(values) for at, values in categories.items()}
     sizes = {at: len(each.known) for at, each in levels.items() if len(each.known) >= FEWEST_LEVELS}
     if len(sizes) < 2:
@@ -55,11 +40,11 @@ def learn_places(categories: Mapping[int, Floats], dimensions: int) -> dict[int,
     codes = {at: levels[at](categories[at]) for at in chosen}
     slots = {at: common_levels(codes[at], MOST_LEVELS) for at in chosen}
     rows = {at: slots[at][codes[at]] for at in chosen}
-    places = {}
+    embeddings = {}
     for at in chosen:
         counts = np.hstack([_crosstab(rows[at], rows[other]) for other in chosen if other != at])
-        places[at] = Places(levels[at], _coordinates(counts, dimensions)[:, slots[at]])
-    return places
+        embeddings[at] = Embedding(levels[at], _coordinates(counts, dimensions)[:, slots[at]])
+    return embeddings
 
 
 def _crosstab(rows: Ints, columns: Ints) -> Ints:
@@ -68,7 +53,7 @@ def _crosstab(rows: Ints, columns: Ints) -> Ints:
 
 
 def _coordinates(counts: Ints, dimensions: int) -> Floats:
-    """Return the rows' principal components. Square roots stop a busy column taking them all."""
+    """The rows' principal components. Square roots stop a busy column taking them all."""
     totals = counts.sum(axis=1)
     weights = totals / totals.sum()
     profiles = np.sqrt(counts / np.maximum(totals, 1)[:, None])
