@@ -21,7 +21,7 @@ from analysis.publishing.prose import Prose
 QUICK = {"parts": ["ridge"], "repeats": 12, "lambdas": list(range(0, 151, 5))}
 
 
-def unsolved(**given):
+def before_running(**given):
     known = find_parts(Project(None))
     settings = check_settings(given, known)
     known = {name: part.set_by(settings.by_part[name]) for name, part in known.items()}
@@ -46,7 +46,7 @@ def usual(X, signal, noise, test):
 
 def ridge(make=usual, test_rows=300, **settings):
     rng, sources = np.random.default_rng(0), []
-    found = unsolved(**QUICK | settings)
+    found = before_running(**QUICK | settings)
     for shape in Plan.of(found.settings.by_part["ridge"]).sets:
         pair, rows, d = shape.name, shape.rows, shape.features
         weights = rng.random(d) + 2 / d
@@ -62,7 +62,7 @@ def other_sets(*sets, seed=0, **settings):
     """The sample of another year's assignment."""
     own = {key: value for key, value in QUICK.items() if key != "parts"} | {"sets": list(sets)}
     own |= settings | {"sample": {"test_rows": 150} | settings.get("sample", {})}
-    return run_on_files(unsolved(parts="ridge", seed=seed, ridge=own), [])
+    return run_on_files(before_running(parts="ridge", seed=seed, ridge=own), [])
 
 
 def own_table(make, rows=300, test=None, new=None, only="ridge", **settings):
@@ -71,7 +71,7 @@ def own_table(make, rows=300, test=None, new=None, only="ridge", **settings):
         build and as_source(name, build(rng.normal(size=rows), rng.normal(size=rows), rng))
         for name, build in (("own.csv", make), ("test.csv", test), ("new.csv", new))
     )
-    found = unsolved(parts="table", table={"repeats": 5} | settings)
+    found = before_running(parts="table", table={"repeats": 5} | settings)
     return run_on_table(found, list(filter(None, sources)), "y", to_predict, [only])
 
 
@@ -81,7 +81,7 @@ def contest(make, rows=300):
     ids, labels = {"id": range(rows)}, {"y": columns.pop("y")}
     tables = (ids | columns, ids | labels, ids | columns)
     sources = [as_source(*pair) for pair in zip(COMPETITION_FILES, tables, strict=True)]
-    return run_on_files(unsolved(parts="competition"), sources)
+    return run_on_files(before_running(parts="competition"), sources)
 
 
 def altered(edition, part, change, **more):
@@ -178,7 +178,7 @@ def trips(x, e, rng):
 
 
 def theory(part):
-    return run_on_files(unsolved(parts=part), [])
+    return run_on_files(before_running(parts=part), [])
 
 
 def as_if_large(found):
@@ -270,8 +270,8 @@ RECIPES = {
     "exact sets": lambda: other_sets(
         "12-10", "4-12", seed=66, subsets=[], folds=2, lambdas=[0, 0.1, 1], sample={"noise": 0}
     ),
-    "no files": lambda: run_on_files(unsolved(**QUICK), [Source.of_bytes("a.csv", b"")]),
-    "sample": lambda: run_on_files(unsolved(**QUICK | {"parts": "ridge,competition"}), []),
+    "no files": lambda: run_on_files(before_running(**QUICK), [Source.of_bytes("a.csv", b"")]),
+    "sample": lambda: run_on_files(before_running(**QUICK | {"parts": "ridge,competition"}), []),
     "generated": lambda: replace(edition("sample"), sample=False, generated=True),
     "table": lambda: own_table(plain),
     "mixed table": lambda: own_table(mixed, rows=60),

@@ -17,7 +17,7 @@ from analysis.inputs.sheet import read_sheet
 from analysis.inputs.sources import Source, find_sources
 from analysis.methods.columns import Kind
 from analysis.parts.ridge.files import read_course
-from tests.editions import unsolved
+from tests.editions import before_running
 from tests.reading import matrix
 from tests.reading import read as sheet
 
@@ -234,7 +234,7 @@ def same_course(first, second):
 
 
 def course_in(place):
-    data = Data(files_by_part(unsolved(parts=["ridge"]), find_sources(place))["ridge"])
+    data = Data(files_by_part(before_running(parts=["ridge"]), find_sources(place))["ridge"])
     return read_course(data), data.records()
 
 

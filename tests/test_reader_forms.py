@@ -152,7 +152,7 @@ def test_auto_mpg():
         '14.0   8   160.0      3609.\t"plymouth \'cuda  340"\n',
         "auto-mpg.data",
     )
-    assert_array_equal(sheet.numbers("column 3", gaps=True), [130, np.nan, 160])
+    assert_array_equal(sheet.numbers("column 3", allow_missing=True), [130, np.nan, 160])
     assert cells(sheet)["column 5"][1:] == ["ford pinto", "plymouth 'cuda  340"]
 
 

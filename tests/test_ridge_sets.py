@@ -26,14 +26,14 @@ from analysis.parts.ridge.settings import advice
 from analysis.publishing import exports
 from analysis.publishing.prose import Prose
 from tests.conftest import ROOT, configure
-from tests.editions import other_sets, unsolved
+from tests.editions import before_running, other_sets
 
 QUICK = {"parts": ["ridge"], "lambdas": [0, 1, 20], "repeats": 2}
 
 
 def plan(typed):
     own = yaml.load(f"{{{typed}}}", yaml.BaseLoader)
-    return Plan.of(unsolved(parts="ridge", ridge=own).settings.by_part["ridge"])
+    return Plan.of(before_running(parts="ridge", ridge=own).settings.by_part["ridge"])
 
 
 def names(shapes):
@@ -220,7 +220,7 @@ def filled(found):
     return re.sub(r"&#(\d+);", lambda code: chr(int(code[1])), text)
 
 
-TEMPLATES = Templates(unsolved(parts="ridge").project.files)
+TEMPLATES = Templates(before_running(parts="ridge").project.files)
 SHAPES = st.builds("{}-{}".format, st.integers(4, 60), st.integers(1, 30))
 SAMPLES = st.fixed_dictionaries(
     {

@@ -63,8 +63,8 @@ def test_many_edits_push_no_result_out_of_the_cache(empty_cache, monkeypatch):
 def test_figures_are_drawn_ahead_just_as_they_would_be_later(empty_cache, tmp_path):
     configure(tmp_path, parts=["boosting"])
     with prefetching_figures() as prefetch:
-        (solved,) = compute(Project(tmp_path), Request(), prefetch).solved.values()
-    exhibits = embeds.Exhibits.of(solved)
+        (run,) = compute(Project(tmp_path), Request(), prefetch).runs.values()
+    exhibits = embeds.Exhibits.of(run)
     with cache.disabled():
         drawn_here = exhibits.pieces()
     assert cache.get(exhibits.key) == drawn_here

@@ -106,9 +106,7 @@ def test_every_branch_of_every_template_is_typeset(tmp_path):
                 pieces.append(
                     text.replace(f"{BUILD}/", f"{number}/").replace("::: answers", "::: no")
                 )
-                files |= {
-                    f"{number}/{n}": svg for n, svg in pictures(found.solved.values()).items()
-                }
+                files |= {f"{number}/{n}": svg for n, svg in pictures(found.runs.values()).items()}
             templates.taken.clear()
     assert not templates.branches - reached, "\n".join(
         map(str, sorted(templates.branches - reached))

@@ -18,13 +18,13 @@ def answers(arguments: Namespace) -> None:
 
         out = OutputFolder(arguments.out)
         with out.being_updated():
-            edition = with_maths_checked(compute(project, request))
-            figures = {f"figures/{n}": svg for n, svg in pictures(edition.parts.values()).items()}
-            out.publish(exports.side_files(edition) | figures, exports.stamp(edition))
+            results = with_maths_checked(compute(project, request))
+            figures = {f"figures/{n}": svg for n, svg in pictures(results.parts.values()).items()}
+            out.publish(exports.side_files(results) | figures, exports.stamp(results))
         log.info(f"Saved the figures, tables and answers.json in {out.path}")
     else:
-        edition = with_maths_checked(compute(project, request))
-    print(exports.answers_json(edition) if arguments.json else terminal.tables(edition))
+        results = with_maths_checked(compute(project, request))
+    print(exports.answers_json(results) if arguments.json else terminal.tables(results))
 
 
 def request_of(arguments: Namespace) -> Request:

@@ -27,9 +27,9 @@ def render(arguments: Namespace) -> None:
     with out.being_updated(), closing(Renderer(formats)) as renderer:
         renderer.start_early(project)
         with prefetching_figures() as prefetch:
-            edition = with_maths_checked(compute(project, request_of(arguments), prefetch))
-        files = renderer.render(project, build_files(edition)) | exports.side_files(edition)
-        out.publish(files, exports.stamp(edition, with_wording=True))
+            results = with_maths_checked(compute(project, request_of(arguments), prefetch))
+        files = renderer.render(project, build_files(results)) | exports.side_files(results)
+        out.publish(files, exports.stamp(results, with_wording=True))
     _announce(out.path, files)
 
 
@@ -57,8 +57,8 @@ def submit(arguments: Namespace) -> None:
     out = OutputFolder(arguments.out or project.output)
     with out.being_updated(hand_in=True):
         stem = file_stem(arguments.name)
-        edition = compute(project, Request(arguments.data, arguments.only, real_only=True))
-        signed = replace(edition, settings=replace(edition.settings, author=(arguments.name,)))
+        results = compute(project, Request(arguments.data, arguments.only, real_only=True))
+        signed = replace(results, settings=replace(results.settings, author=(arguments.name,)))
         for course, share, files in list(hand_ins(signed, stem)):
             out.publish(files, replace(exports.stamp(share, with_wording=True), group=course))
             for name, content in files.items():

@@ -72,6 +72,11 @@ class Data(Mapping[str, Columns]):
         self._indexed.add(name)
         return Columns(self._sheets.get(name) or self.sheet(name), self.categories)
 
+    @staticmethod
+    def is_called(filename: str, declared: str) -> bool:
+        """Whether `filename` is the file with the `declared` name, as `A.xlsx` is `a.csv`."""
+        return Source.of_bytes(filename, b"").is_called(declared)
+
     def sheet(
         self,
         name: str,

@@ -8,7 +8,7 @@ from analysis.engine.edition import find_issued
 from analysis.engine.loader import find_parts
 from analysis.engine.part import Part
 from analysis.engine.results import Results, in_order, run_on_files, run_on_table
-from analysis.engine.running import Solved
+from analysis.engine.running import PartRun
 from analysis.engine.settings import Settings, load_settings, named_parts
 from analysis.errors import Problem
 from analysis.formats import quoted
@@ -39,29 +39,29 @@ def open_project(project: Project) -> tuple[dict[str, Part], Settings]:
     return {name: part.set_by(settings.by_part[name]) for name, part in known.items()}, settings
 
 
-def unsolved(project: Project, request: Request) -> Results:
+def before_running(project: Project, request: Request) -> Results:
     """The results that are asked for, before any part has run."""
     known, settings = open_project(project)
     return Results(project, known, settings, {}, _chosen(project, known, settings, request))
 
 
 def compute(
-    project: Project, request: Request, on_run: Callable[[Solved], None] | None = None
+    project: Project, request: Request, on_run: Callable[[PartRun], None] | None = None
 ) -> Results:
     """Run each part that is asked for, and the parts that those use."""
-    edition = replace(unsolved(project, request), on_run=on_run)
+    results = replace(before_running(project, request), on_run=on_run)
     if request.target is not None:
         new = _one_table(request.predict) if request.predict else None
         asked = [name.strip().lower() for name in (request.only or "").split(",")]
-        return run_on_table(edition, _tables(request), request.target, new, asked)
+        return run_on_table(results, _tables(request), request.target, new, asked)
     if request.test or request.predict:
         option = "--test" if request.test else "--predict"
         raise Problem(f"{option} goes with --target, the column to predict.")
     sources = sources_of(project, request)
     if request.data and request.only is None and (issued := find_issued(sources)):
-        were_set = tuple(name for name in issued.parts if name in edition.known)
-        edition = replace(edition, shown=were_set or edition.shown)
-    return run_on_files(edition, sources, request.real_only)
+        were_set = tuple(name for name in issued.parts if name in results.known)
+        results = replace(results, shown=were_set or results.shown)
+    return run_on_files(results, sources, request.real_only)
 
 
 def sources_of(project: Project, request: Request) -> list[Source]:

@@ -30,7 +30,7 @@ SLOW = 3.0  # A part of the user's that takes more seconds than this is worth ca
 
 
 @dataclass(frozen=True)
-class Solved:
+class PartRun:
     """A part's outcome, with all that it was made from."""
 
     part: Part
@@ -41,15 +41,15 @@ class Solved:
     run_id: str = ""  # An outcome that may not be cached has a random one.
 
 
-def solve(
+def run_part(
     project: Project,
     part: Part,
     settings: Settings,
     files: Mapping[str, Source],
-    used: Mapping[str, Solved],
+    used: Mapping[str, PartRun],
     target: str | None = None,
     asked: Sequence[str] = (),
-) -> Solved:
+) -> PartRun:
     """The part's outcome. Raises Problem if the part fails, or if one of its checks does."""
     program = _program(project, part)
     code = dependencies([part.file, *SHAPING, *filter(None, [program])], project.code_folders)
@@ -64,14 +64,14 @@ def solve(
         cache.fingerprint_of_code((helpers | code.files).values()),
         given | dict(own),
         [(name, source.name, source.sha256) for name, source in files.items()],
-        [solved.key for solved in used.values()],
+        [run.key for run in used.values()],
     )
     # A student's program has made no promise about what it reads.
     is_cached = part.cache and not program and _all_cached(part, used)
     with running_code_of(project):
         outcome = cache.get(key) if is_cached else None
     if outcome is None:
-        results = {name: deepcopy(solved.outcome.result) for name, solved in used.items()}
+        results = {name: deepcopy(run.outcome.result) for name, run in used.items()}
         outcome = _run(project, part, given | results, own, files)
         if is_cached := is_cached and _ran_as_keyed(part):
             cache.put(key, outcome)
@@ -79,10 +79,10 @@ def solve(
     for caution in outcome.cautions:  # The words are not cached, so editing them costs no training.
         if caution.macro:
             Templates(project.files).word(caution, part.name)
-    solved = Solved(part, code, files, outcome, key)
+    run = PartRun(part, code, files, outcome, key)
     if not is_cached:
-        solved = replace(solved, key=_key_of_content(key, outcome), run_id=secrets.token_hex())
-    return solved
+        run = replace(run, key=_key_of_content(key, outcome), run_id=secrets.token_hex())
+    return run
 
 
 def data_of(files: Mapping[str, Source], settings: Mapping[str, Any]) -> Any:
@@ -97,8 +97,8 @@ def _program(project: Project, part: Part) -> Path | None:
     return file if file and file.is_file() else None
 
 
-def _all_cached(part: Part, used: Mapping[str, Solved]) -> bool:
-    fresh = [name for name, solved in used.items() if solved.run_id]
+def _all_cached(part: Part, used: Mapping[str, PartRun]) -> bool:
+    fresh = [name for name, run in used.items() if run.run_id]
     if fresh:
         log.info(f"The {part.name} part is not cached, because it uses {fresh[0]}, which is not.")
     return not fresh

@@ -145,15 +145,15 @@ class Sheet:
         if last_is_far_largest and math.isclose(values[-1], np.nansum(values[:-1]), rel_tol=1e-4):
             raise self.problem(len(self) - 1, name, "is the sum of the column. Remove that row.")
 
-    def numbers(self, name: str, gaps: bool = False) -> Floats:
-        """The column `name` as numbers, with NaN for a missing value if `gaps` allows any.
+    def numbers(self, name: str, allow_missing: bool = False) -> Floats:
+        """The column `name` as numbers, with NaN for each missing value if `allow_missing`.
 
         Raises Problem if a cell holds a word, or is empty when that is not allowed.
         """
         parsed = self.parse(name)
         if parsed.words.any():
             raise self.problem(int(parsed.words.argmax()), name, "is not a number. Correct it.")
-        if not gaps and (missing := np.isnan(parsed.values)).any():
+        if not allow_missing and (missing := np.isnan(parsed.values)).any():
             raise self.problem(int(missing.argmax()), name, "holds no number. Fill it in.")
         return parsed.values
 

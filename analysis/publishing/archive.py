@@ -51,15 +51,15 @@ Add `--out results` to save the graphs too.
 """
 
 
-def members_of(edition: Results, course: Course, chunks: Sequence[str]) -> dict[str, bytes]:
+def members_of(results: Results, course: Course, chunks: Sequence[str]) -> dict[str, bytes]:
     """A single part that can stand alone is handed in as its own small program."""
-    project, (first, *others) = edition.project, edition.behind.values()
-    included = _included(project, [*edition.settings.include, *course.include])
+    project, (first, *others) = results.project, results.with_dependencies.values()
+    included = _included(project, [*results.settings.include, *course.include])
     # These are the modules as the parts found them, whatever has been edited since.
     texts = {
         file: text
-        for solved in edition.behind.values()
-        for file, text in solved.code.files.items()
+        for run in results.with_dependencies.values()
+        for file, text in run.code.files.items()
         if project.owns(file)
     }
     texts |= {file: text for file, text in included.items() if file.suffix == ".py"}
@@ -68,11 +68,11 @@ def members_of(edition: Results, course: Course, chunks: Sequence[str]) -> dict[
         texts[Path(project.root or "", CHUNKS)] = "\n".join(chunks).encode()
     own = dependencies(texts, project.code_folders, texts, into_package=False)
     if stands_alone := bool(first.part.hand_in and not others):
-        program = _program(edition)
+        program = _program(results)
         requirements = sorted({"matplotlib", "numpy", *_distributions(own.libraries)})
     else:
-        program = _package(edition, imported.files)
-        requirements = _requirements(edition.libraries | imported.libraries | own.libraries)
+        program = _package(results, imported.files)
+        requirements = _requirements(results.libraries | imported.libraries | own.libraries)
     members = {
         "requirements.txt": "".join(f"{line}\n" for line in requirements).encode(),
         **{project.relative(file): text for file, text in (own.files | included).items()},
@@ -82,7 +82,7 @@ def members_of(edition: Results, course: Course, chunks: Sequence[str]) -> dict[
     readme = README.format(
         title=course.title or "Worked answers",
         python="3.8" if stands_alone else "3.11",
-        contents="\n".join(_contents([PDF, *members], edition)),
+        contents="\n".join(_contents([PDF, *members], results)),
     )
     return {"README.md": readme.encode()} | members
 
@@ -108,39 +108,39 @@ def _included(project: Project, patterns: Sequence[str]) -> dict[Path, bytes]:
     return {file: file.read_bytes() for file in files}
 
 
-def _contents(members: Iterable[str], edition: Results) -> Iterator[str]:
-    programs = {solved.part.program: "The implementation" for solved in edition.behind.values()}
+def _contents(members: Iterable[str], results: Results) -> Iterator[str]:
+    programs = {
+        run.part.program: "The implementation" for run in results.with_dependencies.values()
+    }
     for name in dict.fromkeys(member.partition("/")[0] for member in members):
         yield f"| {name} | {(PURPOSES | programs).get(name, 'A file that the code uses')} |"
 
 
-def _program(edition: Results) -> Mapping[str, bytes]:
-    ((name, solved),) = edition.behind.items()
-    assert solved.part.hand_in
-    return solved.part.hand_in(
-        solved.outcome.result, data_of(solved.files, edition.settings.by_part[name])
-    )
+def _program(results: Results) -> Mapping[str, bytes]:
+    ((name, run),) = results.with_dependencies.items()
+    assert run.part.hand_in
+    return run.part.hand_in(run.outcome.result, data_of(run.files, results.settings.by_part[name]))
 
 
-def _package(edition: Results, imported: Iterable[Path]) -> dict[str, bytes]:
+def _package(results: Results, imported: Iterable[Path]) -> dict[str, bytes]:
     """The modules of Workings that these parts and its commands rest on, with the parts' data."""
-    members = {CONFIG: _settings(edition)}
+    members = {CONFIG: _settings(results)}
     modules = {PACKAGE / "__init__.py", *imported}
-    for solved in edition.behind.values():
-        modules |= solved.code.files.keys()
-        if any(caution.macro for caution in solved.outcome.cautions):
+    for run in results.with_dependencies.values():
+        modules |= run.code.files.keys()
+        if any(caution.macro for caution in run.outcome.cautions):
             wordings = (
-                f"{TEMPLATES}/{folder}{CAUTIONS}.md" for folder in ("", f"{solved.part.name}/")
+                f"{TEMPLATES}/{folder}{CAUTIONS}.md" for folder in ("", f"{run.part.name}/")
             )
-            files = edition.project.files
+            files = results.project.files
             members |= {name: files[name] for name in wordings if name in files}
-        members |= {f"data/{name}": made for name, made in solved.outcome.files.items()}
-        for name, source in solved.files.items():
+        members |= {f"data/{name}": made for name, made in run.outcome.files.items()}
+        for name, source in run.files.items():
             stem = PurePosixPath(name).stem
             members.setdefault(f"data/{stem}{source.filename[len(stem) :].lower()}", source.content)
     ours = sorted(file for file in modules if file.is_relative_to(PACKAGE))
     needed = (file for file in ours if not file.is_relative_to(UNUSED_FOLDER))
-    return members | {edition.project.relative(file): file.read_bytes() for file in needed}
+    return members | {results.project.relative(file): file.read_bytes() for file in needed}
 
 
 def _distributions(libraries: Iterable[str]) -> set[str]:
@@ -156,12 +156,12 @@ def _requirements(libraries: Iterable[str]) -> list[str]:
     return [stated.get(name) or f"{name}>={metadata.version(name)}" for name in names]
 
 
-def _settings(edition: Results) -> bytes:
+def _settings(results: Results) -> bytes:
     """The settings that these parts ran with, as they were typed."""
-    layers = read_config(edition.project.config).values()
+    layers = read_config(results.project.config).values()
     given = merged(*(layer.get("workings") or {} for layer in layers))
-    parts = [solved.part for solved in edition.behind.values()]
+    parts = [run.part for run in results.with_dependencies.values()]
     wanted = {"seed", *(key for part in parts for key in (part.name, *part.top_level))}
     settings = {key: value for key, value in given.items() if key in wanted}
-    settings |= {"parts": list(edition.shown), "courses": {}}
+    settings |= {"parts": list(results.shown), "courses": {}}
     return yaml.safe_dump({"workings": settings}, sort_keys=False, allow_unicode=True).encode()

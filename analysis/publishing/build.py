@@ -15,22 +15,22 @@ from analysis.publishing.exports import answers_of
 from analysis.publishing.placeholders import with_placeholders
 
 
-def build_files(edition: Results, title: str = "", paged: bool = False) -> dict[str, bytes]:
+def build_files(results: Results, title: str = "", paged: bool = False) -> dict[str, bytes]:
     """The files of the build folder. A fault in a template that the document shows is raised here.
 
     `title` is used unless the settings give one. When `paged`, each question starts a page.
     """
-    draft = Draft(edition)
+    draft = Draft(results)
     for section in draft.unclaimed:
         log.warning(
             f"The section {section.title!r} belongs to no part, so it is left out here. To "
-            f"include it, add {{part={edition.shown[0]}}} or {{part=all}} to its heading."
+            f"include it, add {{part={results.shown[0]}}} or {{part=all}} to its heading."
         )
     sections, faults, shown = {}, {}, dict(draft.shown())
     extras: dict[str, bytes] = {}
     for name in draft.templates.names:
         try:
-            sections[name] = with_placeholders(with_embeds(draft.filled(name), edition), extras)
+            sections[name] = with_placeholders(with_embeds(draft.filled(name), results), extras)
         except Problem as fault:
             if name in shown:
                 raise
@@ -39,33 +39,33 @@ def build_files(edition: Results, title: str = "", paged: bool = False) -> dict[
     plan = {
         "sections": sections,
         "faults": faults,
-        "answers": answers_of(edition, edition.solved),
+        "answers": answers_of(results, results.runs),
         "chunks": [
             [chunk.line, chunk.code, chunk in draft.silent] for chunk in draft.document.all_chunks
         ],
     }
     front = {
-        "title": edition.settings.title or title or _default_title(edition),
-        "author": ", ".join(edition.settings.author),
-        "courses": [*([title] if title else _courses(edition)), *filter(None, [edition.name])],
-        "date": edition.settings.date or "{0.day} {0:%B %Y}".format(date.today()),
+        "title": results.settings.title or title or _default_title(results),
+        "author": ", ".join(results.settings.author),
+        "courses": [*([title] if title else _courses(results)), *filter(None, [results.name])],
+        "date": results.settings.date or "{0.day} {0:%B %Y}".format(date.today()),
         "paged": paged,
         "left_out": {section.id: True for section in draft.left_out},
         "namesakes": {section.id: draft.namesakes_before(section) for section in draft.left_out},
-        "ticked": {tex: True for each in edition.derivations for tex in each.ticked},
+        "ticked": {tex: True for each in results.derivations for tex in each.ticked},
         "sources": [  # The filter looks in these for the line of a fault.
             DOCUMENT,
             *(f"{TEMPLATES}/{name}.md" for name, text in sections.items() if text),
-            *(name for name in edition.project.files if name.endswith(("macros.md", ".qmd"))),
+            *(name for name in results.project.files if name.endswith(("macros.md", ".qmd"))),
         ],
     }
     built = {PLAN: json.dumps(plan).encode(), "front.json": json.dumps(front).encode()}
     if pasted := draft.pasted(sections):
         built[PASTED] = pasted.encode()
-    built["references.bib"] = _entries_lacking(edition.project.files[BIBLIOGRAPHY])
+    built["references.bib"] = _entries_lacking(results.project.files[BIBLIOGRAPHY])
     return {
         f"{BUILD}/{name}": file
-        for name, file in (built | extras | pictures(edition.solved.values())).items()
+        for name, file in (built | extras | pictures(results.runs.values())).items()
     }
 
 
@@ -75,15 +75,15 @@ def _entries_lacking(bibliography: bytes) -> bytes:
     return b"".join(entry[0] for entry in entries if b"{%s," % entry[1] not in bibliography)
 
 
-def _courses(edition: Results) -> list[str]:
+def _courses(results: Results) -> list[str]:
     """The titles of the courses that set the parts which are shown. None set a user's own table."""
-    assigned = {name for name in edition.shown if "target" not in edition.known[name].needs}
-    courses = edition.settings.courses.values()
+    assigned = {name for name in results.shown if "target" not in results.known[name].needs}
+    courses = results.settings.courses.values()
     return [course.title for course in courses if course.title and assigned & {*course.parts}]
 
 
-def _default_title(edition: Results) -> str:
-    for outcome in edition.outcomes:
+def _default_title(results: Results) -> str:
+    for outcome in results.outcomes:
         if outcome.title:
             return outcome.title
-    return edition.topics + (": worked answers" if len(edition.shown) == 1 else "")
+    return results.topics + (": worked answers" if len(results.shown) == 1 else "")

@@ -22,16 +22,16 @@ OTHER_OUTPUT = re.compile(
 
 
 class Draft:
-    """report.qmd and the templates, as they stand for one edition."""
+    """report.qmd and the templates, as they stand for these results."""
 
-    def __init__(self, edition: Results) -> None:
-        self.edition, self.templates = edition, Templates(edition.project.files)
-        self.prose = Prose(edition, self.templates)
-        source = edition.project.files.get(DOCUMENT, b"").decode("utf-8-sig", "replace")
+    def __init__(self, results: Results) -> None:
+        self.results, self.templates = results, Templates(results.project.files)
+        self.prose = Prose(results, self.templates)
+        source = results.project.files.get(DOCUMENT, b"").decode("utf-8-sig", "replace")
         self.source = source.replace("\r\n", "\n")
         self.document = read_outline(self.source)
-        parts_of = partial(self.templates.parts_of, known=edition.known)
-        self.ownership = Ownership(edition.known, parts_of)
+        parts_of = partial(self.templates.parts_of, known=results.known)
+        self.ownership = Ownership(results.known, parts_of)
 
     def filled(self, template: str) -> str:
         """A template's Markdown. Raises Problem, with the file and line, if it has a fault."""
@@ -59,7 +59,7 @@ class Draft:
             else:
                 yield section
 
-        of_other_parts = self.ownership.left_out(self.document, self.edition.parts)
+        of_other_parts = self.ownership.left_out(self.document, self.results.parts)
         return [each for top in of_other_parts for each in without_its_notice(top)] + self.unclaimed
 
     def namesakes_before(self, section: Section) -> int:
@@ -69,9 +69,9 @@ class Draft:
     @cached_property
     def unclaimed(self) -> list[Section]:
         """A section of no part was written for the project's own report, and not for an excerpt."""
-        edition = self.edition
-        absent = (self.ownership.used(self.document) & {*edition.settings.parts}) - {*edition.shown}
-        is_excerpt = absent and not edition.is_main
+        results = self.results
+        absent = (self.ownership.used(self.document) & {*results.settings.parts}) - {*results.shown}
+        is_excerpt = absent and not results.is_main
         return list(filter(self.ownership.is_free, self.document.children)) if is_excerpt else []
 
     @cached_property
@@ -102,7 +102,7 @@ class Draft:
         chunks = self.document.all_chunks
         if not all(chunk.only_shows for chunk in chunks) or RUNS_CODE.search(self.source):
             return None
-        files = self.edition.project.files
+        files = self.results.project.files
         if any(OTHER_OUTPUT.search(files[name]) for name in files if name.startswith("_quarto")):
             return None
         pasted = self.source
@@ -117,6 +117,6 @@ class Draft:
         firsts: dict[str, str] = {}
         for chunk in self.document.all_chunks:
             for _, template in chunk.shown:
-                for part in self.ownership.parts_of_template(template) & {*self.edition.missing}:
+                for part in self.ownership.parts_of_template(template) & {*self.results.missing}:
                     firsts.setdefault(part, template)
-        return {template: part for part, template in firsts.items() if part in self.edition.shown}
+        return {template: part for part, template in firsts.items() if part in self.results.shown}

@@ -12,7 +12,7 @@ from typing import Any
 from analysis.engine import cache
 from analysis.engine.filters import text
 from analysis.engine.results import Results
-from analysis.engine.running import Solved
+from analysis.engine.running import PartRun
 from analysis.errors import Problem
 from analysis.exhibits.figures import Axis, Drawing, Figure, Panel
 from analysis.exhibits.tables import Table, rows_of, to_csv
@@ -27,19 +27,19 @@ MOST_READOUTS = 2000
 _loaded: dict[str, dict[str, str]] = {}
 
 
-def with_embeds(markdown: str, edition: Results) -> str:
+def with_embeds(markdown: str, results: Results) -> str:
     def piece(embed: re.Match[str]) -> str:
-        for solved in edition.solved.values():
-            if embed[1] in _pieces(solved):
-                return _pieces(solved)[embed[1]]
+        for run in results.runs.values():
+            if embed[1] in _pieces(run):
+                return _pieces(run)[embed[1]]
         raise Problem(f"No part gives a figure or table for {embed[1]!r}.")
 
     return EMBED.sub(piece, markdown)
 
 
-def pictures(parts: Iterable[Solved]) -> dict[str, bytes]:
+def pictures(parts: Iterable[PartRun]) -> dict[str, bytes]:
     """Each panel of each figure as an SVG file, by its name."""
-    pieces = (piece for solved in parts for piece in _pieces(solved).items())
+    pieces = (piece for run in parts for piece in _pieces(run).items())
     return {name: svg.encode() for name, svg in pieces if name.endswith(".svg")}
 
 
@@ -52,9 +52,9 @@ class Exhibits:
     tables: Sequence[Table]
 
     @classmethod
-    def of(cls, solved: Solved) -> "Exhibits":
-        key = cache.fingerprint(cache.fingerprint_of_module(__file__), solved.key)
-        return cls(key, solved.outcome.figures, solved.outcome.tables)
+    def of(cls, run: PartRun) -> "Exhibits":
+        key = cache.fingerprint(cache.fingerprint_of_module(__file__), run.key)
+        return cls(key, run.outcome.figures, run.outcome.tables)
 
     def pieces(self) -> dict[str, str]:
         """Each embed's Markdown and each panel's SVG, by name. They are drawn unless cached."""
@@ -67,10 +67,10 @@ class Exhibits:
         return cache.get_or_compute(self.key, drawn)
 
 
-def _pieces(solved: Solved) -> dict[str, str]:
-    if solved.key not in _loaded:
-        _loaded[solved.key] = Exhibits.of(solved).pieces()
-    return _loaded[solved.key]
+def _pieces(run: PartRun) -> dict[str, str]:
+    if run.key not in _loaded:
+        _loaded[run.key] = Exhibits.of(run).pieces()
+    return _loaded[run.key]
 
 
 def _figure(figure: Figure) -> Iterator[tuple[str, str]]:

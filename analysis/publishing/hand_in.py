@@ -28,32 +28,32 @@ def file_stem(name: str) -> str:
     return stem
 
 
-def hand_ins(edition: Results, stem: str) -> Iterator[tuple[str, Results, dict[str, bytes]]]:
-    """Each course's name, its share of the edition, and its files."""
-    if not edition.parts:
+def hand_ins(results: Results, stem: str) -> Iterator[tuple[str, Results, dict[str, bytes]]]:
+    """Each course's name, its share of the results, and its files."""
+    if not results.parts:
         raise Problem("No part has its data, so there is nothing to hand in.")
-    courses = dict(edition.settings.courses)
-    if rest := [n for n in edition.parts if all(n not in c.parts for c in courses.values())]:
+    courses = dict(results.settings.courses)
+    if rest := [n for n in results.parts if all(n not in c.parts for c in courses.values())]:
         courses["other parts"] = Course(tuple(rest), f"{{name}}_{rest[0]}.zip")
     for name, course in courses.items():
-        if (share := edition.only(course.parts)).parts:
+        if (share := results.only(course.parts)).parts:
             yield name, share, _files(with_maths_checked(share), name, course, stem)
 
 
-def _files(edition: Results, name: str, course: Course, stem: str) -> dict[str, bytes]:
+def _files(results: Results, name: str, course: Course, stem: str) -> dict[str, bytes]:
     file = course.file.replace("{name}", stem)
     if file.endswith(".zip"):
-        members = members_of(edition, course, Draft(edition).own_chunks)
-        within = f"courses.{name}." if name in edition.settings.courses else ""
-        try_out(file, members, edition, setting=f"workings.{within}include")
-        return {file: _zipped(members | {PDF: _pdf(edition, course, paged=False)})}
-    pdf = _pdf(edition, course, paged=True)
-    made = {name: content for each in edition.outcomes for name, content in each.files.items()}
+        members = members_of(results, course, Draft(results).own_chunks)
+        within = f"courses.{name}." if name in results.settings.courses else ""
+        try_out(file, members, results, setting=f"workings.{within}include")
+        return {file: _zipped(members | {PDF: _pdf(results, course, paged=False)})}
+    pdf = _pdf(results, course, paged=True)
+    made = {name: content for each in results.outcomes for name, content in each.files.items()}
     return {file: pdf, f"{file.removesuffix('.pdf')}_pages.txt": page_list(pdf).encode(), **made}
 
 
-def _pdf(edition: Results, course: Course, paged: bool) -> bytes:
-    (pdf,) = render(edition.project, build_files(edition, course.title, paged), ["pdf"]).values()
+def _pdf(results: Results, course: Course, paged: bool) -> bytes:
+    (pdf,) = render(results.project, build_files(results, course.title, paged), ["pdf"]).values()
     return pdf
 
 

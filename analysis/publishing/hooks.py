@@ -44,12 +44,12 @@ def before(project: Project, out: OutputFolder) -> None:
         quarto_preview.follow(quarto, out.path)
     frozen.discard()
     with prefetching_figures() as prefetch:
-        edition = with_maths_checked(compute(project, Request(), prefetch))
+        results = with_maths_checked(compute(project, Request(), prefetch))
     complete(Path.cwd())
     quartos_python = os.environ.get("QUARTO_PYTHON") or shutil.which("python3") or ""
     if Path(quartos_python).parent != Path(sys.executable).parent:
         point_quarto_here(Path())
-    built = build_files(edition) | {f"{BUILD}/{OWNER}": str(quarto.pid).encode()}
+    built = build_files(results) | {f"{BUILD}/{OWNER}": str(quarto.pid).encode()}
     shutil.rmtree(BUILD, ignore_errors=True)
     write_all(Path(), built)
     # Options on the command line may change what a chunk gives, and other documents have theirs.
@@ -58,9 +58,9 @@ def before(project: Project, out: OutputFolder) -> None:
     if is_plain and is_alone and not is_preview:
         frozen.offer(project, built)
     with zipfile.ZipFile(Path(BUILD, WAITING), "w") as waiting:
-        for name, content in side_files(edition).items():
+        for name, content in side_files(results).items():
             waiting.writestr(name, content)
-        waiting.comment = json.dumps(asdict(stamp(edition, with_wording=True))).encode()
+        waiting.comment = json.dumps(asdict(stamp(results, with_wording=True))).encode()
     out.claim(Path(DOCUMENT).with_suffix(ending).name for ending in (".html", ".pdf"))
     out.flag()  # Quarto runs no hook when it fails, so the warning is there until it succeeds.
 

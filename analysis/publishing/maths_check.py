@@ -34,13 +34,13 @@ MOST_VERDICTS = 2000
 DELIMITERS = re.compile(r"^(\$\$|\\\[)|(\$\$|\\\])(\{#.*)?$")
 
 
-def with_maths_checked(edition: Results) -> Results:
-    """The edition with a record of its checked steps. Raises Problem at any that are false."""
-    draft = Draft(edition)
+def with_maths_checked(results: Results) -> Results:
+    """The results with a record of the checked steps. Raises Problem at any that are false."""
+    draft = Draft(results)
     derivations, faults = check_maths(draft, [name for name, _ in draft.shown()])
     if faults:
         raise Problem("\n".join(faults))
-    return replace(edition, derivations=tuple(derivations))
+    return replace(results, derivations=tuple(derivations))
 
 
 def check_maths(draft: Draft, templates: Sequence[str]) -> tuple[list[Derivation], list[str]]:
@@ -48,8 +48,8 @@ def check_maths(draft: Draft, templates: Sequence[str]) -> tuple[list[Derivation
     sections = {f"{TEMPLATES}/{name}.md": section for name, section in draft.shown()}
     derivations, faults = [], []
     for part, texts in tracked(list(_texts(draft, templates)), "Checking the maths"):
-        for file, (derivation, false_steps) in _findings(draft.edition, part, texts).items():
-            source = draft.edition.project.files[file].decode("utf-8-sig", "replace")
+        for file, (derivation, false_steps) in _findings(draft.results, part, texts).items():
+            source = draft.results.project.files[file].decode("utf-8-sig", "replace")
             for offset, message in false_steps:
                 faults.append(f"{file}, line {source_line(source, texts[file], offset)}: {message}")
             question = sections[file].id if file in sections else ""
@@ -74,10 +74,10 @@ def _texts(draft: Draft, templates: Sequence[str]) -> Iterator[tuple[str, dict[s
         yield DOCUMENT, {DOCUMENT: draft.own_text}
 
 
-def _findings(edition: Results, part: str, texts: Mapping[str, str]) -> Findings:
-    solved, seed = edition.solved.get(part), edition.settings.seed
+def _findings(results: Results, part: str, texts: Mapping[str, str]) -> Findings:
+    run, seed = results.runs.get(part), results.settings.seed
     # A symbol may be a function, and only a cached part promises what its functions return.
-    values = (solved.key, solved.run_id) if solved and solved.outcome.symbols else ()
+    values = (run.key, run.run_id) if run and run.outcome.symbols else ()
     basis = cache.fingerprint(_checker(), part, values, seed)
 
     def check() -> Findings:
@@ -86,7 +86,7 @@ def _findings(edition: Results, part: str, texts: Mapping[str, str]) -> Findings
         # An edit leaves most of the steps as they were.
         verdicts = cache.get(basis, "wording") or {}
         try:
-            formulas = maths.check(texts, solved.outcome.symbols if solved else (), seed, verdicts)
+            formulas = maths.check(texts, run.outcome.symbols if run else (), seed, verdicts)
         except ValueError as error:
             raise Problem(f"The symbols of the {part} part cannot be used: {error}") from error
         cache.put(basis, dict(list(verdicts.items())[-MOST_VERDICTS:]), "wording")
@@ -100,7 +100,7 @@ def _findings(edition: Results, part: str, texts: Mapping[str, str]) -> Findings
             if own
         }
 
-    with running_code_of(edition.project):
+    with running_code_of(results.project):
         return cache.get_or_compute(cache.fingerprint(basis, texts), check, section="wording")
 
 

@@ -30,8 +30,8 @@ LABEL = rf"({'|'.join(KINDS)})-([\w-]+)"
 
 
 def answers(only: str | None) -> dict[str, Any]:
-    edition = with_maths_checked(compute(Project.around(Path.cwd()), Request(only=only)))
-    return answers_of(edition, edition.behind)
+    results = with_maths_checked(compute(Project.around(Path.cwd()), Request(only=only)))
+    return answers_of(results, results.with_dependencies)
 
 
 def show(template: str) -> None:
@@ -39,11 +39,11 @@ def show(template: str) -> None:
     known, _ = open_project(project)
     templates = Templates(project.files)
     templates.require(template)
-    edition = compute(project, Request(only=",".join(templates.parts_of(template, known)) or None))
-    prose, lacking = Prose(edition, templates), templates.parts_of(template, edition.missing)
+    results = compute(project, Request(only=",".join(templates.parts_of(template, known)) or None))
+    prose, lacking = Prose(results, templates), templates.parts_of(template, results.missing)
     markdown = prose.fill(MISSING, lacking.pop()) if lacking else prose.section(template)
-    markdown = with_embeds(markdown, edition)
-    shown = {f"{BUILD}/{name}": svg for name, svg in pictures(edition.solved.values()).items()}
+    markdown = with_embeds(markdown, results)
+    shown = {f"{BUILD}/{name}": svg for name, svg in pictures(results.runs.values()).items()}
     if "IPython" not in sys.modules or not sys.modules["IPython"].get_ipython():
         print(html.unescape(_plain(re.sub(r"!\[]\(.*fig-alt=\"(.*)\"}", r"[\1]", markdown))))
         return

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
 from analysis.engine import cache
-from analysis.engine.running import Solved
+from analysis.engine.running import PartRun
 from analysis.exhibits.figures import Panel
 from analysis.progress import waiting
 from analysis.publishing.embeds import Exhibits
@@ -19,14 +19,14 @@ from analysis.publishing.processes import start_module, stop
 
 
 @contextmanager
-def prefetching_figures() -> Iterator[Callable[[Solved], None]]:
+def prefetching_figures() -> Iterator[Callable[[PartRun], None]]:
     """Yields a function that takes a part, whose figures are in the cache when the block ends."""
     helpers: list[subprocess.Popen[bytes]] = []
 
-    def draw(solved: Solved) -> None:
-        panels = (panel for figure in solved.outcome.figures for panel in figure.panels)
+    def draw(run: PartRun) -> None:
+        panels = (panel for figure in run.outcome.figures for panel in figure.panels)
         has_work = any(isinstance(panel, Panel) for panel in panels)  # A user's come drawn.
-        if has_work and not cache.contains((exhibits := Exhibits.of(solved)).key):
+        if has_work and not cache.contains((exhibits := Exhibits.of(run)).key):
             if not helpers:
                 helpers.append(start_module(__name__, stderr=subprocess.DEVNULL))
                 ending.callback(stop, helpers[0])

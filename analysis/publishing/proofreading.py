@@ -16,9 +16,9 @@ REFERENCES = re.compile(r"(?<![\w\\/.])@(\w(?:[\w:.-]*\w)?)|\]\(#([^)\s]+)|\\(?:
 LABELS = re.compile(r"\{[^{}\n]*?#([\w:.-]+)|^#\| *label: *(\S+)|\\label\{(.*?)\}", re.MULTILINE)
 
 
-def proofread(edition: Results) -> tuple[str, list[str]]:
+def proofread(results: Results) -> tuple[str, list[str]]:
     """A sentence on what was looked at, and a message for each fault."""
-    draft, filled, faults = Draft(edition), {}, []
+    draft, filled, faults = Draft(results), {}, []
     shown = [name for name, _ in draft.shown()]
     for name in dict.fromkeys([*shown, *draft.templates.names]):
         try:
@@ -29,7 +29,7 @@ def proofread(edition: Results) -> tuple[str, list[str]]:
     texts = {f"{TEMPLATES}/{name}.md": text for name, text in filled.items() if text}
     # A template that could not be filled still has its labels, so its fault is told only once.
     unfilled = [draft.templates.sources[name] for name in shown if name not in filled]
-    faults += [*false_steps, *_dangling(edition, texts | {DOCUMENT: draft.own_text}, unfilled)]
+    faults += [*false_steps, *_dangling(results, texts | {DOCUMENT: draft.own_text}, unfilled)]
     checked, argued = (
         sum(getattr(d, count) for d in derivations) for count in ("checked", "argued")
     )
@@ -39,8 +39,8 @@ def proofread(edition: Results) -> tuple[str, list[str]]:
     ), faults
 
 
-def _dangling(edition: Results, texts: Mapping[str, str], unfilled: list[str]) -> Iterator[str]:
-    files, whole = edition.project.files, "\n".join([*texts.values(), *unfilled])
+def _dangling(results: Results, texts: Mapping[str, str], unfilled: list[str]) -> Iterator[str]:
+    files, whole = results.project.files, "\n".join([*texts.values(), *unfilled])
     bibliographies = (
         text
         for each in (files, starter_files())

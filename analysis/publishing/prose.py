@@ -33,11 +33,11 @@ class _ById(dict[str, Any]):
 
 
 class Prose:
-    """The templates, filled from one edition."""
+    """The templates, filled from the results of one run."""
 
-    def __init__(self, edition: Results, templates: Templates) -> None:
-        self.edition, self.templates = edition, templates
-        outcomes = [solved.outcome for solved in edition.solved.values()]
+    def __init__(self, results: Results, templates: Templates) -> None:
+        self.results, self.templates = results, templates
+        outcomes = [run.outcome for run in results.runs.values()]
         checks = [check for outcome in outcomes for check in outcome.checks]
         # A theorem has no check of its own when its printed steps are what is checked.
         labels = re.findall(r"\{#([\w-]+)", "".join(templates.sources.values()))
@@ -45,21 +45,21 @@ class Prose:
         for check in checks:
             under.setdefault(check.proof, []).append(check)
         self.values = {
-            "edition": edition,
-            "settings": edition.settings,
+            "edition": results,
+            "settings": results.settings,
             "versions": _versions(),
             "tables": _ById({table.id: table for each in outcomes for table in each.tables}),
             "figures": _ById({figure.id: figure for each in outcomes for figure in each.figures}),
             "checks": checks,
             "checks_under": _ById(under),
-            **{name: solved.outcome.result for name, solved in edition.solved.items()},
+            **{name: run.outcome.result for name, run in results.runs.items()},
         }
 
     def section(self, name: str) -> str:
         """A template as Quarto Markdown. It is empty if all of its parts are left out."""
         self.templates.require(name)
-        parts = self.templates.parts_of(name, self.edition.known)
-        if parts and parts.isdisjoint(self.edition.parts):
+        parts = self.templates.parts_of(name, self.results.known)
+        if parts and parts.isdisjoint(self.results.parts):
             return ""
         return self.fill(name, name.partition("/")[0])
 

@@ -5,13 +5,13 @@ from analysis.exhibits.tables import Table
 from analysis.formats import printable
 
 
-def tables(edition: Results) -> str:
-    blocks = ["These numbers are from a generated sample."] if edition.sample else []
-    for outcome in edition.outcomes:
+def tables(results: Results) -> str:
+    blocks = ["These numbers are from a generated sample."] if results.sample else []
+    for outcome in results.outcomes:
         blocks += [_table(table) for table in outcome.tables if table.rows and not table.long]
         if notes := [f"{file.name}: {note}" for file in outcome.inputs for note in file.notes]:
             blocks.append("\n".join(map(printable, notes)))
-    blocks.append("\n".join(f"{c.question}: passed: {c.claim}" for c in edition.checks))
+    blocks.append("\n".join(f"{c.question}: passed: {c.claim}" for c in results.checks))
     return "\n\n".join(filter(None, blocks))
 
 

@@ -20,21 +20,21 @@ from analysis.project.layout import INSTALLED, Project
 LAUNCHER = Path(__file__).with_name("trial_main.py")
 
 
-def try_out(name: str, members: Mapping[str, bytes], edition: Results, setting: str) -> None:
+def try_out(name: str, members: Mapping[str, bytes], results: Results, setting: str) -> None:
     """Raise Problem if the program in the zip called `name` fails. `setting` adds files to it."""
-    project = edition.project
+    project = results.project
     has_package = "analysis/__main__.py" in members
     if not has_package and "analysis.py" not in members:
         return  # A part's `hand_in` gave a program that is started in some other way.
     log.info(doing := f"Running the program in {name}")
     with tempfile.TemporaryDirectory(prefix="workings-") as scratch, waiting(doing):
         write_all(folder := Path(scratch, "unzipped"), members)
-        results = Path(scratch, "results")
+        out = Path(scratch, "results")
         hidden = project.root or project.data.absolute()
         visible = [scratch, *(str(each) for each in INSTALLED if each.is_relative_to(hidden))]
         command = [sys.executable, "-P", str(LAUNCHER), json.dumps([str(hidden), *visible])]
         done = subprocess.run(
-            [*command, "answers", *(["--out", str(results)] if has_package else [])],
+            [*command, "answers", *(["--out", str(out)] if has_package else [])],
             cwd=folder,
             env=os.environ | {"WORKINGS_CACHE": str(Path(scratch, "cache")), "PYTHONUTF8": "1"},
             stdin=subprocess.DEVNULL,
@@ -47,7 +47,7 @@ def try_out(name: str, members: Mapping[str, bytes], edition: Results, setting: 
             last_line = done.stderr.strip().rpartition("\n")[2].removeprefix("workings: ")
             cause = sentence(last_line.replace(f"{folder}{os.sep}", ""))
             raise Problem(_failure(name, cause, _lacking(project, members, cause), setting))
-        changed = _changed(edition, results / "answers.json") if has_package else []
+        changed = _changed(results, out / "answers.json") if has_package else []
     if changed:
         log.warning(
             f"Run by itself, {name} gives other values for {quoted(changed)}. If the code looks "
@@ -81,13 +81,13 @@ def _lacking(project: Project, members: Mapping[str, bytes], cause: str) -> list
     return [name for name in dict.fromkeys(found) if name not in members]
 
 
-def _changed(edition: Results, answers: Path) -> list[str]:
+def _changed(results: Results, answers: Path) -> list[str]:
     """A part that looks for files, and finds none, may still run to its end."""
     theirs = json.loads(answers.read_bytes())
     return [
         f"{name}.{key}"
-        for name, solved in edition.behind.items()
-        if edition.project.owns(solved.part.file)
-        for key, value in plain(solved.outcome.answers.get(name, {})).items()
+        for name, run in results.with_dependencies.items()
+        if results.project.owns(run.part.file)
+        for key, value in plain(run.outcome.answers.get(name, {})).items()
         if theirs.get(name, {}).get(key) != value
     ]

@@ -1,7 +1,6 @@
 """Reads students' files and zips in memory, within limits. Nothing is extracted or run."""
 
 import io
-import os
 import zipfile
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from analysis import limits
 from analysis.errors import Problem
+from analysis.files import walk
 from analysis.inputs.sources import DAMAGE, Source
 
 DEEPEST = 3  # Zips may lie inside zips this many times.
@@ -33,11 +33,9 @@ def files_under(path: Path) -> Iterator[Source]:
         whole = Source.of_file(path.name, path)
         yield from members(whole, named_after="") if is_archive(whole) else [whole]
         return
-    for folder, folders, names in os.walk(path):
-        folders[:] = sorted(filter(_is_wanted, folders))
-        for file in (Path(folder, name) for name in sorted(names) if _is_wanted(name)):
-            if file.is_file() and not file.is_symlink():
-                yield Source.of_file(file.relative_to(path).as_posix(), file)
+    for file in walk(path, skips=lambda folder: not _is_wanted(folder.name)):
+        if _is_wanted(file.name) and file.is_file() and not file.is_symlink():
+            yield Source.of_file(file.relative_to(path).as_posix(), file)
 
 
 def members(archive: Source, named_after: str | None = None) -> list[Source]:

@@ -47,9 +47,9 @@ def make_folders(
 
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in data.items()}
     code = fingerprint(sorted(digests.items()))[:6].upper()
-    settings = setting_digests(student_data.parts, student_data.edition.settings, public=True)
+    settings = setting_digests(student_data.parts, student_data.results.settings, public=True)
     name = f"{code}, for {student.id}" if student else code
-    record = Issued(name, student_data.edition.shown, settings, digests)
+    record = Issued(name, student_data.results.shown, settings, digests)
     last = {RECORD: key.dump(record)}  # A folder that has this file is whole.
     return Folders(
         own,

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from analysis.engine.edition import setting_digests
-from analysis.engine.request import Request, sources_of, unsolved
+from analysis.engine.request import Request, before_running, sources_of
 from analysis.engine.sample import KEY
 from analysis.errors import Problem, suggestion
 from analysis.formats import joined, quoted
@@ -39,12 +39,12 @@ def issue(project: Project, request: Request, roster: Sequence[Student] | None, 
     """
     if out.is_file():
         raise Problem(f"{out} is a file. Give --out a folder.")
-    edition, given = given_files(unsolved(project, request), sources_of(project, request))
-    student_data = StudentData(edition, given, secrets.token_hex(32), roster is not None)
+    results, given = given_files(before_running(project, request), sources_of(project, request))
+    student_data = StudentData(results, given, secrets.token_hex(32), roster is not None)
     (out / KEY).mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(out / KEY / ".lock"):
         record = _resumed(out, _record(student_data, {}))
-        record.refuse_other_points(edition.settings.marking.points, out / KEY)
+        record.refuse_other_points(results.settings.marking.points, out / KEY)
         student_data = replace(student_data, secret=record.secret, key_format=record.format)
         earlier = [each.student for each in key.editions_in(out / KEY).values()]
         spelt = {student.id.casefold(): student.id for student in earlier if student}
@@ -69,8 +69,8 @@ def issue(project: Project, request: Request, roster: Sequence[Student] | None, 
 
 def _record(student_data: StudentData, points: Mapping[str, float]) -> ClassKey:
     data = {name: file.sha256 for own in student_data.given.values() for name, file in own.items()}
-    settings = setting_digests(student_data.parts, student_data.edition.settings, public=False)
-    parts = sorted(student_data.edition.shown)
+    settings = setting_digests(student_data.parts, student_data.results.settings, public=False)
+    parts = sorted(student_data.results.shown)
     return ClassKey(student_data.secret, student_data.has_roster, parts, settings, data, points)
 
 
@@ -108,9 +108,9 @@ def _write_paper(
     stand_ins = ["one", "another"] if student_data.has_roster else [""]
     trials = [student_data.files(name)[0] for name in stand_ins]
     text = passages(
-        student_data.edition, lambda parts: [student_data.solved(each, parts) for each in trials]
+        student_data.results, lambda parts: [student_data.run_parts(each, parts) for each in trials]
     )
-    points = points_of(text, student_data.edition)
+    points = points_of(text, student_data.results)
     if record.points and points.keys() != record.points.keys():
         raise Problem(f"{out} was issued with other questions. Choose another folder.")
     record = replace(record, points=record.points or points)
@@ -118,7 +118,7 @@ def _write_paper(
     first = make_folders(student_data, students[0], 0, list(points))
     _warn_of(first, list(points))
     pdf = typeset(
-        Paper(text, record.points, first.key, student_data.has_roster), student_data.edition
+        Paper(text, record.points, first.key, student_data.has_roster), student_data.results
     )
     if not (out / KEY / CLASS).exists():
         write_new(out, out / KEY, {CLASS: key.dump(record)})

@@ -54,10 +54,10 @@ class _WithDocument(Project):
         return Project(self.root).files | {DOCUMENT: self.document.encode()}
 
 
-def points_of(passages: Sequence[Passage], edition: Results) -> dict[str, float]:
+def points_of(passages: Sequence[Passage], results: Results) -> dict[str, float]:
     """What each question is worth. Raises Problem if the settings name one that is nowhere."""
-    given = edition.settings.marking.points
-    document = edition.project.files[DOCUMENT].decode("utf-8-sig", "replace")
+    given = results.settings.marking.points
+    document = results.project.files[DOCUMENT].decode("utf-8-sig", "replace")
     ids = [section.id for section in read_outline(document).walk()]
     if unknown := [id for id in given if id not in ids]:
         raise Problem(
@@ -67,12 +67,12 @@ def points_of(passages: Sequence[Passage], edition: Results) -> dict[str, float]
     return {p.id: given.get(p.id, USUAL_POINTS) for p in passages if p.is_question}
 
 
-def typeset(paper: Paper, edition: Results) -> bytes:
+def typeset(paper: Paper, results: Results) -> bytes:
     """The PDF. `edition` names the parts, and must hold none of their results."""
-    prose = Prose(edition, Templates(edition.project.files))
+    prose = Prose(results, Templates(results.project.files))
     prose.values["handout"] = paper
-    project = _WithDocument(edition.project.root, FRONT + prose.fill(f"{COMMON}/{HANDOUT}", COMMON))
-    settings = replace(edition.settings, title=edition.settings.title or edition.topics)
-    built = build_files(replace(edition, project=project, settings=settings))
+    project = _WithDocument(results.project.root, FRONT + prose.fill(f"{COMMON}/{HANDOUT}", COMMON))
+    settings = replace(results.settings, title=results.settings.title or results.topics)
+    built = build_files(replace(results, project=project, settings=settings))
     (pdf,) = quarto.render(project, built | {FILTER: NO_ANSWERS}, ["pdf"]).values()
     return pdf

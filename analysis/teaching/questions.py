@@ -24,7 +24,7 @@ from analysis.publishing.prose import Prose
 
 PRINTED = {"asked", "given"}
 OPENS_A_BLOCK = re.compile(r"(:::|<div).*\b(asked|given|answer)\b")
-Solver = Callable[[Sequence[str]], Sequence[Results]]
+PartRunner = Callable[[Sequence[str]], Sequence[Results]]
 
 
 @dataclass(frozen=True)
@@ -39,26 +39,26 @@ class Passage:
     is_question: bool
 
 
-def passages(edition: Results, solve: Solver) -> list[Passage]:
+def passages(results: Results, run_parts: PartRunner) -> list[Passage]:
     """The handout's passages, in the order of the report.
 
     Args:
-        edition: The parts to issue. None of them has run.
-        solve: Runs the named parts on the data of one or two students. A part may take a minute,
+        results: The parts to issue. None of them has run.
+        run_parts: Runs the named parts on one or two students' data. A part may take a minute,
             so it is run only if its questions cannot be worded without its result.
     """
-    draft = Draft(edition)
-    absent = draft.ownership.left_out(draft.document, edition.shown)
+    draft = Draft(results)
+    absent = draft.ownership.left_out(draft.document, results.shown)
     left_out = {below for section in absent for below in section.walk()}
     sections = [section for section in draft.document.walk() if section not in left_out]
     names = [name for section in sections for name in _shown_in(section)]
     for name in names:
         draft.templates.require(name)
-    names += [n for part in edition.shown if (n := f"{part}/{HANDOUT}") in draft.templates.sources]
+    names += [n for part in results.shown if (n := f"{part}/{HANDOUT}") in draft.templates.sources]
 
     filled = {name: text for name in names if (text := _without_results(draft, name)) is not None}
     if unworded := [name for name in names if name not in filled]:
-        filled |= _with_results(draft, unworded, solve)
+        filled |= _with_results(draft, unworded, run_parts)
     every = dict(zip(sections, _passages(draft, sections, filled), strict=True))
     printed = {section for section, passage in every.items() if passage.text}
     found = [passage for section, passage in every.items() if printed & {*section.walk()}]
@@ -99,7 +99,7 @@ def _outermost(text: str, classes: set[str]) -> list[slice]:
 
 def _without_results(draft: Draft, name: str) -> str | None:
     """A template's blocks, filled by themselves, or None if they rest on the rest of it."""
-    bare = Templates(draft.edition.project.files)
+    bare = Templates(draft.results.project.files)
     macros = "\n".join(source for file, source in bare.sources.items() if file.endswith(MACROS))
     try:
         tree = bare.jinja.parse(bare.sources[name])
@@ -109,19 +109,19 @@ def _without_results(draft: Draft, name: str) -> str | None:
         if is_conditional or OPENS_A_BLOCK.search(macros) or tree.find(nodes.Include):
             return None
         bare.sources[name] = blocks = _taken(bare.sources[name], name)
-        filled = blocks and Prose(draft.edition, bare).fill(name, name.partition("/")[0])
+        filled = blocks and Prose(draft.results, bare).fill(name, name.partition("/")[0])
         return _taken(filled, name)
     except (Problem, TemplateSyntaxError):
         return None  # A true fault is reported when the whole template is filled.
 
 
-def _with_results(draft: Draft, names: Sequence[str], solve: Solver) -> dict[str, str]:
+def _with_results(draft: Draft, names: Sequence[str], run_parts: PartRunner) -> dict[str, str]:
     read = {name.partition("/")[0] for name in names}
     read |= {variable for name in names for variable in draft.templates.variables(name)}
     first, *others = (
         {name: _taken(prose.fill(name, name.partition("/")[0]), name) for name in names}
-        for solved in solve([part for part in draft.edition.shown if part in read])
-        for prose in [Prose(solved, draft.templates)]
+        for results in run_parts([part for part in draft.results.shown if part in read])
+        for prose in [Prose(results, draft.templates)]
     )
     if changing := [name for other in others for name in names if first[name] != other[name]]:
         raise Problem(
@@ -152,7 +152,7 @@ def _passages(
         parts = draft.ownership.used(section) - introduced if section.level else set()
         introduced |= parts
         extra = [
-            filled.get(f"{part}/{HANDOUT}", "") for part in draft.edition.shown if part in parts
+            filled.get(f"{part}/{HANDOUT}", "") for part in draft.results.shown if part in parts
         ]
         # An `asked` block keeps to the page of what follows, which the last one need not do.
         if blocks and "asked" in (last := blocks[-1]).classes:
@@ -160,7 +160,7 @@ def _passages(
         pieces = [*extra, text] if is_question else [text, *extra]
         body = Markup("\n\n".join(filter(None, pieces)))
         # A main heading with a part's id would be dropped, as that part has not run.
-        is_named = section.level == 1 and section.id in draft.edition.known
+        is_named = section.level == 1 and section.id in draft.results.known
         anchor = f"part-{section.id}" if is_named else section.id
         yield Passage(
             section.level, Markup(section.title), section.id, Markup(anchor), body, is_question

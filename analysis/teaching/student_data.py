@@ -26,13 +26,13 @@ from analysis.teaching.key import ClassKey
 Given = Mapping[str, Mapping[str, Source]]  # Each part has its files, by their declared names.
 
 
-def given_files(edition: Results, sources: Sequence[Source]) -> tuple[Results, Given]:
+def given_files(results: Results, sources: Sequence[Source]) -> tuple[Results, Given]:
     """The parts that can be issued, and the instructor's files for them.
 
     With no data at all, a part that has a sample gets no files here, and generates its own.
     """
-    given, lacking = files_by_part(edition, sources), set()
-    for part in in_order(edition.shown, edition.known):
+    given, lacking = files_by_part(results, sources), set()
+    for part in in_order(results.shown, results.known):
         own = given[part.name]
         is_generated = not sources
         if part.hidden and sample.seed_of(own.values(), sources) is not None:
@@ -52,17 +52,17 @@ def given_files(edition: Results, sources: Sequence[Source]) -> tuple[Results, G
         elif lacking & {*part.uses}:
             log.warning(f"The {part.name} part is left out, with the part that it uses.")
             lacking.add(part.name)
-    if not (shown := tuple(name for name in edition.shown if name not in lacking)):
+    if not (shown := tuple(name for name in results.shown if name not in lacking)):
         raise Problem("No part has its data, so there is nothing to issue.")
-    kept = in_order(shown, edition.known)
-    return replace(edition, shown=shown), {part.name: given[part.name] for part in kept}
+    kept = in_order(shown, results.known)
+    return replace(results, shown=shown), {part.name: given[part.name] for part in kept}
 
 
 @dataclass(frozen=True)
 class StudentData:
     """Makes the editions of one class. The same secret always gives the same files."""
 
-    edition: Results
+    results: Results
     given: Given
     secret: str
     has_roster: bool
@@ -71,7 +71,7 @@ class StudentData:
     @property
     def parts(self) -> list[Part]:
         """The parts that are issued, and those that they use."""
-        return [self.edition.known[name] for name in self.given]
+        return [self.results.known[name] for name in self.given]
 
     @property
     def alike_for_all(self) -> list[Part]:
@@ -83,7 +83,7 @@ class StudentData:
         made: dict[str, bytes] = {}
         streams: dict[str, Part] = {}  # Each file has the part from whose stream it was drawn.
         purpose = f"student {student.casefold()}"
-        with running_code_of(self.edition.project):
+        with running_code_of(self.results.project):
             for part, sampler in self._samplers:
                 files = sample.drawn(sampler, self._seed(part, purpose))
                 # Parts that make the same file must draw alike, or their other files would not fit.
@@ -98,27 +98,27 @@ class StudentData:
         }
         return made, hidden
 
-    def solved(self, files: Mapping[str, bytes], names: Sequence[str]) -> Results:
+    def run_parts(self, files: Mapping[str, bytes], names: Sequence[str]) -> Results:
         """These parts, run on one student's files."""
         # A class's results would evict all of the instructor's own from the cache.
         with cache.disabled(), _quietly():
-            return run_on_files(replace(self.edition, shown=tuple(names)), _as_sources(files))
+            return run_on_files(replace(self.results, shown=tuple(names)), _as_sources(files))
 
     def marks(self, files: Mapping[str, bytes]) -> list[Mark | Contest]:
         """All that the parts say can be marked, on one student's files."""
-        edition, found = self.edition, []
-        markers = {name: mark for name in edition.shown if (mark := edition.known[name].marks)}
+        results, found = self.results, []
+        markers = {name: mark for name in results.shown if (mark := results.known[name].marks)}
         named = {name: inspect.signature(mark).parameters for name, mark in markers.items()}
-        solved = self.solved(files, [name for name in markers if "result" in named[name]]).solved
+        runs = self.run_parts(files, [name for name in markers if "result" in named[name]]).runs
         with _quietly():
-            own = files_by_part(edition, _as_sources(files))
+            own = files_by_part(results, _as_sources(files))
         for name, marker in markers.items():
-            supplied = {"seed": edition.settings.seed}
+            supplied = {"seed": results.settings.seed}
             if "result" in named[name]:
-                supplied["result"] = solved[name].outcome.result
+                supplied["result"] = runs[name].outcome.result
             if "data" in named[name]:
-                supplied["data"] = data_of(own[name], edition.settings.by_part[name])
-            with running_code_of(edition.project):
+                supplied["data"] = data_of(own[name], results.settings.by_part[name])
+            with running_code_of(results.project):
                 found += list(marker(**{n: supplied[n] for n in supplied if n in named[name]}))
             if not all(isinstance(each, Mark | Contest) for each in found):
                 raise Problem(
@@ -145,7 +145,7 @@ class StudentData:
             made = sample.drawn(part.sample, self._seed(part, "class"))
             files = {name: Source.of_bytes(name, content) for name, content in made.items()}
         if part.deal and (self.has_roster or part.hidden):
-            data = data_of(files, self.edition.settings.by_part[part.name])
+            data = data_of(files, self.results.settings.by_part[part.name])
             return part.deal(data, np.random.default_rng(self._seed(part, "deal")))
         if absent := [name for name in part.hidden if name not in files]:
             raise Problem(f"The key of the {part.name} part needs {joined(absent)} in the data.")

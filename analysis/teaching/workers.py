@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from analysis.engine.request import Request, sources_of, unsolved
+from analysis.engine.request import Request, before_running, sources_of
 from analysis.methods.threads import cores
 from analysis.progress import log, tracked
 from analysis.project.layout import Project
@@ -78,6 +78,6 @@ def _start_worker() -> None:
 def _write_in_worker(job: Job, student: Student | None, place: int) -> None:
     if (secret := job.record.secret) not in _own:
         project = Project(job.root)
-        found = given_files(unsolved(project, job.request), sources_of(project, job.request))
+        found = given_files(before_running(project, job.request), sources_of(project, job.request))
         _own[secret] = StudentData(*found, secret, job.record.has_roster, job.record.format)
     _write(_own[secret], job, student, place)

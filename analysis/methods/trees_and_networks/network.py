@@ -33,9 +33,9 @@ class Network:
         # All embeddings share one table. Each input that it feeds has a category and a first cell.
         self._category = np.repeat(np.arange(len(levels)), widths)
         self._first_cell = np.cumsum(levels[self._category]) - levels[self._category]
-        group_count = [like.numbers.shape[1] + len(self._category), *settings.hidden, 1]
+        sizes = [like.numbers.shape[1] + len(self._category), *settings.hidden, 1]
         # A layer's last row is its bias.
-        self._shapes = [(int(levels @ widths),), *((a + 1, b) for a, b in pairwise(group_count))]
+        self._shapes = [(int(levels @ widths),), *((a + 1, b) for a, b in pairwise(sizes))]
         # The vector is flat, so that the optimiser's step is a handful of array operations.
         self.parameters = self._rng.standard_normal(sum(map(prod, self._shapes)), np.float32)
         table, *layers = self._unpack(self.parameters)

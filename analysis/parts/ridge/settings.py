@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from pydantic import PlainValidator
 
 from analysis import formats, limits
-from analysis.inputs.sources import Source
 from analysis.parts.ridge.plan import AUTO, COUNT, FEWEST_ROWS, MOST_SETS, Plan, Shape
 
 
@@ -98,8 +97,9 @@ def _shape_of(filename: str) -> Shape | None:
 
 
 def _has(filenames: Iterable[str], wanted: str) -> bool:
-    """The reader decides what counts as the file, since a table may come in any format."""
-    return any(Source.of_bytes(name, b"").is_called(wanted) for name in filenames)
+    from analysis import Data  # The reader is slow to load, and this is seldom called.
+
+    return any(Data.is_called(name, wanted) for name in filenames)
 
 
 def _with_commas(shapes: Iterable[Shape]) -> str:

@@ -16,7 +16,7 @@ from typing import IO, Any
 from analysis.engine import cache
 from analysis.engine.request import Request, compute
 from analysis.engine.results import Results
-from analysis.engine.running import Solved
+from analysis.engine.running import PartRun
 from analysis.errors import Problem, explained
 from analysis.progress import log
 from analysis.project.layout import Project
@@ -71,17 +71,18 @@ def _send(message: object, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
-def _build(edition: Results) -> Build:
-    project, solved = Project(edition.project.root), edition.solved
-    edition = replace(edition, project=project, solved={n: _copy(s) for n, s in solved.items()})
-    return Build(project, build_files(with_maths_checked(edition)))
+def _build(results: Results) -> Build:
+    project = Project(results.project.root)
+    runs = {name: _copy(run) for name, run in results.runs.items()}
+    results = replace(results, project=project, runs=runs)
+    return Build(project, build_files(with_maths_checked(results)))
 
 
-def _copy(solved: Solved) -> Solved:
+def _copy(run: PartRun) -> PartRun:
     """A template can change a result, as by `pop`, and the next build must not see that."""
     with suppress(*cache.UNPICKLABLE):
-        return replace(solved, outcome=pickle.loads(pickle.dumps(solved.outcome)))
-    return solved
+        return replace(run, outcome=pickle.loads(pickle.dumps(run.outcome)))
+    return run
 
 
 def _fault(error: BaseException) -> Problem:
@@ -99,14 +100,14 @@ def _main() -> None:
     log.setLevel(level)
     try:
         with prefetching_figures() as prefetch:
-            edition = compute(Project(root), request, prefetch)
+            results = compute(Project(root), request, prefetch)
     except Exception as error:
         _send(_fault(error), answers)
         return
     _send(None, answers)
     while questions.peek() and pickle.load(questions):
         try:
-            _send(_build(edition), answers)
+            _send(_build(results), answers)
         except Exception as error:
             _send(_fault(error), answers)
 

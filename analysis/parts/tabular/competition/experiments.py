@@ -49,7 +49,7 @@ def solve(
     screening = screen(given, options, test)
     train, kept = screening.repairs.labelled(given)
     if len(train) < MINIMUM_ROWS:
-        raise Problem(f"Only {len(train)} labels are not codes for gaps. Add more labelled rows.")
+        raise Problem(f"Only {len(train)} labels are not missing-value codes. Add labelled rows.")
     split = _split(given, test, screening, seed)
     held_out = split.held_out
     settings, workers = settings_for(split.fitting.labels), workers_for(len(split.fitting))

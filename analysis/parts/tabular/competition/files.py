@@ -95,7 +95,7 @@ def labels_for(examples: Sheet, labelled: Sheet) -> tuple[str, Floats]:
     _refuse_unmatched(examples, ids, labelled, label_ids)
     _refuse_unmatched(labelled, label_ids, examples, ids)
     rows = pc.index_in(ids, label_ids).to_numpy()
-    return others[0], labelled.numbers(others[0], gaps=True)[rows]
+    return others[0], labelled.numbers(others[0], allow_missing=True)[rows]
 
 
 def _ids(sheet: Sheet, for_joining: bool = False) -> pa.ChunkedArray:

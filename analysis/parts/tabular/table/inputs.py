@@ -163,7 +163,7 @@ def _targets(sheet: Sheet, name: str) -> Floats:
     elif sheet.parse(name).words.all():
         raise sheet.problem(0, name, "is a word, as are the rest. Choose a target of numbers.")
     else:
-        values = sheet.numbers(name, gaps=True)
+        values = sheet.numbers(name, allow_missing=True)
     if (missing := int(np.isnan(values).sum())) == len(values):
         raise Problem(f"{sheet.source.name}: the column {name!r} is empty. Fill it in.")
     if missing:

@@ -80,7 +80,7 @@ def _with_test_file(table: TableData, train: LabelledRows, screening: Screening)
     examples, kept = screening.repairs.labelled(table.test.examples)
     if not len(kept):
         raise Problem(
-            f"{table.test.name} has only codes for gaps under {table.target!r}. Fill it in."
+            f"{table.test.name} has only missing-value codes under {table.target!r}. Fill it in."
         )
     splitter = screening.splitter(table.test.examples, train.splitter.seed)
     known, times = train.splitter.times, splitter.times
