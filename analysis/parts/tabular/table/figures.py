@@ -13,7 +13,7 @@ from analysis.methods.ridge.study import study
 from analysis.parts.tabular.panels import histogram, predicted_against_actual, rises
 from analysis.parts.tabular.table.comparison import compare
 from analysis.parts.tabular.table.result import MOST_POINTS, TableStudy
-from analysis.parts.tabular.table.ridge_model import coefficients, fit_ridge
+from analysis.parts.tabular.table.ridge_model import coefficients
 
 BANDS = 10
 SKEWED = 50  # Values that span this ratio are drawn on a log scale.
@@ -95,9 +95,7 @@ def _ridge_figures(found: TableStudy) -> list[Figure]:
         plots.learning_axis(found.learning),
         plots.learning_series(found.learning),
     )
-    scatter = predicted_against_actual(found.actual, found.predicted, "Test rows", found.target)
     return [
-        Figure("table-fit", [scatter], source_of(fit_ridge)),
         Figure("table-path", [path], source_of(study, cross_validate)),
         Figure("table-largest", [bars], source_of(coefficients)),
         Figure("table-learning", [learning], source_of(learning_curve)),

@@ -103,8 +103,6 @@ class TableStudy:
     columns: list[Encoded]
     study: Study
     coefficients: list[Coefficient]  # The largest comes first.
-    actual: Floats  # These are the labels of the test rows, or of a sample of them.
-    predicted: Floats
     negative_share: float  # It predicts below 0 for this share of rows, though no label is.
     learning: Learning
 

@@ -23,7 +23,6 @@ from analysis.parts.tabular.table.drivers import find_drivers
 from analysis.parts.tabular.table.inputs import TableData, TableSettings, nothing_to_use
 from analysis.parts.tabular.table.partition import divide
 from analysis.parts.tabular.table.result import (
-    MOST_POINTS,
     Coverage,
     Division,
     Predictions,
@@ -109,9 +108,8 @@ def _described(
     seed: int,
 ) -> TableStudy:
     ridge, train, test = models.ridge, models.rows.train, models.rows.test
-    labels, actual = train.examples.labels, test.examples.labels
+    labels = train.examples.labels
     by_ridge = ridge(test.examples.columns)
-    shown = np.random.default_rng(seed).permutation(len(actual))[:MOST_POINTS]
     coverage, forecast = _predicted(table, screening, models)
     groups = (each for each in screening.findings if each.cause is Cause.GROUP)
     return TableStudy(
@@ -140,8 +138,6 @@ def _described(
         columns=[_as_read(at, each, screening) for at, each in enumerate(ridge.encodings)],
         study=replace(ridge.study, weights=ridge.study.weights / ridge.scales[:, None]),
         coefficients=coefficients(ridge, train.splitter.clusters),
-        actual=actual[shown],
-        predicted=by_ridge[shown],
         negative_share=float(np.mean(by_ridge < 0)) if labels.min() > 0 else 0.0,
         learning=learning_curves(ridge, settings.repeats, seed),
     )
