@@ -86,9 +86,9 @@ def contest(make, rows=300):
 
 def altered(edition, part, change, **more):
     """For results that real data gives too seldom to search for."""
-    solved = edition.parts[part]
-    outcome = replace(solved.outcome, result=change(solved.outcome.result), **more)
-    return replace(edition, solved={part: replace(solved, outcome=outcome)})
+    run = edition.parts[part]
+    outcome = replace(run.outcome, result=change(run.outcome.result), **more)
+    return replace(edition, runs={part: replace(run, outcome=outcome)})
 
 
 def plain(x, e, rng):

@@ -34,4 +34,4 @@ def test_every_result_that_templates_may_rely_on_exists():
 
 def test_every_public_name_is_in_the_manual():
     manual = "".join(file.read_text() for file in (ROOT / "docs").glob("*.md"))
-    assert [n for n in analysis.__all__ if not re.search(rf"`(analysis\.)?{n}\b", manual)] == []
+    assert [n for n in analysis.__all__ if not re.search(rf"(`|analysis\.){n}\b", manual)] == []

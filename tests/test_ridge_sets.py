@@ -184,9 +184,9 @@ def test_a_set_needs_a_row_for_each_fold():
 
 def test_the_hand_in_reproduces_other_sets():
     found = other_sets("12-15", "40-3", subsets=["9(12)-15"], folds=3, lambdas=[0, 1], repeats=2)
-    solved = found.parts["ridge"]
-    data = data_of(solved.files, found.settings.by_part["ridge"])
-    write_all(Path(), hand_in(solved.outcome.result, data))
+    run = found.parts["ridge"]
+    data = data_of(run.files, found.settings.by_part["ridge"])
+    write_all(Path(), hand_in(run.outcome.result, data))
     printed = subprocess.check_output([sys.executable, "analysis.py", "answers", "--json"])
     theirs, ours = (json.loads(t)["ridge"] for t in (printed, exports.answers_json(found)))
     assert list(theirs["datasets"]) == list(ours["datasets"])

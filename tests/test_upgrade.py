@@ -84,11 +84,9 @@ def test_the_last_releases_templates_can_still_be_filled(tmp_path):
 
 
 def test_a_template_that_names_a_deleted_attribute_stops_at_its_line(old_project, workings):
-    replace_in("templates/ridge/2c.md", "::: asked", "<< ridge.fragile >>\n::: asked")
-    assert re.search(
-        r"templates/ridge/2c.md, line \d+: There is no 'fragile'",
-        workings("check", "--only", "ridge").err,
-    )
+    Path("templates/ridge/2c.md").write_text("My own answer.\n\n<< ridge.fragile >>\n")
+    error = workings("check", "--only", "ridge").err
+    assert "templates/ridge/2c.md, line 3: There is no 'fragile'" in error
 
 
 def test_any_template_can_stay_at_the_first_release(old_project):

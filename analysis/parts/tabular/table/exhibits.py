@@ -194,6 +194,13 @@ def _ridge_tables(found: TableStudy) -> list[Table]:
             [(c.name, str(c.use), c.width, c.missing) for c in found.columns],
             long=True,
         ),
+        Table.of(  # The terminal omits long tables, so it would not otherwise name these.
+            "table-set-aside",
+            "Columns set aside",
+            [column for column in found.columns if not column.width],
+            ("Column", "text", lambda c: c.name),
+            ("Taken as", "text", lambda c: c.use),
+        ),
         _learning_table(found.learning),
         _path_table(study),
     ]
