@@ -160,7 +160,7 @@ def doubted_trips(found):
     trials = [replace(t, change=replace(t.change, value=0.0)) for t in found.ablation]
     told = {"later_by": "start", "group": "from", "task": "Predict how long a trip takes."}
     doubts = (Caution(macro="later_rows", values={"column": "start"}),)
-    Templates(starter_files()).word(doubts[0], "competition")
+    Templates(starter_files()).fill_caution(doubts[0], "competition")
     return replace(found, actual=wild, columns=columns, ablation=trials, doubts=doubts, **told)
 
 

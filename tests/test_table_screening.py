@@ -239,5 +239,5 @@ def test_every_cause_but_a_possible_group_has_a_caution_with_words():
     cautions = cautions_for(findings, "y", mae, dict.fromkeys(Cause, mae), "predict")
     assert len(cautions) == len(Cause) - 1
     for caution in cautions:
-        templates.word(caution, "table")
+        templates.fill_caution(caution, "table")
         assert caution.topic and caution.text.endswith(".") and "&#" not in caution.text

@@ -22,6 +22,7 @@ from tests.conftest import (
     pdf_pages,
     replace_in,
     unpack_release,
+    write,
 )
 from tests.editions import RECIPES, each_section, edition
 
@@ -87,6 +88,14 @@ def test_a_template_that_names_a_deleted_attribute_stops_at_its_line(old_project
     Path("templates/ridge/2c.md").write_text("My own answer.\n\n<< ridge.fragile >>\n")
     error = workings("check", "--only", "ridge").err
     assert "templates/ridge/2c.md, line 3: There is no 'fragile'" in error
+
+
+def test_a_caution_that_an_edited_file_lacks_gets_the_packages_words(tmp_path, workings):
+    rows = "".join(f"{n % 40},{n % 40 * 7 % 11},{n % 40 * 5 % 13}\n" for n in range(80))
+    files = {"_quarto.yml": "workings: {}", "templates/cautions.md": "", "t.csv": f"a,b,y\n{rows}"}
+    write(tmp_path, files)
+    done = workings("answers", "t.csv", "--target", "y", "--only", "ridge")
+    assert (done.code, "The values of an earlier row are repeated" in done.err) == (0, True)
 
 
 def test_any_template_can_stay_at_the_first_release(old_project):

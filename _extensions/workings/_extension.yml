@@ -11,8 +11,9 @@ contributes:
       type: default
       output-dir: _output
       render: [report.qmd]
-      pre-render: hook.lua
-      post-render: hook.lua
+      # Quarto would make a bare hook.lua an absolute path, and then cut that at its first space.
+      pre-render: _extensions/workings/hook.lua
+      post-render: _extensions/workings/hook.lua
     execute:
       echo: false
       output: asis

@@ -137,7 +137,7 @@ def run_on_files(results: Results, sources: Sequence[Source], real_only: bool = 
         results = replace(results, name=f"Edition {issued.edition}")
         if changed := issued.changed(setting_digests(parts, results.settings, public=True)):
             caution = Caution(macro="other_settings", values={"settings": changed})
-            Templates(results.project.files).word(caution, COMMON)
+            Templates(results.project.files).fill_caution(caution, COMMON)
             log.warning(f"Caution: {caution.text}")
             results = replace(results, caution=caution)
     return _with_runs(replace(results, sample=stands_in), files)

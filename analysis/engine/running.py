@@ -78,7 +78,7 @@ def run_part(
     _refuse_failed_checks(outcome, project.relative(part.file))
     for caution in outcome.cautions:  # The words are not cached, so editing them costs no training.
         if caution.macro:
-            Templates(project.files).word(caution, part.name)
+            Templates(project.files).fill_caution(caution, part.name)
     run = PartRun(part, code, files, outcome, key)
     if not is_cached:
         run = replace(run, key=_key_of_content(key, outcome), run_id=secrets.token_hex())

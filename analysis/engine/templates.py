@@ -1,5 +1,6 @@
 """The Jinja templates under templates/: loading them, and naming the line of an error in one."""
 
+import functools
 import html
 import marshal
 import re
@@ -14,7 +15,7 @@ from analysis.engine import cache
 from analysis.engine.filters import FILTERS, text
 from analysis.errors import Problem, places, sentence, suggestion
 from analysis.exhibits.checks import Caution
-from analysis.project.layout import TEMPLATES
+from analysis.project.layout import TEMPLATES, starter_files
 
 COMMON = "report"  # This folder's templates belong to every report.
 MISSING = f"{COMMON}/missing"
@@ -96,13 +97,18 @@ class Templates:
         module = self.jinja.get_template(f"{name}.md").make_module(dict(values))
         return {key: value for key, value in vars(module).items() if key[0] != "_"}
 
-    def word(self, caution: Caution, part: str) -> None:
-        """Set the caution's text and topic from its macro, looking in the part's folder first."""
-        for name in filter(self.sources.__contains__, (f"{part}/{CAUTIONS}", CAUTIONS)):
-            with errors_located(name):
-                if macro := self.macros(name, {"part": part}).get(caution.macro):
-                    caution.topic, caution.text = _topic_and_text(self._call(macro, caution.values))
-                    return
+    def fill_caution(self, caution: Caution, part: str) -> None:
+        """Set the caution's text and topic from its macro, looking in the part's folder first.
+
+        The package's own wording comes last, since an edited file may be older than the caution.
+        """
+        for templates in (self, _packaged()):
+            for name in filter(templates.sources.__contains__, (f"{part}/{CAUTIONS}", CAUTIONS)):
+                with errors_located(name):
+                    if macro := templates.macros(name, {"part": part}).get(caution.macro):
+                        filled = self._call(macro, caution.values)
+                        caution.topic, caution.text = _topic_and_text(filled)
+                        return
         raise Problem(f"{TEMPLATES}/{part}/{CAUTIONS}.md has no macro called {caution.macro!r}.")
 
     def _call(self, macro: Callable[..., str], values: Mapping[str, Any]) -> str:
@@ -110,6 +116,11 @@ class Templates:
             return macro(**values)
         except Exception:
             self.jinja.handle_exception()  # It gives the traceback the template's own lines.
+
+
+@functools.cache
+def _packaged() -> Templates:
+    return Templates(starter_files())
 
 
 def _topic_and_text(filled: str) -> tuple[str, str]:

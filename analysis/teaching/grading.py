@@ -9,7 +9,7 @@ from typing import Any, Generic, Self, TypeVar
 from analysis import limits
 from analysis.errors import Problem, described
 from analysis.formats import quoted
-from analysis.inputs.sources import TEXT_SUFFIXES, WORKBOOK_SUFFIXES, Source
+from analysis.inputs.sources import TABLE_SUFFIXES, TEXT_SUFFIXES, WORKBOOK_SUFFIXES, Source
 from analysis.teaching.answer_matching import parse_numbers
 from analysis.teaching.answer_sheets import read_answers
 from analysis.teaching.archives import TooLarge, unzip_all
@@ -20,7 +20,10 @@ from analysis.teaching.scoring import Score, Scorer
 
 READABLE = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES)
 # A file of one of these kinds may hold the answers, whatever it is called.
-UNREADABLE = (".ods", ".numbers", ".xlsb", ".parquet", ".7z", ".rar", ".tar", ".gz", ".tgz")
+UNREADABLE = (
+    *(suffix for suffix in TABLE_SUFFIXES if suffix not in READABLE),
+    *(".ods", ".numbers", ".xlsb", ".7z", ".rar", ".tar", ".gz", ".tgz"),
+)
 SUSPECT = {*READABLE, *UNREADABLE} - {".txt"}
 T = TypeVar("T")
 
