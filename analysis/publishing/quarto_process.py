@@ -97,7 +97,7 @@ class QuartoProcess:
     def _copy_of(self, project: Project) -> dict[str, bytes]:
         """In the copy, the configuration, its profiles and the extension have no hooks."""
         files, extension = dict(project.files), f"{EXTENSION}/_extension.yml"
-        files[extension] = re.sub(rb".*-render: hook.*\n", b"", files[extension])
+        files[extension] = re.sub(rb".*-render: .*\n", b"", files[extension])
         for name in filter(re.compile(r"_quarto[^/]*\.ya?ml(\.local)?").fullmatch, files):
             files[name] = _config(name, files[name], self.was_started_early)
         return files
