@@ -59,9 +59,14 @@ def _parser() -> argparse.ArgumentParser:
     submit.add_argument("--name", required=True, help='the student, as in "Ada Lovelace"')
     grade.add_argument("submissions", type=Path, metavar="SUBMISSIONS", help="a folder or zip")
     grade.add_argument("--key", type=Path, metavar="DIR", required=True, help="the handout's key/")
+    grade.add_argument("--column", metavar="NAME", help="fill this column of the site's export")
     for sub, roster, out in (
         (handout, "give each student data of their own", "write issue/ and key/ here"),
-        (grade, "list these students (default: the key's)", "write the grades and feedback here"),
+        (
+            grade,
+            "a newer roster or export (default: the key's)",
+            "write the grades and feedback here",
+        ),
     ):
         sub.add_argument("--roster", type=Path, metavar="FILE", help=roster)
         sub.add_argument("--out", type=Path, metavar="DIR", required=True, help=out)

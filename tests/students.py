@@ -17,11 +17,11 @@ LAMBDAS, FOLDS = range(41), 5
 
 
 def rows_of(path):
-    return list(csv.reader(io.StringIO(path.read_text("utf-8"))))
+    return list(csv.reader(io.StringIO(path.read_text("utf-8-sig"))))
 
 
 def table_of(path):
-    return list(csv.DictReader(io.StringIO(path.read_text("utf-8"))))
+    return list(csv.DictReader(io.StringIO(path.read_text("utf-8-sig"))))
 
 
 def as_csv(rows, **dialect):

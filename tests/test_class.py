@@ -114,7 +114,7 @@ def graded(course):
         "s25/answers (1).csv": as_csv(sheet("s25")),
         "s25/as issued/answers.csv": (course.issue / "s25/answers.csv").read_bytes(),
         "s26.zip": zipped({f"../../{name}": file for name, file in both("s26").items()}),
-        "s27/report.pdf": b"%PDF",
+        "s27/report.docx": b"PK",
         **both("s28"),
         "s28/submission.csv": predictions(course.key / "s28", 300, seed=1),
         "s29/submission.csv": good("s29"),
@@ -264,15 +264,15 @@ def test_a_lost_folder_is_made_again_as_it_was_and_a_lost_key_is_not(course, tmp
 def test_every_student_has_a_row_and_none_a_silent_zero(graded):
     assert list(graded.rows) == IDS
     troubled = {
+        "s14": ("unreadable", "Answers that cannot be read: 1"),
         "s16": ("unreadable", "none of the ids of the test rows"),
         "s17": ("missing", "No file was found under"),
         "s18": ("unreadable", "answers.csv is not a text table"),
         "s19": ("unreadable", "s19.zip is damaged"),
         "s20": ("unreadable", "s20.zip is too large"),
-        "s21": ("doubled", "has 20 of 20 right"),
         "s23": ("incomplete", "No submission.csv was found"),
         "s24": ("incomplete", "answers.csv is blank"),
-        "s27": ("unreadable", "It holds 'report.pdf'"),
+        "s27": ("unreadable", "It holds 'report.docx'"),
         "s29": ("incomplete", "No answers.csv was found"),
     }
     for id, row in graded.rows.items():
@@ -289,10 +289,12 @@ def test_every_student_has_a_row_and_none_a_silent_zero(graded):
 
 def test_right_and_rounded_sheets_earn_all_the_points_in_any_download(graded):
     full = [id for id, row in graded.rows.items() if row["percent"] == "100"]
-    assert full == ["s01", "s02", "s03", "s04", "s05", "s06", "s25", "s26", "s28", "s30"]
+    assert full == ["s01", "s02", "s03", "s04", "s05", "s06", "s21", "s25", "s26", "s28", "s30"]
     assert float(graded.rows["s07"]["percent"]) < 95
     assert "which has too few digits" in graded.told["s07"]
-    assert graded.rows["s14"]["ridge-1a"] == "17.5"
+    assert (graded.rows["s14"]["ridge-1a"], graded.rows["s14"]["ridge-2a"]) == ("", "30")
+    assert "to ridge-1a earn 17.5 of 20 points" in graded.rows["s14"]["notes"]
+    assert "The latest of 2 uploads, of 2031-09-02 10:00, counts" in graded.rows["s21"]["notes"]
     assert "handed in more than once" in graded.rows["s25"]["notes"]
 
 
@@ -396,7 +398,7 @@ def test_work_that_may_be_there_is_not_given_a_zero(course, regrade):
     assert {(row["status"], row["percent"]) for row in rows.values()} == {("unreadable", "")}
     assert "preds.csv lacks the ids" in rows["s01"]["notes"]
     assert "hw1.ods is not a CSV file" in rows["s02"]["notes"]
-    assert "has no answer that is a number" in rows["s03"]["notes"]
+    assert "has no answer that can be read" in rows["s03"]["notes"]
 
 
 def test_a_group_is_marked_on_the_data_that_fits_and_is_not_accused(course, regrade):

@@ -43,7 +43,6 @@ PART = """
         return [
             analysis.mark("mean-1", "the mean", result.mean, conventions={"median": result.median}),
             analysis.mark("mean-1", "is it positive", result.mean > 0),
-            analysis.mark("mean-9", "never asked", 1),
             analysis.contest("mean-2", labels="next.csv", pass_mark=0.1, loss="squared"),
         ]
 
@@ -110,8 +109,7 @@ def test_the_example_is_issued_and_marked_with_no_code_in_the_package(tmp_path, 
 
 
 def test_a_part_of_your_own_may_have_conventions_words_and_a_contest(own, workings, no_pdf):
-    done = workings("handout", "--roster", "roster.csv", "--out", "hw")
-    assert "The marks for 'mean-9' are left out" in done.err
+    workings("handout", "--roster", "roster.csv", "--out", "hw")
     text = Path("hw/issue/questions.pdf").read_text()
     assert "What is the mean of the 40 values?" in text
     assert "Add them up first." in text
@@ -159,6 +157,18 @@ def test_a_part_of_your_own_may_have_conventions_words_and_a_contest(own, workin
             "Did you mean 'mean-1'?",
         ),
         ({"parts/mean.py": PART.replace("result.median", "[1, 2]")}, "parts/mean.py, line 13"),
+        (
+            {"parts/mean.py": PART.replace('"mean-1", "is', '"mean-9", "is')},
+            "A part has marks for 'mean-9', but no heading with that id",
+        ),
+        (
+            {"parts/mean.py": PART.replace("result.mean > 0", "0, choices=[0, result.mean]")},
+            "The choices of 'mean-1.2' are not those of the handout",
+        ),
+        (
+            {"_quarto.yml": "workings:\n  parts: [mean]\n  marking: {by_hand: {mean-1: 11}}\n"},
+            "by_hand gives 11 points of 'mean-1'",
+        ),
         ({"data/x.csv": "n,x\n1,2\n2,3\n"}, "needs next.csv in the data"),
         ({"hw/issue/notes.txt": "mine"}, "already has 'issue/notes.txt'"),
     ],
@@ -309,6 +319,13 @@ def test_a_key_of_format_1_restores_the_same_files_and_marks_its_class(tmp_path,
     assert (ann["ridge-1a"], ann["ridge-2a"]) == ("20", "30")
 
 
+def test_marks_that_are_given_no_points_need_no_heading(own, workings, no_pdf):
+    config = "workings: {parts: [mean], marking: {points: {mean-2: 0}}}"
+    write(own, {"report.qmd": DOCUMENT.partition("## Two")[0], "_quarto.yml": config})
+    assert workings("handout", "--out", "hw").code == 0
+    assert json.loads(Path("hw/key/class.json").read_bytes())["points"] == {"mean-1": 10}
+
+
 def test_only_the_branch_that_is_taken_is_asked(own, workings, no_pdf):
     asked = "::: asked\n{}\n:::\n"
     branches = f"<% if mean.rows > 9 %>\n{asked}<% else %>\n{asked}<% endif %>\n"
@@ -367,7 +384,7 @@ def test_an_issued_folder_knows_its_parts(tmp_path, workings, no_pdf):
         False,
         {},
     )
-    row = grades(workings, {"ann.pdf": b"%PDF"})["ann"]
+    row = grades(workings, {"ann.txt": b"My proof."})["ann"]
     assert (row["status"], row["conjunctions-i"], row["percent"]) == ("received", "by hand", "")
 
 

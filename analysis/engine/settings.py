@@ -51,6 +51,8 @@ class Marking:
     """What the questions are worth, and which answers earn their marks."""
 
     points: Mapping[str, Annotated[float, Field(ge=0)]] = field(default_factory=dict)
+    # A person gives this many of the points of a question that is otherwise marked by program.
+    by_hand: Mapping[str, Annotated[float, Field(ge=0)]] = field(default_factory=dict)
     accept: Names = ()  # An answer under one of these conventions is right too.
     rounding: Annotated[float, Field(ge=0, lt=1)] = 0.02  # Rounding may move a number this far.
 

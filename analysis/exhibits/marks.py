@@ -1,20 +1,24 @@
 """What a program can mark: single values, and files of predictions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from string import ascii_uppercase
 from typing import Any, Literal
 
 from analysis.exhibits.serialise import plain
 
 Value = float | str
+SEVERAL = (list, tuple, set, frozenset)
 
 
 @dataclass(frozen=True)
 class Mark:
     """One row of the answer sheet, as `mark` returns it.
 
-    Its `question`, `asked`, `value`, `exact`, `within`, `slips`, `conventions` and `otherwise` are
-    the arguments of that function.
+    Its `question`, `asked`, `value`, `exact`, `within`, `slips`, `conventions`, `otherwise` and
+    `choices` are the arguments of that function, with letters in place of chosen values. It
+    `takes_several` choices if the value was a list.
     """
 
     question: str
@@ -25,6 +29,8 @@ class Mark:
     slips: Mapping[str, Value]
     conventions: Mapping[str, Value]
     otherwise: Mapping[str, str]
+    choices: Sequence[str] = ()
+    takes_several: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,7 @@ def mark(
     asked: str,
     value: Any,
     *,
+    choices: Sequence[Any] = (),
     exact: bool | None = None,
     within: float = 1e-5,
     slips: Mapping[str, Any] = {},
@@ -59,8 +66,11 @@ def mark(
     Args:
         question: The id of the question's heading in report.qmd.
         asked: What the sheet calls the value. Every student reads it, so it gives nothing away.
-        value: The right answer: a number, a word or a truth value.
-        exact: Whether a rounded number is wrong, as it is for a count or a choice from a list.
+        value: The right answer: a number, a word or a truth value. With `choices`, it is the right
+            one of them, or a list of all that are right.
+        choices: Up to 26 options, which the handout prints as A, B, C and so on. They must be the
+            same for every student. Only the whole right set earns the marks.
+        exact: Whether a rounded number is wrong, as it is for a count or a value from a grid.
             By default that holds for a value of an integer type.
         within: The relative difference that a right program may show, before any rounding.
         slips: The value that each known mistake gives. The key completes the sentence "The
@@ -75,17 +85,33 @@ def mark(
         False
         >>> mark("heights-2", "Is the sample skewed?", True).value
         'yes'
+        >>> spreads = ["IQR", "SD", "MAD"]
+        >>> mark("heights-3", "Which are robust?", ["IQR", "MAD"], choices=spreads).value
+        'A, C'
     """
+    options = [str(_single(choice)) for choice in choices]
+    if len(set(options)) < len(options) or len(options) > len(ascii_uppercase):
+        raise ValueError(f"mark() takes up to 26 different choices, not {choices!r}")
+    written = partial(_letters, options) if options else _single
     return Mark(
         question,
         asked,
-        right := _single(value),
+        right := written(value),
         isinstance(right, int) if exact is None else exact,
         within,
-        {cause: _single(wrong) for cause, wrong in slips.items() if plain(wrong) is not None},
-        {name: _single(other) for name, other in conventions.items()},
+        {cause: written(wrong) for cause, wrong in slips.items() if plain(wrong) is not None},
+        {name: written(other) for name, other in conventions.items()},
         dict(otherwise),
+        options,
+        takes_several=isinstance(value, SEVERAL),
     )
+
+
+def _letters(options: Sequence[str], value: Any) -> Value:
+    chosen = {str(_single(each)) for each in (value if isinstance(value, SEVERAL) else [value])}
+    if not chosen or chosen - set(options):
+        raise ValueError(f"the value of mark() must be among its choices, and is {value!r}")
+    return ", ".join(ascii_uppercase[at] for at, option in enumerate(options) if option in chosen)
 
 
 def _single(value: Any) -> Value:

@@ -159,16 +159,18 @@ def rows_of(*columns: Iterable[Any]) -> list[tuple[Any, ...]]:
     return list(zip(*columns, strict=True))
 
 
-def to_csv(rows: Iterable[Sequence[Any]], verbatim: bool = False) -> bytes:
+def to_csv(rows: Iterable[Sequence[Any]], verbatim: bool = False, **dialect: Any) -> bytes:
     """The `rows` as a CSV file, at full precision.
 
     Unless `verbatim`, text that a spreadsheet would run as a formula gets a leading apostrophe.
+    The `dialect` holds any further options for `csv.writer`.
     """
 
     def cell(value: Any) -> Any:
         runs = not verbatim and isinstance(value, str) and value.startswith(FORMULA_STARTS)
-        return "'" + value if runs else value
+        return "'" + value if runs and value != "-" else value
 
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    writer = csv.writer(text, lineterminator=dialect.pop("lineterminator", "\n"), **dialect)
+    writer.writerows(map(cell, row) for row in rows)
     return text.getvalue().encode()

@@ -77,9 +77,10 @@ class Head:
         numbered = list(row[not row[0] :])  # Pandas names columns 0, 1, 2, … by default.
         if len(row) > 2 and numbered == [str(j) for j in range(len(numbered))]:
             return True
+        if (is_expected := self.has_expected_name(row)) and not self._recurs(row):
+            return True
         above_numbers = [row[j] for j in self._numeric_columns if j < len(row)]
-        words = sum(map(_is_word, above_numbers))
-        if self.has_expected_name(row) and (words or not self._recurs(row)):
+        if (words := sum(map(_is_word, above_numbers))) and is_expected:
             return True
         if not above_numbers:
             return not self._recurs(row)
@@ -197,7 +198,11 @@ def _find_header(head: Head) -> tuple[int, Row | None]:
         row = rows[number]
         return not head.fits(row), not head.has_expected_name(row), row[0].startswith("#")
 
-    headers = filter(names_columns, takewhile(precedes_data, rows))
+    headers = []
+    for number in filter(names_columns, takewhile(precedes_data, rows)):
+        headers.append(number)
+        if not any(implausibility(number)):
+            break  # No later row can beat it, and judging rows of data is slow.
     plain = min(headers, key=implausibility, default=0)
     if plain and head.has_expected_name(rows[plain]):
         return plain, rows[plain]

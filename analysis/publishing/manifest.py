@@ -7,7 +7,7 @@ from pathlib import Path
 
 from analysis.project.layout import MANIFEST
 
-REPORT = "report"
+REPORT, GRADES = "report", "grades.csv"
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,10 @@ class Stamp:
     parts: Mapping[str, str] = field(default_factory=dict)  # Each part's result has a key.
     wording: str = ""  # It is empty if no document was rendered.
     group: str = REPORT  # A hand-in's is its course. A run clears only files of its own group.
+
+    @property
+    def is_hand_in(self) -> bool:
+        return self.group not in (REPORT, GRADES)
 
     def outdates(self, old: "Stamp", is_document: bool) -> bool:
         reworded = is_document and self.wording not in ("", old.wording)

@@ -33,7 +33,7 @@ class OutputFolder:
             raise Problem(f"{self.path} is a file. Give --out a folder.")
         self.was_current = not self._warning(hand_in).exists()
         stamps = (stamp for _, stamp in read_manifest(self.path).values())
-        if has_earlier := any((stamp.group != REPORT) == hand_in for stamp in stamps):
+        if has_earlier := any(stamp.is_hand_in == hand_in for stamp in stamps):
             self.flag(hand_in)
         try:
             yield
@@ -72,7 +72,7 @@ class OutputFolder:
                 if name in manifest or not (self.path / name).exists()
             }
             save_manifest(manifest, self.path, drafts)
-            warning = self._warning(hand_in := stamp.group != REPORT)
+            warning = self._warning(hand_in := stamp.is_hand_in)
             # A run that renders nothing cannot vouch for a report that a failed render left.
             kept = {name: entry for name, entry in manifest.items() if name not in stale}
             has_report = any(

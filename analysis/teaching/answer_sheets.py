@@ -4,7 +4,8 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from analysis import limits
@@ -15,10 +16,22 @@ from analysis.inputs.sources import TEXT_SUFFIXES, Source
 from analysis.teaching.key import ANSWER, COLUMNS, ITEM, Item
 
 LONGEST_LINE = 10_000
+CUT_NUMBER = re.compile(r"[-+−]?\d+,\d+%?")
 TextRows = Sequence[Sequence[str]]
 
 
-def read_answers(file: Source, items: Sequence[Item]) -> dict[str, str]:
+@dataclass(frozen=True)
+class AnswerSheet:
+    """Two are equal if they give the same answers, and a blank one is false."""
+
+    answers: Mapping[str, str]
+    joined: Sequence[str] = field(default=(), compare=False)  # A decimal comma had cut these.
+
+    def __bool__(self) -> bool:
+        return bool(self.answers)
+
+
+def read_answers(file: Source, items: Sequence[Item]) -> AnswerSheet:
     """What the sheet gives for each of these items that it answers.
 
     Rows may be in any order, with others among them, and columns may be moved or added.
@@ -68,9 +81,7 @@ def _rows(lines: Sequence[str], delimiter: str) -> TextRows:
     return [[cell.strip() for cell in row] for row in rows]
 
 
-def _answers(
-    file: Source, rows: TextRows, known: dict[str, Item], delimiter: str
-) -> dict[str, str]:
+def _answers(file: Source, rows: TextRows, known: dict[str, Item], delimiter: str) -> AnswerSheet:
     """Columns are counted from the item's, since pandas and R may put row numbers before it."""
     places = ((row, at) for row in rows for at, cell in enumerate(row) if cell.casefold() in known)
     answered = [(known[row[at].casefold()], row, at) for row, at in places]
@@ -78,22 +89,36 @@ def _answers(
     header = next((names for names in headers if {ITEM, ANSWER} <= set(names)), [])
 
     shift = header.index(ANSWER) - header.index(ITEM) if header else 1
-    given = [(item, "".join(row[at + shift :][:1])) for item, row, at in answered]
+    given = [(item, row[at + shift :][:1]) for item, row, at in answered]
     is_last = not (header and any(header[header.index(ANSWER) + 1 :]))
-    if is_last or not any(cell for _, cell in given):  # The answers may lie further right.
-        given = [(item, _first(row[at + shift :], item, delimiter)) for item, row, at in answered]
+    if is_last or not any(any(cells) for _, cells in given):  # The answers may lie further right.
+        given = [(item, _own_cells(row[at + shift :], item)) for item, row, at in answered]
+    # A spreadsheet pads the header to the widest row, so it has cut no number.
+    is_typed = delimiter == "," and header[-1:] != [""]
+    joined = _cut_at_commas(given) if is_typed else []
     answers: dict[str, str] = {}
-    for item, cell in given:
+    for item, cells in given:
+        cell = ",".join(cells[: 2 if item.id in joined else 1])
+        # The letters of several choices are cut in the same way.
+        if delimiter == "," and len(cells) > 1 and all(map(str.isalpha, cells)):
+            cell = ", ".join(cells) if max(map(len, cells)) == 1 else cell
         if cell and answers.setdefault(item.id, cell) != cell:
             raise Problem(f"{file.name} gives two different answers for {item.id}.")
-    return answers
+    return AnswerSheet(answers, joined)
 
 
-def _first(cells: Sequence[str], item: Item, delimiter: str) -> str:
-    """The first cell that holds anything but the item's own words, perhaps a little garbled."""
+def _own_cells(cells: Sequence[str], item: Item) -> Sequence[str]:
+    """The cells that hold anything but the item's own words, perhaps a little garbled."""
     ours = item.id.casefold(), item.asked.casefold()
-    theirs = (c for c in cells if c and not get_close_matches(c.casefold(), ours, 1, 0.9))
-    first, second = [*theirs, "", ""][:2]
-    # Someone who types into a text editor may cut a number at its decimal comma.
-    is_cut = delimiter == "," and re.fullmatch(r"[-+−]?\d+,\d+%?", f"{first},{second}")
-    return f"{first},{second}" if is_cut else first
+    return [cell for cell in cells if cell and not get_close_matches(cell.casefold(), ours, 1, 0.9)]
+
+
+def _cut_at_commas(given: Sequence[tuple[Item, Sequence[str]]]) -> list[str]:
+    """The items whose numbers someone typed into a text editor with a decimal comma.
+
+    A decimal point anywhere, or digits after a whole answer, shows a further column instead.
+    """
+    cut = [(item, cells) for item, cells in given if CUT_NUMBER.fullmatch(",".join(cells[:2]))]
+    has_points = any(re.search(r"\.\d", cells[0]) for _, cells in given if cells)
+    has_column = any(item.exact and cells[1].strip("0") for item, cells in cut)
+    return [] if has_points or has_column else [item.id for item, _ in cut]

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -48,11 +49,14 @@ def members(archive: Source, named_after: str | None = None) -> list[Source]:
     except (*DAMAGE, ValueError):
         raise Problem(f"{archive.name} is damaged, or is not a zip file.") from None
     prefix, found = archive.name if named_after is None else named_after, []
+    copies = Counter[PurePosixPath]()
     for member in opened.infolist():
         steps = [step for step in member.filename.replace("\\", "/").split("/") if step.strip(".")]
         if steps and not member.is_dir() and all(map(_is_wanted, steps)):
-            name = PurePosixPath(prefix, *steps).as_posix()
-            found.append(Source(name, member.file_size, partial(opened.open, member)))
+            path = PurePosixPath(prefix, *steps)
+            copies[path] += 1  # A zip may hold two files of one name.
+            path = path.with_stem(f"{path.stem} ({copies[path]})") if copies[path] > 1 else path
+            found.append(Source(path.as_posix(), member.file_size, partial(opened.open, member)))
     return found
 
 

@@ -2,39 +2,51 @@
 
 from collections.abc import Iterator, Mapping
 
-from analysis.formats import printable
-from analysis.teaching.answer_matching import matches, parse_numbers
+from analysis.formats import joined, printable
+from analysis.teaching.answer_matching import is_right
 from analysis.teaching.contests import MEASURES, Standing
+from analysis.teaching.grades import Grade
 from analysis.teaching.grading import Status, StudentResult
 from analysis.teaching.scoring import MarkedAnswer, Score
+from analysis.teaching.spreadsheets import short
 
 MOST_ROWS = 4  # A question lists this many of its wrong answers.
-UNDECIDED = "Your instructor will decide the points that could not be marked."
 
 
 def feedback(
-    id: str,
     result: StudentResult,
+    grade: Grade,
     points: Mapping[str, float],
-    by_hand: list[str],
     standings: Mapping[str, tuple[Standing, int]],
-) -> bytes:
-    """The text of one student's file. Each of the `standings` comes with its leaderboard's size."""
-    blocks = [[f"Feedback for {id}"], list(result.notes)]
-    if result.status in (Status.UNREADABLE, Status.DOUBLED):
-        blocks[-1].append(UNDECIDED)
-    for question in (question for question in points if question in result.shares):
-        earned = result.shares[question] * points[question]
-        lines = [f"{question}: {round(earned, 2):g} of {points[question]:g} points"]
-        if question in result.scores:
-            lines += [f"  {line}" for line in _on_answers(result.scores[question])]
-        if question in standings:
-            lines += [f"  {line}" for line in _on_predictions(*standings[question])]
-        blocks.append(lines)
-    if by_hand and result.status is not Status.MISSING:
-        blocks.append([f"A person marks the written answers: {', '.join(by_hand)}."])
-    text = "\n\n".join("\n".join(map(printable, lines)) for lines in blocks if lines)
-    return f"{text}\n".encode()
+) -> str:
+    """One student's text. Each of the `standings` comes with the size of its leaderboard."""
+    comments, blocks = grade.by_hand.comments, [list(result.notes)]
+    if grade.final is not None:
+        blocks.insert(0, [f"Total: {short(grade.final)} of {short(grade.out_of)} points"])
+    blocks.append(comments.get("", "").splitlines())
+    for question, whole in points.items():
+        lines = list(_on_answers(result.scores[question])) if question in result.scores else []
+        lines += _on_predictions(*standings[question]) if question in standings else []
+        lines += _on_hand_marks(grade, question)
+        lines += comments.get(question, "").splitlines()
+        earned = grade.of_question(question)
+        if whole and (lines or earned is not None):
+            mark = "still to be marked, out" if earned is None else short(earned)
+            blocks.append([f"{question}: {mark} of {whole:g} points", *(f"  {s}" for s in lines)])
+    if grade.to_mark and result.status is not Status.MISSING:
+        waiting = dict.fromkeys(each.question for each in grade.to_mark)
+        blocks.append([f"A person has still to mark {joined(list(waiting))}."])
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in blocks if lines) + "\n"
+
+
+def _on_hand_marks(grade: Grade, question: str) -> Iterator[str]:
+    own = [each for each in grade.components if each.question == question]
+    for each in (each for each in own if each.column in grade.by_hand.marks):
+        mark = f"{short(grade.by_hand.marks[each.column])} of {each.points:g}"
+        if each.is_automatic:
+            yield f"A person gave {mark} points, in place of the program's mark."
+        elif len(own) > 1:
+            yield f"The written part earned {mark} points."
 
 
 def _on_answers(score: Score) -> Iterator[str]:
@@ -44,22 +56,23 @@ def _on_answers(score: Score) -> Iterator[str]:
         yield f"Answers left blank: {blank} of {len(score.answers)}."
     wrong = [answer for answer in score.answers if answer.typed and not answer.is_right]
     yield from map(_on_wrong, wrong[:MOST_ROWS])
-    if more := wrong[MOST_ROWS:]:
-        yield f"Also wrong: {', '.join(answer.item.id for answer in more)}."
+    if more := [answer.item.id for answer in wrong[MOST_ROWS:] if answer.is_right is False]:
+        yield f"Also wrong: {', '.join(more)}."
     if score.cause:
         yield f"The likely cause is that {score.cause}."
+    if score.explained:
+        yield f"That would give your answers to {joined(score.explained)}."
 
 
 def _on_wrong(answer: MarkedAnswer) -> str:
     item, typed, right = answer.item, answer.typed, answer.item.answer
     start = f'{item.id} ({item.asked}): you gave "{typed[:40]}"'
-    if isinstance(right, str):
-        return f'{start}, and the answer is "{right}".'
-    if not parse_numbers(typed):
-        start += ", which is not one number"
-    elif matches(typed, item, rounding=1.0):
+    if answer.is_right is None:
+        start += ", which the program cannot read"
+    elif is_right(typed, item, rounding=1.0):
         start += ", which has too few digits"
-    return f"{start}, and the answer is {right:.6g}."
+    shown = f'"{right}"' if isinstance(right, str) else f"{right:.6g}"
+    return f"{start}, and the answer is {shown}."
 
 
 def _on_predictions(line: Standing, entries: int) -> Iterator[str]:

@@ -13,8 +13,9 @@ from analysis.engine.sample import KEY
 from analysis.errors import Problem
 from analysis.exhibits.marks import Contest, Mark
 from analysis.files import write_all
+from analysis.formats import quoted
 from analysis.teaching import key
-from analysis.teaching.key import ISSUE, MARKING, SHEET, EditionKey
+from analysis.teaching.key import ISSUE, MARKING, SHEET, ClassKey, EditionKey
 from analysis.teaching.roster import Student
 from analysis.teaching.student_data import StudentData
 
@@ -60,6 +61,14 @@ def make_folders(
         | last,
         unasked=list(dict.fromkeys(m.question for m in found if m.question not in questions)),
     )
+
+
+def refuse_other_choices(made: Folders, record: ClassKey) -> None:
+    if changed := [id for id, now in made.key.choices.items() if record.choices.get(id) != now]:
+        raise Problem(
+            f"The choices of {quoted(changed)} are not those of the handout, and a class has one "
+            "PDF. Give every student the same choices, in the same order."
+        )
 
 
 def _folders(out: Path, student: Student | None) -> list[Path]:

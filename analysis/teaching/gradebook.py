@@ -1,142 +1,126 @@
-"""`workings grade`: marks a class, and writes its gradebook, feedback and leaderboards."""
+"""`workings grade`: marks a class, and writes its gradebook, feedback and upload."""
 
 import hashlib
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from analysis.engine.cache import fingerprint
+from analysis.engine.request import open_project
 from analysis.engine.sample import KEY
 from analysis.engine.settings import Marking
 from analysis.errors import Problem, suggestion
-from analysis.exhibits.tables import to_csv
 from analysis.formats import joined, printable, quoted
-from analysis.inputs.sources import Source
-from analysis.progress import log, tracked
-from analysis.publishing.manifest import Stamp, read_manifest
+from analysis.progress import log
+from analysis.project.layout import Project
+from analysis.publishing.manifest import GRADES, Stamp, read_manifest
 from analysis.publishing.outputs import OutputFolder
-from analysis.teaching import key
+from analysis.teaching import by_hand, key
 from analysis.teaching.contests import Standing, leaderboard, standings
 from analysis.teaching.downloads import match_download
 from analysis.teaching.feedback import feedback
-from analysis.teaching.grading import Status, StudentResult, mark_submission
+from analysis.teaching.grades import components
+from analysis.teaching.grading import Status, holds_pdf
 from analysis.teaching.key import CLASS, ISSUE, ClassKey, EditionKey
-from analysis.teaching.plagiarism import plagiarism_notes
-from analysis.teaching.roster import SAFE_ID, Student
+from analysis.teaching.marked_class import MarkedWork, mark_class
+from analysis.teaching.marking_pages import marking_pages, page_of
+from analysis.teaching.model_answers import rendering_model_answers
+from analysis.teaching.names import with_issued_ids
+from analysis.teaching.roster import Roster, Student, as_file_name
 from analysis.teaching.scoring import Scorer
+from analysis.teaching.site_upload import FEEDBACK, UPLOAD, Destination, feedback_zip
+from analysis.teaching.spreadsheets import for_excel, short
 
-GRADES, UNMATCHED, BY_HAND = "grades.csv", "unmatched.txt", "by hand"
+UNMATCHED = "unmatched.txt"
 
 
 def grade_class(
-    submissions: Path, folder: Path, roster: Sequence[Student] | None, rules: Marking, out: Path
+    project: Project,
+    submissions: Path,
+    folder: Path,
+    roster: Roster | None,
+    column: str | None,
+    out: Path,
 ) -> str:
-    """Mark every submission against the key in `folder`, and say how many had each status.
+    """Mark every submission against the key in `folder`, and say what is still to do.
 
-    Without a `roster`, the students are the key's, or else all who handed in.
+    Without a `roster`, the students are the key's, or else all who handed in. The upload fills the
+    `column` of the course site's export, or else a new one.
     """
+    rules = open_project(project)[1].marking
     folder = folder / KEY if (folder / KEY / CLASS).is_file() else folder
+    record, keys = _read_key(folder, rules)
+    _refuse_unsafe(out, submissions, folder)
+    first, output = next(iter(keys.values())), OutputFolder(out)
+    with output.being_updated():
+        marked_by = components(record.points, {**record.by_hand, **rules.by_hand}, first)
+        issued = [own.student for own in keys.values() if own.student]
+        students, export = _students(issued, roster, folder)
+        site = Destination.of(export, column, _title(folder, record), sum(record.points.values()))
+        download = match_download(submissions, students, excluding=[out, folder])
+        left = {student.id for student in issued} - {student.id for student in download.students}
+        entered = by_hand.read_hand_marks(out / by_hand.FILE, download.students, marked_by, left)
+
+        edition = first.student.id if first.student else ""
+        data = folder.resolve().with_name(ISSUE) / edition
+        is_needed = any(holds_pdf(work.uploads) for work in download.work.values())
+        with rendering_model_answers(project, record, data, is_needed) as model_answers:
+            scorers = [Scorer.read(path, own, rules) for path, own in keys.items()]
+            marked = mark_class(download, scorers, marked_by, entered)
+            files = _files(marked, record.points, first, site)
+            files |= marking_pages(marked, marked_by, model_answers(), edition)
+        if download.unmatched:
+            files[UNMATCHED] = _listed(download.unmatched)
+        output.publish(files, Stamp(fingerprint(sorted(files)), group=GRADES))
+        new = [student for student in download.students if student.id not in entered]
+        by_hand.add_rows(out / by_hand.FILE, new, marked_by)
+    return _summary(marked, out, files)
+
+
+def _read_key(folder: Path, rules: Marking) -> tuple[ClassKey, dict[Path, EditionKey]]:
     if not (folder / CLASS).is_file():
         raise Problem(f"{folder} has no {CLASS}. Give --key the key/ of `workings handout`.")
     record, keys = key.load(ClassKey, folder / CLASS), key.editions_in(folder)
     if not keys:
         raise Problem(f"{folder} holds no edition. Run `workings handout` again.")
-    any_key = next(iter(keys.values()))
-    _refuse_unknown_conventions(rules, any_key)
-    record.refuse_other_points(rules.points, folder)
-    _refuse_unsafe(out, submissions, folder)
-    scorers = [Scorer.read(path, own, rules) for path, own in keys.items()]
-
-    students = _students([own.student for own in keys.values() if own.student], roster)
-    download = match_download(submissions, students, excluding=[out, folder])
-    students = students or [Student(id) for id in sorted(download.by_student)]
-    by_id = {scorer.student.casefold(): scorer for scorer in scorers}
-    groups = {student.id: download.group_of(student.id) for student in students}
-    results = {
-        id: _best_result(download.by_student.get(id, []), id, groups[id], by_id)
-        for id in tracked(groups, "Marking")
-    }
-
-    plagiarism = {id: list(plagiarism_notes(id, results, scorers, groups[id])) for id in results}
-    files = _files(students, results, plagiarism, record.points, any_key)
-    if download.unmatched:
-        files[UNMATCHED] = "".join(f"{printable(name)}\n" for name in download.unmatched).encode()
-        log.warning(
-            f"These files belong to no one student, and were not marked: "
-            f"{quoted(download.unmatched, 3)}. They are listed in {UNMATCHED}. Put the student's "
-            "id in their names, or give --roster with the names that the course site uses."
-        )
-    OutputFolder(out).publish(files, Stamp(fingerprint(files), group=GRADES))
-    counts = Counter(result.status for result in results.values())
-    tally = [f"{counts[status]:,} {status}" for status in reversed(Status) if counts[status]]
-    return f"Students: {joined(tally) or 'none'}.\n{out / GRADES}"
-
-
-def _files(
-    students: Sequence[Student],
-    results: Mapping[str, StudentResult],
-    plagiarism: Mapping[str, Sequence[str]],
-    points: Mapping[str, float],
-    any_key: EditionKey,
-) -> dict[str, bytes]:
-    """The gradebook, the leaderboards and the feedback."""
-    by_hand, boards = any_key.by_hand(points), {}
-    totals = ["points", "out_of", "percent"]
-    header = ["id", "name", "status", *points, *totals, "notes", "files"]
-    rows = [_row(s, results[s.id], points, by_hand, plagiarism[s.id]) for s in students]
-    files = {GRADES: to_csv([header, *rows])}
-    for question in (contest.question for contest in any_key.contests):
-        entries = {id: r.entries[question] for id, r in results.items() if question in r.entries}
-        if entries:
-            boards[question] = standings(entries)
-            which = f"-{_file_name(question)}" if len(any_key.contests) > 1 else ""
-            files[f"leaderboard{which}.csv"] = to_csv(leaderboard(boards[question]))
-    for id, result in results.items():
-        told = feedback(id, result, points, by_hand, _standings_of(id, boards))
-        files[f"feedback/{_file_name(id)}.txt"] = told
-    return files
-
-
-def _students(issued: Sequence[Student], roster: Sequence[Student] | None) -> Sequence[Student]:
-    """The students to list, if they are known. `issued` are those who have data of their own."""
-    known = {student.id.casefold() for student in issued}
-    if issued and (new := [s.id for s in roster or [] if s.id.casefold() not in known]):
-        raise Problem(
-            f"The key has no edition for {quoted(new)}. Run `workings handout` with this roster."
-        )
-    return roster or issued
-
-
-def _best_result(
-    files: Sequence[Source], id: str, group: Sequence[str], scorers: Mapping[str, Scorer]
-) -> StudentResult:
-    """A group's work is marked against the data of whichever member it fits."""
-    own_keys = (scorers.get("") or scorers[member.casefold()] for member in group)
-    results = (mark_submission(files, scorer) for scorer in own_keys)
-    best = max(results, key=lambda result: sum(result.shares.values()))
-    if others := [member for member in group if member != id]:
-        note = f"It was handed in jointly with {joined(others)}."
-        return replace(best, notes=[note, *best.notes])
-    return best
-
-
-def _refuse_unknown_conventions(rules: Marking, key: EditionKey) -> None:
-    conventions = (name for question in key.questions.values() for name in question.conventions)
-    known = list(dict.fromkeys(conventions))
+    record.refuse_other_points(rules, folder)
+    questions = next(iter(keys.values())).questions.values()
+    known = list(dict.fromkeys(name for question in questions for name in question.conventions))
     if known and (unknown := [name for name in rules.accept if name not in known]):
         raise Problem(
             f"workings.marking.accept names {quoted(unknown)}, and the key's conventions are "
             f"{quoted(known, 10)}.{suggestion(unknown[0], known)}"
         )
+    return record, keys
+
+
+def _students(
+    issued: Sequence[Student], roster: Roster | None, folder: Path
+) -> tuple[Sequence[Student], Roster | None]:
+    """The students to list, if they are known, and the course site's export, if there is one."""
+    if not (latest := roster or next(reversed(key.rosters_in(folder)), None)):
+        return issued, None
+    students = with_issued_ids(latest.students, issued)
+    listed, known = {student.id for student in students}, {student.id for student in issued}
+    if issued and (new := sorted(listed - known)):
+        raise Problem(
+            f"The key has no edition for {quoted(new)}. Run `workings handout` with this roster."
+        )
+    others = [] if roster else [student for student in issued if student.id not in listed]
+    return [*students, *others], replace(latest, students=students) if latest.site else None
+
+
+def _title(folder: Path, record: ClassKey) -> str:
+    """A site fills any column that has the same title, so a new one needs a title of its own."""
+    name = " ".join(re.findall(r"[^\W_]+", folder.resolve().parent.name))
+    return f"{name} W{fingerprint(record.secret)[:3].upper()}".strip()
 
 
 def _refuse_unsafe(out: Path, submissions: Path, key_folder: Path) -> None:
     """Nothing of the instructor's may be overwritten, or be put where students will get it."""
-    if out.is_file():
-        raise Problem(f"{out} is a file. Give --out a folder.")
     if out.resolve().is_relative_to(key_folder.resolve().with_name(ISSUE)):
         raise Problem(f"{out} is among what the students get. Give --out another folder.")
     if out.resolve() == submissions.resolve():
@@ -150,48 +134,73 @@ def _refuse_unsafe(out: Path, submissions: Path, key_folder: Path) -> None:
     ]
     if edited:
         raise Problem(
-            f"You have edited {quoted(edited, 3)} in {out}, so it is left alone. Choose another "
-            "folder with --out."
+            f"You have edited {quoted(edited, 3)} in {out}, so it is left alone. Move it out of "
+            f"that folder. Marks and comments belong in {by_hand.FILE}."
         )
 
 
-def _row(
-    student: Student,
-    result: StudentResult,
+def _files(
+    marked: Sequence[MarkedWork],
     points: Mapping[str, float],
-    by_hand: Sequence[str],
-    plagiarism: Sequence[str],
-) -> list[Any]:
-    """A total is given only if every question that a program marks could be marked."""
-    earned = {id: share * points[id] for id, share in result.shares.items()}
-    written = "" if result.status is Status.MISSING else BY_HAND
-    cells = [written if id in by_hand else _short(earned.get(id)) for id in points]
-    out_of = sum(points[id] for id in points if id not in by_hand)
-    is_whole = result.status in (Status.MARKED, Status.INCOMPLETE) and out_of > 0
-    total = sum(earned.values()) if is_whole else None
-    percent = None if total is None else 100 * total / out_of
-    notes = printable(" ".join([*result.notes, *plagiarism]))
-    files = printable("; ".join(result.files))
-    totals = map(_short, (total, out_of, percent))
-    return [student.id, printable(student.name), result.status, *cells, *totals, notes, files]
+    any_key: EditionKey,
+    site: Destination | None,
+) -> dict[str, bytes]:
+    """The gradebook, the leaderboards, the feedback, and what goes back to the course site."""
+    totals = ["points", "out_of", "percent", "to_mark"]
+    header = ["id", "name", "status", *points, *totals, "notes", "files"]
+    files = {GRADES: for_excel([header, *(_row(each, points) for each in marked)])}
+    places: dict[str, dict[str, tuple[Standing, int]]] = defaultdict(dict)
+    for question in (contest.question for contest in any_key.contests):
+        having = (each for each in marked if question in each.result.entries)
+        if board := standings({each.student.id: each.result.entries[question] for each in having}):
+            which = f"-{as_file_name(question)}" if len(any_key.contests) > 1 else ""
+            files[f"leaderboard{which}.csv"] = for_excel(leaderboard(board))
+        for line in board:
+            places[line.id][question] = line, len(board)
+
+    told = {m.student.id: feedback(m.result, m.grade, points, places[m.student.id]) for m in marked}
+    for id, text in told.items():
+        files[f"feedback/{as_file_name(id)}.txt"] = f"Feedback for {id}\n\n{text}".encode()
+    return files | feedback_zip(marked, told) | (site.upload(marked, told) if site else {})
 
 
-def _short(number: float | None) -> float | str:
-    if number is None:
-        return ""
-    rounded = round(float(number), 2)
-    return int(rounded) if rounded.is_integer() else rounded
+def _row(marked: MarkedWork, questions: Iterable[str]) -> list[Any]:
+    student, result, grade = marked.student, marked.result, marked.grade
+    has_work = result.status is not Status.MISSING
+    written = {each.question for each in grade.to_mark if has_work and not each.is_automatic}
+    cells = ["by hand" if id in written else short(grade.of_question(id)) for id in questions]
+    percent = (
+        None if grade.points is None or not grade.out_of else 100 * grade.points / grade.out_of
+    )
+    totals = map(short, (grade.points, grade.out_of, percent))
+    to_mark = "; ".join(each.column for each in grade.to_mark)
+    texts = map(printable, (to_mark, " ".join(marked.notes), "; ".join(result.files)))
+    return [student.id, printable(student.name), result.status, *cells, *totals, *texts]
 
 
-def _standings_of(
-    id: str, boards: Mapping[str, Sequence[Standing]]
-) -> dict[str, tuple[Standing, int]]:
-    lines = ((question, line, len(board)) for question, board in boards.items() for line in board)
-    return {question: (line, size) for question, line, size in lines if line.id == id}
+def _listed(unmatched: Sequence[str]) -> bytes:
+    log.warning(
+        f"These files are not certainly one student's, and were not marked: "
+        f"{quoted(unmatched, 3)}. They are listed in {UNMATCHED}. Put the student's id in their "
+        "names, or give --roster with the ids, names or groups that the course site uses."
+    )
+    return "".join(f"{printable(name)}\n" for name in unmatched).encode()
 
 
-def _file_name(id: str) -> str:
-    """Without a roster, an id comes from a file's name, and may hold anything."""
-    if SAFE_ID.fullmatch(id.casefold()):
-        return id
-    return f"{re.sub(r'[^A-Za-z0-9]+', '_', id)[:40]}-{fingerprint(id)[:6]}"
+def _summary(marked: Sequence[MarkedWork], out: Path, files: Collection[str]) -> str:
+    counts = Counter(each.result.status for each in marked)
+    tally = [f"{counts[status]:,} {status}" for status in reversed(Status) if counts[status]]
+    waiting = [m for m in marked if m.grade.to_mark and m.result.status is not Status.MISSING]
+    final = sum(each.grade.final is not None for each in marked)
+    lines = [
+        f"Students: {joined(tally) or 'none'}.",
+        f"Final grades: {final:,} of {len(marked):,}.",
+    ]
+    if waiting:
+        page = out / page_of(waiting[0].grade.to_mark[0].question)
+        lines.append(
+            f"Students with marks still to enter: {len(waiting):,}. Open {page}, fill in "
+            f"{out / by_hand.FILE}, and run this again."
+        )
+    paths = (str(out / name) for name in (UPLOAD, FEEDBACK, GRADES) if name in files)
+    return "\n".join([*lines, *paths])

@@ -1,22 +1,23 @@
 """Marks one student's submission: finds the answer sheet and predictions, and scores them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import PurePosixPath
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from analysis import limits
 from analysis.errors import Problem, described
 from analysis.formats import quoted
 from analysis.inputs.sources import TABLE_SUFFIXES, TEXT_SUFFIXES, WORKBOOK_SUFFIXES, Source
-from analysis.teaching.answer_matching import parse_numbers
-from analysis.teaching.answer_sheets import read_answers
+from analysis.teaching.answer_matching import is_right
+from analysis.teaching.answer_sheets import AnswerSheet, read_answers
 from analysis.teaching.archives import TooLarge, unzip_all
 from analysis.teaching.contests import Entry, HiddenLabels
-from analysis.teaching.downloads import original_name
-from analysis.teaching.key import SHEET
+from analysis.teaching.key import PAPER, SHEET
 from analysis.teaching.scoring import Score, Scorer
+from analysis.teaching.sites import original_name
 
 READABLE = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES)
 # A file of one of these kinds may hold the answers, whatever it is called.
@@ -44,6 +45,7 @@ class StudentResult:
     status: Status
     notes: Sequence[str]
     files: Sequence[str] = ()  # These were marked.
+    documents: Sequence[Source] = ()  # A person marks these PDFs.
     sheet: Mapping[str, str] = field(default_factory=dict)
     scores: Mapping[str, Score] = field(default_factory=dict)
     entries: Mapping[str, Entry] = field(default_factory=dict)
@@ -107,50 +109,75 @@ class FileSearch(Generic[T]):
         return self.versions[self.file]
 
 
-Statuses = dict[FileSearch[Any], Status]
+class SearchResult(NamedTuple):
+    search: FileSearch[Any]
+    status: Status
+    note: str
 
 
-def mark_submission(files: Sequence[Source], scorer: Scorer) -> StudentResult:
-    """No fault in the files is raised: the result tells of it."""
-    if not files:
+def mark_submission(uploads: Sequence[Sequence[Source]], scorer: Scorer) -> StudentResult:
+    """Mark the files of a student's uploads, the latest first. A fault in them is never raised.
+
+    Each file that is asked for is taken from the latest upload that has it.
+    """
+    if not uploads:
         return StudentResult(Status.MISSING, ["No file was found under this student's id or name."])
     try:
-        files, zip_faults = unzip_all(files)
+        opened = [_opened(files) for files in uploads]
     except TooLarge as fault:
         return StudentResult(Status.UNREADABLE, [str(fault)])
-    files = [file for file in files if original_name(file.filename)]  # Blackboard adds a receipt.
-    statuses, notes = _search(files, scorer)
-    notes = [*zip_faults, *notes]
+    files, zip_faults = opened[0]
+    outcomes, notes = _search(files, scorer), list(zip_faults)
+    for earlier, faults in opened[1:]:
+        if zip_faults:  # What seems absent may be in a zip that did not open.
+            break
+        for at, (search, status, note) in enumerate(_search(earlier, scorer)):
+            if outcomes[at].status is Status.INCOMPLETE and status is not Status.INCOMPLETE:
+                source = f"No later upload has {search.wanted}, so an earlier one's counts."
+                outcomes[at] = SearchResult(search, status, f"{source} {note}".strip())
+        if any(outcome.status is Status.INCOMPLETE for outcome in outcomes):
+            notes += (zip_faults := faults)
+    notes += [outcome.note for outcome in outcomes if outcome.note]
+    documents = next(filter(None, (list(filter(_is_pdf, files)) for files, _ in opened)), [])
 
-    # What seems absent may be in a zip that did not open, or in a form that is not recognised.
-    seen = set(statuses.values())
+    seen = {outcome.status for outcome in outcomes}
     if seen == {Status.INCOMPLETE} or (zip_faults and Status.INCOMPLETE in seen):
         if files:
             notes.append(f"It holds {quoted([file.filename for file in files], 4)}.")
-        return StudentResult(Status.UNREADABLE, notes)
-    return _scored(statuses, notes, scorer)
+        return StudentResult(Status.UNREADABLE, notes, documents=documents)
+    return replace(_scored(outcomes, notes, scorer), documents=documents)
 
 
-def _search(files: Sequence[Source], scorer: Scorer) -> tuple[Statuses, list[str]]:
-    """Look for each file that is asked for, and note what is wrong with any."""
+def holds_pdf(uploads: Sequence[Sequence[Source]]) -> bool:
+    with suppress(TooLarge):
+        return any(_is_pdf(file) for files in uploads for file in _opened(files)[0])
+    return False
+
+
+def _opened(files: Sequence[Source]) -> tuple[list[Source], list[str]]:
+    files, faults = unzip_all(files)
+    return [f for f in files if original_name(f.filename)], faults  # Blackboard adds a receipt.
+
+
+def _is_pdf(file: Source) -> bool:
+    return _suffix(file) == ".pdf" and original_name(file.filename) != PAPER
+
+
+def _search(files: Sequence[Source], scorer: Scorer) -> list[SearchResult]:
+    """Look for each file that is asked for."""
     files = [file for file in files if original_name(file.filename) not in scorer.issued]
     searches: list[FileSearch[Any]] = [_for_sheet(files, scorer)] if scorer.items else []
     searches += [_for_predictions(files, labels) for labels in scorer.labels]
     explained = {name for search in searches for name in (*search.versions, *search.named)}
     strays = [f.name for f in files if f.name not in explained and _suffix(f) in SUSPECT]
-    statuses, notes = {}, []
-    for search in searches:
-        statuses[search], note = search.outcome(strays)
-        if note:
-            notes.append(note)
-    return statuses, notes
+    return [SearchResult(search, *search.outcome(strays)) for search in searches]
 
 
-def _scored(statuses: Statuses, notes: list[str], scorer: Scorer) -> StudentResult:
-    """An absent file earns nothing. An unreadable or doubled one is left for a person."""
-    files, sheet, entries = [], {}, {}
+def _scored(outcomes: Sequence[SearchResult], notes: list[str], scorer: Scorer) -> StudentResult:
+    """An absent file earns nothing. Whatever is unreadable or doubled is left for a person."""
+    files, sheet, entries = [], AnswerSheet({}), {}
     shares: dict[str, float] = {}
-    for search, status in statuses.items():
+    for search, status, _ in outcomes:
         if status is Status.INCOMPLETE:
             shares |= dict.fromkeys(search.questions, 0.0)
         elif status is Status.MARKED:
@@ -159,31 +186,35 @@ def _scored(statuses: Statuses, notes: list[str], scorer: Scorer) -> StudentResu
                 sheet = search.found
             else:
                 entries[search.questions[0]] = search.found
-    scores = scorer.scores(sheet) if sheet else {}
-    shares |= {question: each.share for question, each in {**scores, **entries}.items()}
-    if words := _not_numbers(sheet, scorer):
-        notes.append(f"These answers are not one number, and earn nothing: {quoted(words, 3)}.")
-    worst = min(statuses.values(), key=list(Status).index, default=Status.RECEIVED)
+    scores = scorer.scores(sheet.answers) if sheet else {}
+    shares |= {question: entry.share for question, entry in entries.items()}
+    shares |= {question: score.share for question, score in scores.items() if not score.unreadable}
+
+    statuses = [outcome.status for outcome in outcomes]
+    if sheet.joined:
+        notes.append(f"A comma was read as a decimal comma in {quoted(sheet.joined)}.")
+    if unreadable := [answer for score in scores.values() for answer in score.unreadable]:
+        shown = ", ".join(f"{each.item.id} ({each.typed[:40]!r})" for each in unreadable[:3])
+        notes.append(f"Answers that cannot be read: {len(unreadable)}, such as {shown}.")
+        statuses.append(Status.UNREADABLE)
+    worst = min(statuses, key=list(Status).index, default=Status.RECEIVED)
     return StudentResult(
-        worst, notes, files, sheet=sheet, scores=scores, entries=entries, shares=shares
+        worst, notes, files, sheet=sheet.answers, scores=scores, entries=entries, shares=shares
     )
 
 
-def _not_numbers(sheet: Mapping[str, str], scorer: Scorer) -> list[str]:
-    numeric = (item.id for item in scorer.items if not isinstance(item.answer, str))
-    return [id for id in numeric if id in sheet and not parse_numbers(sheet[id])]
-
-
-def _for_sheet(files: Sequence[Source], scorer: Scorer) -> FileSearch[dict[str, str]]:
-    def read(file: Source) -> dict[str, str]:
+def _for_sheet(files: Sequence[Source], scorer: Scorer) -> FileSearch[AnswerSheet]:
+    def read(file: Source) -> AnswerSheet:
         sheet = read_answers(file, scorer.items)
-        if sheet and len(_not_numbers(sheet, scorer)) == len(sheet):
-            example = next(iter(sheet.values()))[:40]
-            raise Problem(f"{file.name} has no answer that is a number. The first is {example!r}.")
+        given = [(typed, item) for item in scorer.items if (typed := sheet.answers.get(item.id))]
+        # Prose that mentions the items is not a second version of the sheet.
+        if given and all(is_right(typed, item, rounding=0) is None for typed, item in given):
+            example = given[0][0][:40]
+            raise Problem(f"{file.name} has no answer that can be read. The first is {example!r}.")
         return sheet
 
-    def summary(sheet: dict[str, str]) -> str:
-        return f"{scorer.rows_right(sheet)} of {len(scorer.items)} right"
+    def summary(sheet: AnswerSheet) -> str:
+        return f"{scorer.rows_right(sheet.answers)} of {len(scorer.items)} right"
 
     return FileSearch(SHEET, list(scorer.questions), summary).run(files, read, limits.SHEET_BYTES)
 

@@ -1,7 +1,7 @@
 """`workings handout`: what students get, and its key. Nothing that is there is overwritten."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,18 +17,24 @@ from analysis.progress import log
 from analysis.project.layout import Project
 from analysis.teaching import key
 from analysis.teaching.contests import HiddenLabels
-from analysis.teaching.folders import Folders, is_issued, make_folders, write_new
-from analysis.teaching.key import CLASS, ISSUE, ClassKey
+from analysis.teaching.folders import (
+    Folders,
+    is_issued,
+    make_folders,
+    refuse_other_choices,
+    write_new,
+)
+from analysis.teaching.grades import components
+from analysis.teaching.key import CLASS, ISSUE, PAPER, ROSTER, ClassKey
+from analysis.teaching.names import with_issued_ids
 from analysis.teaching.paper import Paper, points_of, typeset
 from analysis.teaching.questions import passages
-from analysis.teaching.roster import Student
+from analysis.teaching.roster import Roster, Student
 from analysis.teaching.student_data import StudentData, given_files
 from analysis.teaching.workers import Job, write_editions
 
-PAPER = "questions.pdf"
 
-
-def issue(project: Project, request: Request, roster: Sequence[Student] | None, out: Path) -> str:
+def issue(project: Project, request: Request, roster: Roster | None, out: Path) -> str:
     """Write whatever `out` still lacks for this class, and say what that was.
 
     Args:
@@ -43,12 +49,11 @@ def issue(project: Project, request: Request, roster: Sequence[Student] | None, 
     student_data = StudentData(results, given, secrets.token_hex(32), roster is not None)
     (out / KEY).mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(out / KEY / ".lock"):
-        record = _resumed(out, _record(student_data, {}))
-        record.refuse_other_points(results.settings.marking.points, out / KEY)
+        record = _resumed(out, _record(student_data))
+        record.refuse_other_points(results.settings.marking, out / KEY)
         student_data = replace(student_data, secret=record.secret, key_format=record.format)
         earlier = [each.student for each in key.editions_in(out / KEY).values()]
-        spelt = {student.id.casefold(): student.id for student in earlier if student}
-        named = [replace(s, id=spelt.get(s.id.casefold(), s.id)) for s in roster or []]
+        named = with_issued_ids(roster.students, list(filter(None, earlier))) if roster else []
         students: list[Student | None] = [*named] or [None]
 
         if (out / ISSUE / PAPER).exists():
@@ -57,6 +62,8 @@ def issue(project: Project, request: Request, roster: Sequence[Student] | None, 
             record = _write_paper(out, student_data, record, students)
         new = [student for student in students if not is_issued(out, student)]
         write_editions(student_data, Job(project.root, request, record, out), new, len(earlier))
+        if roster and roster.site:
+            _keep(roster, out)
 
     for part in student_data.alike_for_all:
         log.warning(
@@ -67,11 +74,18 @@ def issue(project: Project, request: Request, roster: Sequence[Student] | None, 
     return f"{count}\nFor the students: {out / ISSUE}\nFor you alone: {out / KEY}"
 
 
-def _record(student_data: StudentData, points: Mapping[str, float]) -> ClassKey:
+def _keep(roster: Roster, out: Path) -> None:
+    """`grade` writes the upload for the latest export, unless it is given another."""
+    kept = [key.dump(each) for each in key.rosters_in(out / KEY)]
+    if (content := key.dump(roster)) not in kept[-1:]:
+        write_new(out, out / KEY, {ROSTER.format(len(kept) + 1): content})
+
+
+def _record(student_data: StudentData) -> ClassKey:
     data = {name: file.sha256 for own in student_data.given.values() for name, file in own.items()}
     settings = setting_digests(student_data.parts, student_data.results.settings, public=False)
     parts = sorted(student_data.results.shown)
-    return ClassKey(student_data.secret, student_data.has_roster, parts, settings, data, points)
+    return ClassKey(student_data.secret, student_data.has_roster, parts, settings, data, points={})
 
 
 def _resumed(out: Path, wanted: ClassKey) -> ClassKey:
@@ -113,25 +127,35 @@ def _write_paper(
     points = points_of(text, student_data.results)
     if record.points and points.keys() != record.points.keys():
         raise Problem(f"{out} was issued with other questions. Choose another folder.")
-    record = replace(record, points=record.points or points)
-
+    rules = student_data.results.settings.marking
     first = make_folders(student_data, students[0], 0, list(points))
-    _warn_of(first, list(points))
-    pdf = typeset(
-        Paper(text, record.points, first.key, student_data.has_roster), student_data.results
-    )
+    if not record.points:
+        _refuse_unasked([id for id in first.unasked if rules.points.get(id) != 0], list(points))
+        record = replace(record, points=points, by_hand=rules.by_hand, choices=first.key.choices)
+    for name in stand_ins if record.choices else ():
+        refuse_other_choices(make_folders(student_data, Student(name), 0, list(points)), record)
+    _warn_of_easy_contests(first)
+
+    marked_by = components(record.points, record.by_hand, first.key)
+    by_hand = {each.question: each.points for each in marked_by if not each.is_automatic}
+    paper = Paper(text, record.points, by_hand, first.key, student_data.has_roster)
+    pdf = typeset(paper, student_data.results)
     if not (out / KEY / CLASS).exists():
         write_new(out, out / KEY, {CLASS: key.dump(record)})
     write_new(out, out / ISSUE, {PAPER: pdf})
     return record
 
 
-def _warn_of(made: Folders, questions: Sequence[str]) -> None:
-    for question in made.unasked:
-        log.warning(
-            f"The marks for {question!r} are left out, as no question has that id."
-            + suggestion(question, questions)
+def _refuse_unasked(unasked: Sequence[str], questions: Sequence[str]) -> None:
+    if unasked:
+        raise Problem(
+            f"A part has marks for {quoted(unasked)}, but no heading with that id has an `asked` "
+            f"block.{suggestion(unasked[0], questions)} To leave such marks out, give the id 0 "
+            "under workings.marking.points."
         )
+
+
+def _warn_of_easy_contests(made: Folders) -> None:
     for contest in made.key.contests:
         labels = HiddenLabels.read(contest, [Source.of_bytes(*file) for file in made.kept.items()])
         if labels.constant_error <= contest.pass_mark:

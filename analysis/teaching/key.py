@@ -1,6 +1,7 @@
 """The instructor's key, as it is stored. It is plain data, so marking needs no part's code.
 
     key/class.json            the secret, the questions with their points, and what was issued
+    key/roster-N.json         each export of a course site that the class was issued with
     key/ID/answers.csv        the right answers; an instructor may correct them here
     key/ID/marking.json       how each is compared, and what the common mistakes would give
     key/ID/edition.json       a copy of the record that the student has
@@ -11,21 +12,23 @@ Without a roster there is one edition, whose files lie beside class.json.
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from analysis.engine.settings import Marking
 from analysis.errors import Problem
 from analysis.exhibits.marks import Contest, Mark, Value
 from analysis.exhibits.tables import to_csv
 from analysis.formats import quoted
-from analysis.teaching.roster import Student
+from analysis.teaching.roster import Roster, Student
 
 ISSUE = "issue"  # This folder beside the key holds what the students get.
 CLASS, MARKING, SHEET = "class.json", "marking.json", "answers.csv"
+PAPER, ROSTER = "questions.pdf", "roster-{:03}.json"
 ITEM, ANSWER = "item", "answer"
 COLUMNS = (ITEM, "asked", ANSWER)
 T = TypeVar("T")
@@ -40,14 +43,18 @@ class ClassKey:
     data: Mapping[str, str]  # Each file that the instructor gave has its SHA-256.
     points: Mapping[str, float]  # The questions are in the handout's order.
     format: Literal[1, 2] = 2  # In format 1, all the parts draw from one random stream.
+    by_hand: Mapping[str, float] = field(default_factory=dict)  # See `marking.by_hand`.
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)  # The handout has these.
 
-    def refuse_other_points(self, points: Mapping[str, float], folder: Path) -> None:
-        """Raise Problem if the settings give other `points` than the key in this folder."""
-        if changed := [id for id, now in points.items() if self.points.get(id, now) != now]:
-            raise Problem(
-                f"The handout gave other points for {quoted(changed)} than workings.marking.points "
-                f"does. Restore them there, or change them in {folder / CLASS} too."
-            )
+    def refuse_other_points(self, rules: Marking, folder: Path) -> None:
+        """Raise Problem if the settings give other points than the key in this folder."""
+        for setting in ("points", "by_hand"):
+            issued, now = getattr(self, setting), getattr(rules, setting)
+            if changed := [id for id in now if issued.get(id, now[id]) != now[id]]:
+                raise Problem(
+                    f"The handout gave other points for {quoted(changed)} than workings.marking."
+                    f"{setting} does. Restore them there, or change them in {folder / CLASS} too."
+                )
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,8 @@ class Item:
     exact: bool
     within: float
     otherwise: Mapping[str, str]
+    choices: Sequence[str] = ()
+    takes_several: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,6 +91,10 @@ class EditionKey:
     def items(self) -> list[Item]:
         return [item for question in self.questions.values() for item in question.items]
 
+    @property
+    def choices(self) -> dict[str, Sequence[str]]:
+        return {item.id: list(item.choices) for item in self.items if item.choices}
+
     def by_hand(self, questions: Iterable[str]) -> list[str]:
         """Those of the questions that no program marks."""
         marked = {*self.questions, *(contest.question for contest in self.contests)}
@@ -95,13 +108,15 @@ def edition_key(
     questions = {}
     for question, group in groupby(marks, lambda mark: mark.question):
         own = list(group)
-        items = [
-            Item(f"{question}.{n}", m.asked, m.value, m.exact, m.within, m.otherwise)
-            for n, m in enumerate(own, 1)
-        ]
+        items = [_item(f"{question}.{n}", mark) for n, mark in enumerate(own, 1)]
         others = ([mark.slips for mark in own], [mark.conventions for mark in own])
         questions[question] = Question(items, *map(_by_name, others))
     return EditionKey(student, place, questions, contests)
+
+
+def _item(id: str, mark: Mark) -> Item:
+    tolerance, choices = (mark.exact, mark.within), (mark.choices, mark.takes_several)
+    return Item(id, mark.asked, mark.value, *tolerance, mark.otherwise, *choices)
 
 
 def _by_name(rows: Sequence[Mapping[str, Value]]) -> dict[str, list[Value | None]]:
@@ -128,6 +143,11 @@ def load(kind: type[T], path: Path) -> T:
         fault = error.errors()[0]
         place = "".join(f"{name}: " for name in fault["loc"])
         raise Problem(f"{path} is damaged ({place}{fault['msg']}). Restore it.") from None
+
+
+def rosters_in(folder: Path) -> list[Roster]:
+    """The exports that the class was issued with, the latest last."""
+    return [load(Roster, file) for file in sorted(folder.glob(ROSTER.replace("{:03}", "*")))]
 
 
 def editions_in(folder: Path) -> dict[Path, EditionKey]:

@@ -34,6 +34,7 @@ class Paper:
 
     passages: Sequence[Passage]
     points: Mapping[str, float]
+    by_hand: Mapping[str, float]  # A person gives this many of each question's points.
     key: EditionKey  # This is any one student's. It says what the sheet asks for.
     own_data: bool
 
@@ -59,7 +60,7 @@ def points_of(passages: Sequence[Passage], results: Results) -> dict[str, float]
     given = results.settings.marking.points
     document = results.project.files[DOCUMENT].decode("utf-8-sig", "replace")
     ids = [section.id for section in read_outline(document).walk()]
-    if unknown := [id for id in given if id not in ids]:
+    if unknown := [id for id in given if id not in ids and given[id]]:
         raise Problem(
             f"workings.marking.points names {quoted(unknown)}, which no heading of {DOCUMENT} "
             f"has as its id.{suggestion(unknown[0], ids)}"
@@ -68,7 +69,7 @@ def points_of(passages: Sequence[Passage], results: Results) -> dict[str, float]
 
 
 def typeset(paper: Paper, results: Results) -> bytes:
-    """The PDF. `edition` names the parts, and must hold none of their results."""
+    """The PDF. `results` names the parts, and must hold none of their results."""
     prose = Prose(results, Templates(results.project.files))
     prose.values["handout"] = paper
     project = _WithDocument(results.project.root, FRONT + prose.fill(f"{COMMON}/{HANDOUT}", COMMON))

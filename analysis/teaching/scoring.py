@@ -9,7 +9,7 @@ from analysis.engine.settings import Marking
 from analysis.errors import Problem
 from analysis.exhibits.marks import Value
 from analysis.inputs.sources import Source
-from analysis.teaching.answer_matching import matches, parse_numbers
+from analysis.teaching.answer_matching import is_right, parse_numbers
 from analysis.teaching.answer_sheets import read_answers
 from analysis.teaching.archives import files_under
 from analysis.teaching.contests import HiddenLabels
@@ -25,7 +25,7 @@ class MarkedAnswer:
 
     item: Item
     typed: str
-    is_right: bool
+    is_right: bool | None  # None leaves an answer that cannot be read to a person.
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,15 @@ class Score:
     answers: Sequence[MarkedAnswer]
     convention: str = ""  # It was marked under this accepted convention, if not under the key's.
     cause: str = ""  # This is the likely cause of its wrong answers.
+    explained: Sequence[str] = ()  # If it was worked out for only some items, it fits these.
 
     @property
     def rows_right(self) -> int:
-        return sum(answer.is_right for answer in self.answers)
+        return sum(bool(answer.is_right) for answer in self.answers)
+
+    @property
+    def unreadable(self) -> list[MarkedAnswer]:
+        return [answer for answer in self.answers if answer.is_right is None]
 
     @property
     def share(self) -> float:
@@ -59,7 +64,7 @@ class Scorer:
     def read(cls, folder: Path, key: EditionKey, rules: Marking) -> "Scorer":
         """An answer that the instructor has corrected in the key's own sheet counts."""
         path, items = folder / SHEET, key.items
-        sheet = read_answers(Source.of_file(str(path), path), items) if items else {}
+        sheet = read_answers(Source.of_file(str(path), path), items).answers if items else {}
         questions = {
             id: replace(each, items=[_corrected(item, sheet, path, rules) for item in each.items])
             for id, each in key.questions.items()
@@ -79,8 +84,8 @@ class Scorer:
         """Each question's score, with the likely cause of its wrong answers if one is known."""
         scores = {id: self._score(question, sheet) for id, question in self.questions.items()}
         for id, score in scores.items():
-            cause = self._likely_mistake(id, score, sheet) or _fallback_cause(score, scores)
-            scores[id] = replace(score, cause=cause)
+            score = self._diagnosed(self.questions[id], score, sheet)
+            scores[id] = replace(score, cause=score.cause or _fallback_cause(score, scores))
         return scores
 
     def _score(self, question: Question, sheet: Mapping[str, str]) -> Score:
@@ -100,37 +105,48 @@ class Scorer:
         for item, value in zip(question.items, values, strict=True):
             item = item if value is None else replace(item, answer=value)
             typed = sheet.get(item.id, "")
-            answers.append(MarkedAnswer(item, typed, matches(typed, item, self.rules.rounding)))
+            answers.append(MarkedAnswer(item, typed, is_right(typed, item, self.rules.rounding)))
         return Score(answers)
 
-    def _likely_mistake(self, id: str, score: Score, sheet: Mapping[str, str]) -> str:
-        """The common mistake that explains most answers. Of equal ones, the part's first wins."""
-        question, given = self.questions[id], sum(bool(a.typed) for a in score.answers)
-        if score.rows_right == given:
-            return ""
+    def _diagnosed(self, question: Question, score: Score, sheet: Mapping[str, str]) -> Score:
+        """With the common mistake that explains most answers. Of equal ones, the first is taken."""
+        if all(answer.is_right is not False for answer in score.answers if answer.typed):
+            return score
         conventions = {
             f"it follows another convention than the handout's ({name})": values
             for name, values in question.conventions.items()
         }
-        explained = {
-            cause: self._against(values, question, sheet).rows_right
-            for cause, values in {**question.slips, **conventions}.items()
-        }
-        best = max(explained, key=explained.__getitem__, default="")
-        most_of_the_wrong_ones = (score.rows_right + given + 1) / 2
-        is_likely = best and explained[best] >= max(EXPLAINED * given, most_of_the_wrong_ones)
-        return best if is_likely else ""
+        for causes in (question.slips, conventions):
+            # A part may work out its mistakes for a few items only, to save time.
+            rows = [
+                at
+                for at, answer in enumerate(score.answers)
+                if answer.typed and any(values[at] is not None for values in causes.values())
+            ]
+            few = replace(question, items=[question.items[at] for at in rows])
+            tried = {
+                cause: self._against([values[at] for at in rows], few, sheet)
+                for cause, values in causes.items()
+            }
+            best = max(tried, key=lambda cause: tried[cause].rows_right, default="")
+            right = sum(bool(score.answers[at].is_right) for at in rows)
+            most_wrong_ones = (right + len(rows) + 1) / 2
+            if best and tried[best].rows_right >= max(EXPLAINED * len(rows), most_wrong_ones):
+                fitting = [answer.item.id for answer in tried[best].answers if answer.is_right]
+                is_partial = len(rows) < sum(bool(answer.typed) for answer in score.answers)
+                return replace(score, cause=best, explained=fitting if is_partial else ())
+        return score
 
 
 def _corrected(item: Item, sheet: Mapping[str, str], path: Path, rules: Marking) -> Item:
     """A spreadsheet may have rounded the key's own sheet, and that corrects nothing."""
-    if matches(cell := sheet.get(item.id, ""), item, rules.rounding):
+    if is_right(cell := sheet.get(item.id, ""), item, rules.rounding):
         return item
     if cell and isinstance(item.answer, str):
         return replace(item, answer=cell)
     if not (numbers := parse_numbers(cell)):
         raise Problem(f"{path} has no answer for {item.id}. Put it back.")
-    value, unit = numbers[0].value, numbers[0].unit
+    value, unit = numbers[0].value, numbers[0].last_place
     its_own_rounding = min(unit / 2 / abs(value), rules.rounding) if value else 0.0
     return replace(item, answer=value, within=max(item.within, its_own_rounding))
 
@@ -140,7 +156,7 @@ def _fallback_cause(score: Score, scores: Mapping[str, Score]) -> str:
     causes = dict.fromkeys(pair for a in score.answers for pair in a.item.otherwise.items())
     for earlier, cause in causes:
         rows = [a for a in score.answers if a.typed and a.item.otherwise.get(earlier) == cause]
-        wrong = sum(not answer.is_right for answer in rows)
+        wrong = sum(answer.is_right is False for answer in rows)
         is_earlier_right = earlier in scores and scores[earlier].share == 1
         if is_earlier_right and wrong >= max(EXPLAINED * len(rows), 1):
             return cause

@@ -18,7 +18,7 @@ from analysis.engine.request import Request, before_running, sources_of
 from analysis.methods.threads import cores
 from analysis.progress import log, tracked
 from analysis.project.layout import Project
-from analysis.teaching.folders import make_folders, write_folders
+from analysis.teaching.folders import make_folders, refuse_other_choices, write_folders
 from analysis.teaching.key import ClassKey
 from analysis.teaching.roster import Student
 from analysis.teaching.student_data import StudentData, given_files
@@ -57,9 +57,9 @@ def write_editions(
 
 
 def _write(student_data: StudentData, job: Job, student: Student | None, place: int) -> None:
-    write_folders(
-        job.out, student, make_folders(student_data, student, place, list(job.record.points))
-    )
+    made = make_folders(student_data, student, place, list(job.record.points))
+    refuse_other_choices(made, job.record)
+    write_folders(job.out, student, made)
 
 
 def _start_worker() -> None:

@@ -1,6 +1,6 @@
 """For a class: each student's data, and the answers to 1a and 2a under every common mistake."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from analysis.parts.ridge.files import read_course
 from analysis.parts.ridge.plan import Plan
 
 HINDSIGHT, VALIDATED = "ridge-1a", "ridge-2a"
+DIAGNOSED_SETS = 2  # A mistake shows on the smallest sets too, where it is quickest to work out.
 CONVENTIONS: dict[Intercept, str] = {
     "penalised": "penalised intercept",
     "free": "free intercept",
@@ -68,11 +69,25 @@ def marks(data: Data, plan: Plan, method: Method) -> list[Mark]:
     """The rows of the sheet. Their right values come from the same study as the report's."""
     datasets = read_course(data, plan).datasets
     studies = study_each(datasets, method).items()
-    return [each for name, found in studies for each in _marks(datasets[name], found, method)]
+    smallest = sorted(datasets, key=lambda name: datasets[name].X.size)[:DIAGNOSED_SETS]
+    return [
+        each
+        for name, found in studies
+        for each in _marks(datasets[name], found, method, with_mistakes=name in smallest)
+    ]
 
 
-def _marks(rows: Dataset, found: Study, method: Method) -> Iterator[Mark]:
-    others = _by_variant(rows, method)
+def _marks(rows: Dataset, found: Study, method: Method, with_mistakes: bool) -> Iterator[Mark]:
+    # Mixing a wrong penalty with a wrong model as well would triple the time that a class takes.
+    every = mistakes.variants(wanted := method.recipe.intercept, with_folds=True)
+    slips = [each for each in every if each.recipe == method.recipe or not each.penalty]
+    slips = [each for each in slips if each.cause] if with_mistakes else []
+    conventions = {
+        words: mistakes.Variant(wanted, Recipe(intercept))
+        for intercept, words in CONVENTIONS.items()
+        if intercept != wanted
+    }
+    others = _by_variant(rows, method, [*slips, *conventions.values()])
     best, chosen = found.hindsight, found.validated
     right = best.penalty, best.test_mse, chosen.penalty, chosen.cv_mse, chosen.test_mse
     for at, asked in enumerate(ASKED):
@@ -82,27 +97,22 @@ def _marks(rows: Dataset, found: Study, method: Method) -> Iterator[Mark]:
             whole(right[at]) if asked.is_lambda else right[at],
             exact=asked.is_lambda,
             slips={
-                variant.cause: values[at]
-                for variant, values in others.items()
-                if variant.cause and (asked.question == VALIDATED or not variant.over_folds)
+                slip.cause: others[slip][at]
+                for slip in slips
+                if asked.question == VALIDATED or not slip.over_folds
             },
-            conventions={
-                words: others[mistakes.Variant(method.recipe.intercept, Recipe(intercept))][at]
-                for intercept, words in CONVENTIONS.items()
-            },
+            conventions={CONVENTIONS[wanted]: right[at]}
+            | {words: others[variant][at] for words, variant in conventions.items()},
             otherwise={HINDSIGHT: mistakes.OTHER_FOLDS} if asked.depends_on_folds else {},
         )
 
 
-def _by_variant(data: Dataset, method: Method) -> dict[mistakes.Variant, tuple[float, ...]]:
+def _by_variant(
+    data: Dataset, method: Method, variants: Sequence[mistakes.Variant]
+) -> dict[mistakes.Variant, tuple[float, ...]]:
     """The values in `ASKED`, as each variant of the program would give them."""
     lambdas, folds, rows = method.lambdas, method.folds, len(data.y)
     held_out = np.array([len(fold) for fold in np.array_split(data.y, folds)])
-    # Mixing a wrong penalty with a wrong model as well would triple the time that a class takes.
-    every = mistakes.variants(method.recipe.intercept, with_folds=True)
-    variants = [
-        variant for variant in every if variant.recipe == method.recipe or not variant.penalty
-    ]
 
     @cache
     def errors(recipe: Recipe) -> dict[str, tuple[Floats, Floats]]:

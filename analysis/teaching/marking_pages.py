@@ -1,0 +1,58 @@
+"""The marking pages: each question's model answer and each student's key, beside their PDF."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import jinja2
+
+from analysis import limits
+from analysis.errors import Problem
+from analysis.inputs.sources import Source
+from analysis.teaching.grades import Component
+from analysis.teaching.marked_class import MarkedWork
+from analysis.teaching.model_answers import ModelAnswers
+from analysis.teaching.roster import as_file_name
+from analysis.teaching.spreadsheets import short
+
+FOLDER = "marking"
+TEMPLATE = Path(__file__).with_name("marking_page.html")
+
+
+def page_of(question: str) -> str:
+    return f"{FOLDER}/{as_file_name(question)}.html"
+
+
+def marking_pages(
+    marked: Sequence[MarkedWork], components: Sequence[Component], model: ModelAnswers, edition: str
+) -> dict[str, bytes]:
+    """The pages and the PDFs that they show. The model answers are for the student `edition`."""
+    files: dict[str, bytes] = {}
+    handed_in = [each for each in marked if each.work.entries]
+    documents: dict[str, list[tuple[str, str]]] = {each.student.id: [] for each in handed_in}
+    for each in handed_in:
+        for number, (name, content) in enumerate(_readable(each.result.documents), 1):
+            path = f"work/{as_file_name(each.student.id)}-{number}.pdf"
+            files[f"{FOLDER}/{path}"] = content
+            documents[each.student.id].append((name, path))
+
+    jinja = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    jinja.filters["short"] = short
+    template = jinja.from_string(TEMPLATE.read_text("utf-8"))
+    pages = {each.question: Path(page_of(each.question)).name for each in components}
+    values = {"handed_in": handed_in, "documents": documents, "pages": pages, "edition": edition}
+    for question in pages:
+        own = [each for each in components if each.question == question]
+        page = template.render(values, question=question, components=own, model=model)
+        files[page_of(question)] = page.encode(errors="replace")
+    return files
+
+
+def _readable(documents: Sequence[Source]) -> Iterator[tuple[str, bytes]]:
+    """The name and content of each different PDF, the largest first, since graphs are small."""
+    distinct: dict[bytes, str] = {}
+    for file in documents:
+        with suppress(Problem, OSError):
+            if file.size <= limits.SUBMISSION_BYTES and b"%PDF" in file.content[:1024]:
+                distinct.setdefault(file.content, file.filename)
+    return ((distinct[content], content) for content in sorted(distinct, key=len, reverse=True))
