@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from statistics import median_high
 
 import pyarrow.compute as pc
@@ -45,12 +45,16 @@ class Head:
     def _usual_count(self) -> int:
         return median_high(map(_count_filled, self._sample))
 
-    def _column(self, j: int) -> list[str]:
-        return [row[j] for row in self._sample if j < len(row)]
+    @cached_property
+    def _columns(self) -> list[Row]:
+        return list(zip_longest(*self._sample, fillvalue=""))
+
+    def _column(self, j: int) -> Row:
+        return self._columns[j] if j < len(self._columns) else ()
 
     @cached_property
     def _numeric_columns(self) -> list[int]:
-        def is_numeric(cells: list[str]) -> bool:
+        def is_numeric(cells: Row) -> bool:
             values = [cell for cell in cells if cell.lower() not in MISSING]
             # One word is allowed for, because the header may be among the cells.
             return 2 * sum(map(looks_numeric, values)) >= max(len(values) - 1, 1)

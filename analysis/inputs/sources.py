@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -50,7 +50,7 @@ class Source:
     def of_file(cls, name: str, path: Path) -> "Source":
         return cls(name, path.stat().st_size, lambda: path.open("rb"))
 
-    @property
+    @cached_property
     def filename(self) -> str:
         return _as_path(self.name).name
 
@@ -127,6 +127,7 @@ def _as_path(name: str) -> PurePosixPath:
     return PurePosixPath(name.replace("\\", "/"))
 
 
+@lru_cache
 def _uncompressed(name: str) -> PurePosixPath:
     """The name in lower case, without the ending that compressing a table adds."""
     path = _as_path(name.casefold())

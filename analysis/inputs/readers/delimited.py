@@ -222,6 +222,8 @@ def _row_names(sample: bytes, delimiter: str) -> RowNames:
 
 
 def _fit(sample: bytes, delimiter: str) -> DelimiterFit:
+    if not any(mark.encode() in sample for mark in delimiter):
+        return NO_FIT
     lengths: Counter[int] = Counter()
     sample = _without_padding(sample, delimiter)
     uncut = _parse(sample, delimiter, 1, lambda row: lengths.update([row.actual_columns]))[0]
