@@ -41,7 +41,7 @@ Claims = Mapping[str, Evidence]  # These are the students whose work it may be, 
 
 
 @dataclass(frozen=True)
-class Entry:
+class DownloadEntry:
     """A file or folder at the top of the download."""
 
     name: str
@@ -59,7 +59,7 @@ class Entry:
 class Work:
     """All that one student handed in."""
 
-    entries: Sequence[Entry]
+    entries: Sequence[DownloadEntry]
     group: Sequence[str]  # These students handed it in together. The student is among them.
 
     @property
@@ -117,7 +117,7 @@ def _when(upload: Upload | None) -> tuple[bool, datetime]:
     return (upload.is_late, upload.time or datetime.min) if upload else (False, datetime.min)
 
 
-def _work_of(id: str, claimed: Sequence[tuple[Sequence[Entry], Claims]]) -> Work | None:
+def _work_of(id: str, claimed: Sequence[tuple[Sequence[DownloadEntry], Claims]]) -> Work | None:
     """Only one of a site's uploaders can be this student. If two tie, neither is taken."""
     from_site = [(entries, claims) for entries, claims in claimed if entries[0].upload]
     strongest = max((claims[id] for _, claims in from_site), default=None)
@@ -128,7 +128,7 @@ def _work_of(id: str, claimed: Sequence[tuple[Sequence[Entry], Claims]]) -> Work
     return Work([entry for entries, _ in kept for entry in entries], group) if kept else None
 
 
-def _claims(entries: Sequence[Entry], index: NameIndex) -> Claims:
+def _claims(entries: Sequence[DownloadEntry], index: NameIndex) -> Claims:
     """The student or the group that these entries of one uploader are from."""
     entry = entries[0]
     if entry.upload:
@@ -140,7 +140,7 @@ def _claims(entries: Sequence[Entry], index: NameIndex) -> Claims:
     return dict.fromkeys(filter(None, owners), Evidence.OWN_FILES)
 
 
-def _claims_of_upload(upload: Upload, entries: Sequence[Entry], index: NameIndex) -> Claims:
+def _claims_of_upload(upload: Upload, entries: Sequence[DownloadEntry], index: NameIndex) -> Claims:
     """The site's id decides. If the roster has no such ids, the name and the files do."""
     has_site_ids = upload.site in index.sites and not upload.ids[0].startswith("anon_")
     find = partial(index.with_site_id, upload.site) if has_site_ids else index.with_id
@@ -175,7 +175,7 @@ def _claims_of_group(upload: Upload, owner: str, index: NameIndex) -> Claims:
     return {}
 
 
-def _shown_by(entries: Sequence[Entry], index: NameIndex) -> set[str]:
+def _shown_by(entries: Sequence[DownloadEntry], index: NameIndex) -> set[str]:
     """The students whom an uploader's own file names and edition.json point to."""
     files = [file for entry in entries for file in entry.files]
     names = [PurePosixPath(original_name(file.filename)) for file in files]
@@ -210,7 +210,7 @@ def _one(ids: set[str]) -> str:
     return next(iter(ids)) if len(ids) == 1 else ""
 
 
-def _named_in(entry: Entry) -> list[Student]:
+def _named_in(entry: DownloadEntry) -> list[Student]:
     """The students that an entry's name gives when there is no roster."""
     if upload := entry.upload:
         id = printable(upload.ids[-1])
@@ -219,7 +219,9 @@ def _named_in(entry: Entry) -> list[Student]:
     return [Student(printable(id)) for id in ids if id]
 
 
-def _entries(files: Sequence[Source], depth: int, index: NameIndex | None) -> Iterator[Entry]:
+def _entries(
+    files: Sequence[Source], depth: int, index: NameIndex | None
+) -> Iterator[DownloadEntry]:
     """The entries at this depth of the paths, or deeper if they only wrap a class's work."""
     by_name = _by_name(files, depth)
     submitters = _submitters(by_name.pop(GRADESCOPE, []))
@@ -227,13 +229,13 @@ def _entries(files: Sequence[Source], depth: int, index: NameIndex | None) -> It
     if any(upload.site is Site.BRIGHTSPACE for upload in uploads.values()):
         by_name.pop(BRIGHTSPACE_INDEX, None)
     for name, own in by_name.items():
-        entry = Entry(name, own, uploads.get(name), submitters.get(name, ()))
+        entry = DownloadEntry(name, own, uploads.get(name), submitters.get(name, ()))
         inside = _class_inside(entry, depth + 1, index, is_alone=len(by_name) == 1)
         yield from _entries(inside, depth + 1, index) if inside else [entry]
 
 
 def _class_inside(
-    entry: Entry, depth: int, index: NameIndex | None, is_alone: bool
+    entry: DownloadEntry, depth: int, index: NameIndex | None, is_alone: bool
 ) -> Sequence[Source]:
     """A download often comes inside one more folder or zip, or has a folder for each section."""
     if entry.upload or entry.submitters:
