@@ -319,6 +319,11 @@ def test_zips_inside_zips_share_one_limit():
     ("text", "students"),
     [
         ("id\n007\n12\n", [Student("007"), Student("12")]),
+        (
+            "student,id,section,HW (1)\n,,,Muted\n  Punkte möglich,,,9\nAl,4,A,\nTest Student,5,A,\n",
+            [Student("4", "Al", site_id="Canvas 4")],
+        ),
+        ("Org Defined ID,End-of-Line Indicator\n#007,#\n", [Student("007")]),
         ("ID\n7\n", [Student("7")]),
         ("Student,ID,HW\n  Points Possible,,10\nAnn Lee,41,\n", [Student("41", "Ann Lee")]),
         ("\ufeff Id ;Student\r\n 12.0 ;Núñez, José\r\n;\r\n", [Student("12", "Núñez, José")]),

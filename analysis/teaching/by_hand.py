@@ -24,7 +24,7 @@ from analysis.teaching.spreadsheets import for_excel, may_be_same_id
 
 FILE = "by-hand.csv"
 ID, NAME, COMMENTS = "id", "name", "comments"
-MARK = re.compile(r"\d+([.,]\d*)?|[.,]\d+")
+MARK = re.compile(r"(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 MOST_ERRORS = 10
 T = TypeVar("T")
 

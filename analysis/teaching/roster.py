@@ -17,7 +17,7 @@ from analysis.teaching.spreadsheets import DATE, SCIENTIFIC
 # An id names a folder, so it must be a name that every system allows, and none of our files'.
 SAFE_ID = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w[\w.@+' -]{0,99}(?<![. ])")
 OUR_FILES = re.compile(r".*\.(pdf|json|csv)")
-HEADER_NAMES = ["id", "Identifier", "Username", "OrgDefinedId"]
+HEADER_NAMES = ["id", "Identifier", "Username", "OrgDefinedId", "Org Defined ID"]
 FIRST_NAME = r"(first|given)[ _]?name|first|forename"
 LAST_NAME = r"(last|family)[ _]?name|last|surname"
 FULL_NAME = r"((full|student)[ _]?)?name|student"
@@ -26,7 +26,7 @@ OTHER_IDS = r".*(mail|login|user|\bsid\b|(\b|_|defined)id\b|number|identifier).*
 # Brightspace and Moodle put these before an id. pandas writes 7 as 7.0 beside a missing value.
 AROUND_ID = re.compile(r"^#|^Participant ?(?=\d)|^(\d+)\.0$")
 POINTS_POSSIBLE = "Points Possible"  # This row of Canvas's export has each column's maximum.
-POSTING = re.compile("Manual Posting|Muted")
+TEST_STUDENT = ("Student, Test", "Test Student")
 Row = Mapping[str, str]
 
 
@@ -62,7 +62,8 @@ def read_roster(path: Path) -> Roster:
         raise Problem(f"{path} is a folder. Give --roster a table with a column called id.")
     sheet = read_sheet(Source.of_file(path.name, path), HEADER_NAMES, alone=["id", "ID", "Id"])
     site = site_of(sheet.columns)
-    site_columns = list(filter(None, map(sheet.find, GRADEBOOKS[site].ids))) if site else []
+    patterns = GRADEBOOKS[site].ids if site else ()
+    site_columns = [name for pattern in patterns for name in matching(pattern, sheet.columns)]
     if not (id_columns := [column] if (column := sheet.find("id")) else site_columns):
         raise Problem(
             f"{path.name} has no column called id, and is not an export of "
@@ -76,20 +77,15 @@ def read_roster(path: Path) -> Roster:
     for at, row in enumerate(rows):
         column = next((name for name in id_columns if _bare(row[name])), id_columns[0])
         student = _student(row, column, site, site_columns)
-        if _is_canvas_own(student, row):
+        # Canvas describes its columns above the students, and lists a test student below them.
+        is_canvas_own = student.name in TEST_STUDENT if student.id else not students
+        if (site is Site.CANVAS and is_canvas_own) or student.name == POINTS_POSSIBLE:
             continue
         _refuse_faulty_id(student.id, students, sheet, at, column)
         students[student.id.casefold()] = student
         own_rows.append(row)
     maxima = next((row for row in rows if POINTS_POSSIBLE in row.values()), None)
     return Roster(list(students.values()), site, own_rows if site else (), maxima)
-
-
-def _is_canvas_own(student: Student, row: Row) -> bool:
-    """Canvas has rows that describe its columns, and one for the instructor's test student."""
-    if student.id:
-        return "Section" in row and student.name in ("Student, Test", "Test Student")
-    return any(cell == POINTS_POSSIBLE or POSTING.match(cell) for cell in row.values())
 
 
 def _bare(cell: str) -> str:

@@ -46,9 +46,9 @@ GRADEBOOKS = {
         "Grade",
     ),
     Site.BRIGHTSPACE: GradebookFormat(
-        ["OrgDefinedId|End-of-Line Indicator", "OrgDefinedId|Username"],
-        ["Username", "OrgDefinedId"],
-        "OrgDefinedId|Username",
+        ["Org ?Defined ?Id|End.of.Line Indicator", "Org ?Defined ?Id|Username"],
+        ["Username", "Org ?Defined ?Id"],
+        "Org ?Defined ?Id|Username",
         r"(?P<title>.+) Points Grade( <\w+ MaxPoints:(?P<maximum>[\d.]+).*>)?",
         "{title} Points Grade",
     ),
