@@ -264,7 +264,7 @@ def test_a_lost_folder_is_made_again_as_it_was_and_a_lost_key_is_not(course, tmp
 def test_every_student_has_a_row_and_none_a_silent_zero(graded):
     assert list(graded.rows) == IDS
     troubled = {
-        "s14": ("unreadable", "Answers that cannot be read: 1"),
+        "s14": ("unreadable", "for a person to read"),
         "s16": ("unreadable", "none of the ids of the test rows"),
         "s17": ("missing", "No file was found under"),
         "s18": ("unreadable", "answers.csv is not a text table"),

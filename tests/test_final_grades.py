@@ -187,6 +187,7 @@ def test_a_person_settles_overrides_and_comments(small, grade):
     assert [(row["points"], row["out_of"], row["to_mark"]) for row in rows.values()] == [
         (points, "30", "") for points in ("19.5", "17", "0")
     ]
+    assert "A person set this total" in Path("marks/feedback/00123.txt").read_text()
     told = Path("marks/feedback/007.txt").read_text()
     assert "why: 10 of 10 points\n  Neat.\n  Thanks.\n" in told
     assert "mean: 7 of 10 points\n  The written part earned 1 of 4 points." in told
@@ -240,11 +241,30 @@ def test_each_file_comes_from_the_latest_upload_that_has_it_and_twins_are_seen(s
     with zipfile.ZipFile(twins := io.BytesIO(), "w") as archive:
         for mean in ("0", None):
             archive.writestr("answers.csv", sheet("7", mean))
-    work = {name("007", 1, "answers.csv"): sheet("007"), name("007", 2, "notes.txt"): b"Sorry."}
+    work = {name("007", 1, "answers.csv"): sheet("007"), name("007", 2, "graph.pdf"): PDF}
+    work[name("007", 1, "report.pdf")] = PDF + b"1"
+    shutil.rmtree("hw/issue")  # No model answers are rendered then.
     write_all(Path("work"), work | {name("7", 1, "hw.zip"): twins.getvalue()})
     rows = grade()
     assert (rows["007"]["percent"], rows["7"]["status"]) == ("100", "doubled")
     assert "No later upload has answers.csv" in rows["007"]["notes"]
+    links = BeautifulSoup(Path("marks/marking/why.html").read_bytes(), "html.parser")(
+        "a", target=True
+    )
+    assert [link.text for link in links] == ["graph.pdf", "report.pdf (earlier upload)"]
+
+
+def test_a_roster_and_its_groups_are_remembered_but_only_for_one_key(small, workings, grade):
+    shutil.rmtree("work")
+    write_all(Path("work"), {"teama_7_1001_answers.csv": sheet("007")})
+    write(Path(), {"groups.csv": "id,Group\n007,Team A\n7,Team A\n"})
+    rows = grade("--roster", "groups.csv")
+    assert [row["percent"] for row in rows.values()] == ["100", "100"]
+    assert grade() == rows
+    assert grade("--roster", "roster.csv")["7"]["percent"] == "100"
+    shutil.rmtree("hw")
+    workings("handout", "--roster", "roster.csv", "--out", "hw")
+    assert "holds the marks of another assignment" in grade(code=1)
 
 
 def test_blind_marking_on_moodle_without_folders(course, workings, grade, no_pdf):

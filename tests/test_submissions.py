@@ -320,7 +320,7 @@ def test_zips_inside_zips_share_one_limit():
     [
         ("id\n007\n12\n", [Student("007"), Student("12")]),
         (
-            "student,id,section,HW (1)\n,,,Muted\n  Punkte möglich,,,9\nAl,4,A,\nTest Student,5,A,\n",
+            "student,id,section,HW (1)\n,,,Muted\nPunkte,,,9\nAl,4,A,\nTest Student,5,A,\n",
             [Student("4", "Al", site_id="Canvas 4")],
         ),
         ("Org Defined ID,End-of-Line Indicator\n#007,#\n", [Student("007")]),

@@ -2,57 +2,25 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
-from enum import IntEnum
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 import yaml
 
-from analysis.engine.edition import find_issued
 from analysis.errors import Problem
-from analysis.formats import printable
 from analysis.inputs.sources import Source
-from analysis.teaching.archives import DEEPEST, files_under, is_archive, members, unzip_all
-from analysis.teaching.names import NameIndex, may_be_called
+from analysis.teaching.archives import DEEPEST, files_under, is_archive, members
+from analysis.teaching.names import NameIndex
+from analysis.teaching.ownership import Claims, DownloadEntry, claims_of, students_named_in
 from analysis.teaching.roster import Student
-from analysis.teaching.sites import Site, Upload, original_name, parse_uploads
+from analysis.teaching.sites import Site, Upload, parse_uploads
 
 GRADESCOPE = "submission_metadata.yml"
 BRIGHTSPACE_INDEX = "index.html"
-OUR_WORDS = re.compile(r"(?i)[ _-]+(answers|submission)$|^(answers|submission)[ _-]+(?=\D)")
 OWN_FILE = re.compile(r"(?i)answers?\.|submission\.")
-COPY_MARK = re.compile(r" ?\(\d+\)$|( -)? [Cc]opy( \d+)?$")
-
-
-class Evidence(IntEnum):
-    """What ties some work to a student, from the weakest to the strongest."""
-
-    GROUP = 1
-    NAME = 2  # The course site gives a name that fits the student.
-    OWN_FILES = 3  # The student's id is in the name that they gave a file, or in edition.json.
-    SITE_ID = 4
-
-
-Claims = Mapping[str, Evidence]  # These are the students whose work it may be, by id.
-
-
-@dataclass(frozen=True)
-class DownloadEntry:
-    """A file or folder at the top of the download."""
-
-    name: str
-    files: Sequence[Source]
-    upload: Upload | None = None
-    submitters: Sequence[Sequence[str]] = ()  # Gradescope gives each one's id, address and name.
-
-    @property
-    def stem(self) -> str:
-        is_file = self.files[0].filename == self.name and len(self.files) == 1
-        return PurePosixPath(self.name).stem if is_file else self.name
 
 
 @dataclass(frozen=True)
@@ -97,7 +65,7 @@ def match_download(
     files = [f for f in files_under(path) if ours.isdisjoint((path.resolve() / f.name).parents)]
     entries = list(_entries(files, 0, NameIndex(students) if students else None))
     if not students:
-        named = {each.id.casefold(): each for entry in entries for each in _named_in(entry)}
+        named = {each.id.casefold(): each for entry in entries for each in students_named_in(entry)}
         students = sorted(named.values(), key=lambda student: student.id)
 
     by_uploader = defaultdict(list)
@@ -105,7 +73,7 @@ def match_download(
         by_uploader[entry.upload.uploader if entry.upload else (str(at),)].append(entry)
     index, claimed = NameIndex(students), defaultdict(list)
     for own in by_uploader.values():
-        for id in (claims := _claims(own, index)):
+        for id in (claims := claims_of(own, index)):
             claimed[id].append((own, claims))
     work = {id: found for id in claimed if (found := _work_of(id, claimed[id]))}
     matched = {file.name for each in work.values() for e in each.entries for file in e.files}
@@ -126,97 +94,6 @@ def _work_of(id: str, claimed: Sequence[tuple[Sequence[DownloadEntry], Claims]])
     kept += [(entries, claims) for entries, claims in claimed if not entries[0].upload]
     group = sorted({member for _, claims in kept for member in claims})
     return Work([entry for entries, _ in kept for entry in entries], group) if kept else None
-
-
-def _claims(entries: Sequence[DownloadEntry], index: NameIndex) -> Claims:
-    """The student or the group that these entries of one uploader are from."""
-    entry = entries[0]
-    if entry.upload:
-        return _claims_of_upload(entry.upload, entries, index)
-    if entry.submitters:
-        owners = [_one(_agreed(map(index.called, names))) for names in entry.submitters]
-    else:
-        owners = [_one(_by_file_name(entry.stem, index))]
-    return dict.fromkeys(filter(None, owners), Evidence.OWN_FILES)
-
-
-def _claims_of_upload(upload: Upload, entries: Sequence[DownloadEntry], index: NameIndex) -> Claims:
-    """The site's id decides. If the roster has no such ids, the name and the files do."""
-    has_site_ids = upload.site in index.sites and not upload.ids[0].startswith("anon_")
-    find = partial(index.with_site_id, upload.site) if has_site_ids else index.with_id
-    owner = _one(next(filter(None, map(find, upload.ids)), set()))
-    if group := _claims_of_group(upload, owner, index):
-        return group
-
-    named = index.called(upload.ids[-1] if upload.site is Site.BLACKBOARD else upload.name)
-    # Any other id may agree with the site's by chance, and so may a group's on Moodle.
-    if owner and (upload.site is Site.CANVAS or may_be_called(index.students[owner], upload.name)):
-        is_contradicted = named and owner not in named and not has_site_ids
-        return {} if is_contradicted else {owner: Evidence.SITE_ID}
-    if has_site_ids:
-        return {}
-    possible = named or {id for id, s in index.students.items() if may_be_called(s, upload.name)}
-    if upload.site is not Site.BLACKBOARD and (shown := _one(_shown_by(entries, index) & possible)):
-        return {shown: Evidence.OWN_FILES}
-    return dict.fromkeys(named, Evidence.NAME) if len(named) == 1 else {}
-
-
-def _claims_of_group(upload: Upload, owner: str, index: NameIndex) -> Claims:
-    """The members of the roster's group that the upload names, if it names one."""
-    if upload.site is Site.BLACKBOARD:
-        readings = [] if owner else [(id, "") for id in upload.ids]
-    else:  # Moodle and Brightspace may put a hyphen and a member's name after the group's.
-        cuts = [len(upload.name), *(hyphen.start() for hyphen in re.finditer("-", upload.name))]
-        readings = [(upload.name[:cut], upload.name[cut:]) for cut in sorted(cuts, reverse=True)]
-    for name, member in readings:
-        if group := index.in_group(name):
-            own = group & (({owner} & group or index.called(member)) if member else set())
-            return dict.fromkeys(group, Evidence.GROUP) | dict.fromkeys(own, Evidence.NAME)
-    return {}
-
-
-def _shown_by(entries: Sequence[DownloadEntry], index: NameIndex) -> set[str]:
-    """The students whom an uploader's own file names and edition.json point to."""
-    files = [file for entry in entries for file in entry.files]
-    names = [PurePosixPath(original_name(file.filename)) for file in files]
-    found = [index.mentioned(COPY_MARK.sub("", name.stem)) for name in names]
-    found += [index.with_own_id(name.stem) for name in names if name.suffix == ".zip"]
-    with suppress(Problem):  # A zip that is too large shows nothing.
-        inside = [replace(file, name=original_name(file.filename)) for file in unzip_all(files)[0]]
-        if issued := find_issued(inside):
-            found.append(index.with_id(issued.edition.partition(", for ")[2]))
-    return _agreed(found)
-
-
-def _by_file_name(stem: str, index: NameIndex) -> set[str]:
-    if exact := index.with_own_id(printable(stem)) or index.with_own_id(printable(_bare(stem))):
-        return exact
-    leading = _bare(stem).partition("_")[0]
-    mentioned = index.mentioned(COPY_MARK.sub("", stem))
-    return mentioned or (index.with_own_id(leading) if leading.isdigit() else set())
-
-
-def _bare(stem: str) -> str:
-    return OUR_WORDS.sub("", COPY_MARK.sub("", stem))
-
-
-def _agreed(findings: Iterable[set[str]]) -> set[str]:
-    """The students who fit every finding that points to anyone."""
-    telling = list(filter(None, findings))
-    return set.intersection(*telling) if telling else set()
-
-
-def _one(ids: set[str]) -> str:
-    return next(iter(ids)) if len(ids) == 1 else ""
-
-
-def _named_in(entry: DownloadEntry) -> list[Student]:
-    """The students that an entry's name gives when there is no roster."""
-    if upload := entry.upload:
-        id = printable(upload.ids[-1])
-        return [Student(id, upload.name, site_id=f"{upload.site} {id}")]
-    ids = [names[0] for names in entry.submitters if names] or [_bare(entry.stem)]
-    return [Student(printable(id)) for id in ids if id]
 
 
 def _entries(
@@ -243,7 +120,7 @@ def _class_inside(
     if index and index.with_own_id(entry.stem) and not is_alone:
         return []
     inside = [file for file in entry.files if len(PurePosixPath(file.name).parts) > depth]
-    is_no_ones = index and not _claims([entry], index) and (inside or is_alone)
+    is_no_ones = index and not claims_of([entry], index) and (inside or is_alone)
     if not inside and is_archive(entry.files[0]) and depth <= DEEPEST + 1:
         with suppress(Problem):  # It may be one student's, whose row then tells of it.
             inside = members(entry.files[0])
@@ -255,7 +132,9 @@ def _class_inside(
     if any(map(OWN_FILE.match, names)) or not (index or is_alone):
         return []
     entries = _entries(inside, depth, index)
-    owners = (_claims([e], index) if index else [s.id for s in _named_in(e)] for e in entries)
+    owners = (
+        claims_of([e], index) if index else [s.id for s in students_named_in(e)] for e in entries
+    )
     return inside if len(set[str]().union(*owners)) > 1 else []
 
 

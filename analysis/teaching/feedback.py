@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from analysis.formats import joined, printable
 from analysis.teaching.answer_matching import is_right
 from analysis.teaching.contests import MEASURES, Standing
-from analysis.teaching.grades import Grade
+from analysis.teaching.grades import TOTAL, Grade
 from analysis.teaching.grading import Status, StudentResult
 from analysis.teaching.scoring import MarkedAnswer, Score
 from analysis.teaching.spreadsheets import short
@@ -23,6 +23,8 @@ def feedback(
     comments, blocks = grade.by_hand.comments, [list(result.notes)]
     if grade.final is not None:
         blocks.insert(0, [f"Total: {short(grade.final)} of {short(grade.out_of)} points"])
+    if TOTAL in grade.by_hand.marks:
+        blocks[0].append("A person set this total, in place of the sum of the marks below.")
     blocks.append(comments.get("", "").splitlines())
     for question, whole in points.items():
         lines = list(_on_answers(result.scores[question])) if question in result.scores else []

@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +18,17 @@ from analysis.project.layout import Project
 from analysis.publishing.manifest import GRADES, Stamp, read_manifest
 from analysis.publishing.outputs import OutputFolder
 from analysis.teaching import by_hand, key
+from analysis.teaching.class_list import class_list
 from analysis.teaching.contests import Standing, leaderboard, standings
 from analysis.teaching.downloads import match_download
 from analysis.teaching.feedback import feedback
-from analysis.teaching.grades import components
+from analysis.teaching.grades import TOTAL, components
 from analysis.teaching.grading import Status, holds_pdf
 from analysis.teaching.key import CLASS, ISSUE, ClassKey, EditionKey
 from analysis.teaching.marked_class import MarkedWork, mark_class
 from analysis.teaching.marking_pages import marking_pages, page_of
 from analysis.teaching.model_answers import rendering_model_answers
-from analysis.teaching.names import with_issued_ids
-from analysis.teaching.roster import Roster, Student, as_file_name
+from analysis.teaching.roster import Roster, as_file_name
 from analysis.teaching.scoring import Scorer
 from analysis.teaching.site_upload import FEEDBACK, UPLOAD, Destination, feedback_zip
 from analysis.teaching.spreadsheets import for_excel, short
@@ -47,18 +46,19 @@ def grade_class(
 ) -> str:
     """Mark every submission against the key in `folder`, and say what is still to do.
 
-    Without a `roster`, the students are the key's, or else all who handed in. The upload fills the
-    `column` of the course site's export, or else a new one.
+    The upload fills the `column` of the course site's export, or else a new one.
     """
     rules = open_project(project)[1].marking
     folder = folder / KEY if (folder / KEY / CLASS).is_file() else folder
     record, keys = _read_key(folder, rules)
-    _refuse_unsafe(out, submissions, folder)
+    of_key = {CLASS: fingerprint(record.secret)}
+    _refuse_unsafe(out, submissions, folder, of_key)
     first, output = next(iter(keys.values())), OutputFolder(out)
     with output.being_updated():
         marked_by = components(record.points, {**record.by_hand, **rules.by_hand}, first)
         issued = [own.student for own in keys.values() if own.student]
-        students, export = _students(issued, roster, folder)
+        listed = class_list(issued, roster, folder, out)
+        students, export = listed.students, listed.roster
         site = Destination.of(export, column, _title(folder, record), sum(record.points.values()))
         download = match_download(submissions, students, excluding=[out, folder])
         left = {student.id for student in issued} - {student.id for student in download.students}
@@ -72,9 +72,10 @@ def grade_class(
             marked = mark_class(download, scorers, marked_by, entered)
             files = _files(marked, record.points, first, site)
             files |= marking_pages(marked, marked_by, model_answers(), edition)
+        files |= listed.remembered
         if download.unmatched:
             files[UNMATCHED] = _listed(download.unmatched)
-        output.publish(files, Stamp(fingerprint(sorted(files)), group=GRADES))
+        output.publish(files, Stamp(fingerprint(sorted(files)), of_key, group=GRADES))
         new = [student for student in download.students if student.id not in entered]
         by_hand.add_rows(out / by_hand.FILE, new, marked_by)
     return _summary(marked, out, files)
@@ -97,39 +98,25 @@ def _read_key(folder: Path, rules: Marking) -> tuple[ClassKey, dict[Path, Editio
     return record, keys
 
 
-def _students(
-    issued: Sequence[Student], roster: Roster | None, folder: Path
-) -> tuple[Sequence[Student], Roster | None]:
-    """The students to list, if they are known, and the course site's export, if there is one."""
-    if not (latest := roster or next(reversed(key.rosters_in(folder)), None)):
-        return issued, None
-    students = with_issued_ids(latest.students, issued)
-    listed, known = {student.id for student in students}, {student.id for student in issued}
-    if issued and (new := sorted(listed - known)):
-        raise Problem(
-            f"The key has no edition for {quoted(new)}. Run `workings handout` with this roster."
-        )
-    others = [] if roster else [student for student in issued if student.id not in listed]
-    return [*students, *others], replace(latest, students=students) if latest.site else None
-
-
 def _title(folder: Path, record: ClassKey) -> str:
     """A site fills any column that has the same title, so a new one needs a title of its own."""
     name = " ".join(re.findall(r"[^\W_]+", folder.resolve().parent.name))
     return f"{name} W{fingerprint(record.secret)[:3].upper()}".strip()
 
 
-def _refuse_unsafe(out: Path, submissions: Path, key_folder: Path) -> None:
+def _refuse_unsafe(out: Path, submissions: Path, key_folder: Path, of_key: object) -> None:
     """Nothing of the instructor's may be overwritten, or be put where students will get it."""
     if out.resolve().is_relative_to(key_folder.resolve().with_name(ISSUE)):
         raise Problem(f"{out} is among what the students get. Give --out another folder.")
     if out.resolve() == submissions.resolve():
         raise Problem(f"{out} holds the submissions. Give --out another folder.")
+    ours = {name: entry for name, entry in read_manifest(out).items() if entry[1].group == GRADES}
+    if any(stamp.parts not in ({}, of_key) for _, stamp in ours.values()):
+        raise Problem(f"{out} holds the marks of another assignment. Give --out another folder.")
     edited = [
         name
-        for name, (digest, stamp) in read_manifest(out).items()
-        if stamp.group == GRADES
-        and (out / name).is_file()
+        for name, (digest, _) in ours.items()
+        if (out / name).is_file()
         and hashlib.sha256((out / name).read_bytes()).hexdigest() != digest
     ]
     if edited:
@@ -201,6 +188,11 @@ def _summary(marked: Sequence[MarkedWork], out: Path, files: Collection[str]) ->
         lines.append(
             f"Students with marks still to enter: {len(waiting):,}. Open {page}, fill in "
             f"{out / by_hand.FILE}, and run this again."
+        )
+    if absent := len(marked) - final - len(waiting):
+        lines.append(
+            f"Students with no work: {absent:,}. They get no grade, unless you give one in a "
+            f"column {TOTAL!r} of {by_hand.FILE}."
         )
     paths = (str(out / name) for name in (UPLOAD, FEEDBACK, GRADES) if name in files)
     return "\n".join([*lines, *paths])

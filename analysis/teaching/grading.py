@@ -45,7 +45,7 @@ class StudentResult:
     status: Status
     notes: Sequence[str]
     files: Sequence[str] = ()  # These were marked.
-    documents: Sequence[Source] = ()  # A person marks these PDFs.
+    documents: Sequence[Sequence[Source]] = ()  # Each upload has its PDFs, the latest first.
     sheet: Mapping[str, str] = field(default_factory=dict)
     scores: Mapping[str, Score] = field(default_factory=dict)
     entries: Mapping[str, Entry] = field(default_factory=dict)
@@ -138,7 +138,7 @@ def mark_submission(uploads: Sequence[Sequence[Source]], scorer: Scorer) -> Stud
         if any(outcome.status is Status.INCOMPLETE for outcome in outcomes):
             notes += (zip_faults := faults)
     notes += [outcome.note for outcome in outcomes if outcome.note]
-    documents = next(filter(None, (list(filter(_is_pdf, files)) for files, _ in opened)), [])
+    documents = [list(filter(_is_pdf, files)) for files, _ in opened]
 
     seen = {outcome.status for outcome in outcomes}
     if seen == {Status.INCOMPLETE} or (zip_faults and Status.INCOMPLETE in seen):
@@ -195,7 +195,8 @@ def _scored(outcomes: Sequence[SearchResult], notes: list[str], scorer: Scorer) 
         notes.append(f"A comma was read as a decimal comma in {quoted(sheet.joined)}.")
     if unreadable := [answer for score in scores.values() for answer in score.unreadable]:
         shown = ", ".join(f"{each.item.id} ({each.typed[:40]!r})" for each in unreadable[:3])
-        notes.append(f"Answers that cannot be read: {len(unreadable)}, such as {shown}.")
+        more = f" and {len(unreadable) - 3} more" if unreadable[3:] else ""
+        notes.append(f"The program leaves {shown}{more} for a person to read.")
         statuses.append(Status.UNREADABLE)
     worst = min(statuses, key=list(Status).index, default=Status.RECEIVED)
     return StudentResult(

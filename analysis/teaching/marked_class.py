@@ -88,4 +88,4 @@ def _on_undecided(result: StudentResult, grade: Grade) -> Iterator[str]:
             )
     if undecided and result.status is not Status.MISSING:
         columns = joined([repr(each.column) for each in undecided])
-        yield f"Enter the points in {FILE}, under {columns}. Add any such column that it lacks."
+        yield f"Enter the points in {FILE}, in a column that you add, under {columns}."

@@ -1,6 +1,6 @@
 """The marking pages: each question's model answer and each student's key, beside their PDF."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from analysis.teaching.grades import Component
 from analysis.teaching.marked_class import MarkedWork
 from analysis.teaching.model_answers import ModelAnswers
 from analysis.teaching.roster import as_file_name
+from analysis.teaching.sites import original_name
 from analysis.teaching.spreadsheets import short
 
 FOLDER = "marking"
@@ -48,11 +49,13 @@ def marking_pages(
     return files
 
 
-def _readable(documents: Sequence[Source]) -> Iterator[tuple[str, bytes]]:
-    """The name and content of each different PDF, the largest first, since graphs are small."""
+def _readable(uploads: Sequence[Sequence[Source]]) -> list[tuple[str, bytes]]:
+    """The label and content of each different PDF. Graphs tend to be small, and in subfolders."""
     distinct: dict[bytes, str] = {}
-    for file in documents:
-        with suppress(Problem, OSError):
-            if file.size <= limits.SUBMISSION_BYTES and b"%PDF" in file.content[:1024]:
-                distinct.setdefault(file.content, file.filename)
-    return ((distinct[content], content) for content in sorted(distinct, key=len, reverse=True))
+    for is_earlier, documents in enumerate(uploads):
+        for file in sorted(documents, key=lambda file: (file.name.count("/"), -file.size)):
+            label = original_name(file.filename) + (" (earlier upload)" if is_earlier else "")
+            with suppress(Problem, OSError):
+                if file.size <= limits.SUBMISSION_BYTES and b"%PDF" in file.content[:1024]:
+                    distinct.setdefault(file.content, label)
+    return [(label, content) for content, label in distinct.items()]

@@ -156,7 +156,13 @@ def with_issued_ids(students: Sequence[Student], issued: Sequence[Student]) -> l
                 "has an edition. If so, give that student's row the earlier id and name. If not, "
                 "keep a row for each of them, under different ids."
             )
-    return [replace(student, id=same.get(student.id, student).id) for student in students]
+    return [_under_id(same.get(student.id, student).id, student) for student in students]
+
+
+def _under_id(id: str, student: Student) -> Student:
+    if id == student.id:
+        return student
+    return replace(student, id=id, other_ids=(*student.other_ids, student.id))
 
 
 def _every_id(student: Student) -> set[str]:

@@ -116,7 +116,7 @@ def feedback_zip(marked: Sequence[MarkedWork], told: Mapping[str, str]) -> dict[
         if len({told[id] for id in ids}) > 1:
             log.warning(
                 f"{FEEDBACK} has nothing for {quoted(ids)}. They would share one file, and their "
-                "marks or comments differ."
+                "marks or comments differ. Send each their own file from feedback/."
             )
         else:
             text = told[ids[0]].encode()
