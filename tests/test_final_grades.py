@@ -179,8 +179,8 @@ def test_a_person_settles_overrides_and_comments(small, grade):
     enter(
         {
             "007": {"mean": "1", "why": "10", "spread": "2.5", "why comments": "Neat.\nThanks."},
-            "7": {"mean": "4", "why": "0", "mean program": "3"},
-            "00123": {"total": "0"},
+            "7": {"mean": "4", "why": "0", "mean program": "3", "Total": "7"},
+            "00123": {"total override": "0"},
         }
     )
     rows = grade()
@@ -202,7 +202,7 @@ def test_a_person_settles_overrides_and_comments(small, grade):
             ["row 2, column 'mean': '5' is not a mark from 0 to 4", "row 4, column 'why': '7/10'"],
         ),
         ({"7": {"why": "-1"}}, ["row 3, column 'why'"]),
-        ({"7": {"name": "", "why": "1"}, "007": {"name": "", "why": "1"}}, ["in two rows"]),
+        ({"007": {"name": "", "why": "1"}}, ["row 3, column 'id': '7' is in two rows"]),
         ({"7": {"sprad": "1"}}, ["Did you mean 'spread'?"]),
     ],
 )

@@ -203,7 +203,7 @@ def test_the_example_assignment_renders_and_is_handed_in(example, workings):
     command("workings", "submit", "--name", "Ada Lovelace", cwd=example)
     with zipfile.ZipFile("_output/Ada_Lovelace_classification.zip") as archive:
         archive.extractall(server := example / "_output/server")
-        assert [name for name in archive.namelist() if "ridge/assignment" in name] == []
+        assert [name for name in archive.namelist() if "ridge/result" in name] == []
     assert "scipy" in (server / "requirements.txt").read_text()
     assert (server / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()
     again = [sys.executable, "-m", "analysis", "answers", "--json"]

@@ -57,11 +57,11 @@ def read_hand_marks(
         typed_id, is_blank = row.get(ID, ""), own == HandMarks()
         if not (id := _whose(typed_id, row.get(NAME, ""), students)):
             if not is_blank and not any(may_be_same_id(other, typed_id) for other in left):
-                causes[ID] = "is not the id of one student."
-        elif found.get(id, HandMarks()) == HandMarks():
+                causes[ID] = "is not the id of one student. Enter it in full, as text."
+        elif id not in found:
             found[id] = own
-        elif not is_blank:
-            causes[ID] = "has entries in two rows. Keep one."
+        elif not is_blank or found[id] != own:  # Either row may be another's, with an altered id.
+            causes[ID] = "is in two rows. Keep one, or restore an id that has lost its zeros."
         errors += [sheet.problem(at, sheet.require(name), why) for name, why in causes.items()]
     if errors:
         more = [f"There are {len(errors):,} bad entries in all."] if errors[MOST_ERRORS:] else []

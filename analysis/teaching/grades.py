@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from analysis.errors import Problem, suggestion
 from analysis.teaching.key import EditionKey
 
-TOTAL = "total"  # A mark in this column of by-hand.csv replaces the sum of all the others.
+# A mark in this column of by-hand.csv replaces all the others. A marker's own sum is often called
+# "total", and must not do that.
+TOTAL = "total override"
 
 
 @dataclass(frozen=True)

@@ -77,8 +77,8 @@ class Screening:
 
     def splitter(self, examples: Examples, seed: int) -> Splitter:
         """How to split the labelled rows of the unrepaired `examples`."""
-        known, rows = self.repairs.labelled(examples)
-        row_groups = copies(known)
+        train, rows = self.repairs.labelled(examples)
+        row_groups = copies(train)
         if self.group is not None:
             row_groups = merge_groups(row_groups, examples.columns[self.group].values[rows])
         at = self.time_column
@@ -99,47 +99,49 @@ def screen(
     predict. The rows of a test file, `tested`, are searched only for missing-value codes.
     """
     names = [column.name for column in examples.columns]
-    free = [at for at, name in enumerate(names) if name not in options.keep]
+    checked = [at for at, name in enumerate(names) if name not in options.keep]
     new = new if new and len(new[0].values) else ()
     files = [examples, tested] if tested else [examples]
-    repairs, findings = _check_missing_codes(files, new, free, options)
-    known, new = repairs.labelled(examples)[0], repairs(new)
-    time_column, are_later = _check_time(known, new, options.time)
+    repairs, findings = _check_missing_codes(files, new, checked, options)
+    train, new = repairs.labelled(examples)[0], repairs(new)
+    time_column, are_later = _check_time(train, new, options.time)
     group = names.index(options.group) if options.group else None
     screening = Screening(repairs, tuple(findings), time_column, group, are_later)
-    if len(known) < 2:
+    if len(train) < 2:
         return screening
 
     # Each check sees only the columns that the earlier ones have left in use.
-    few = known.take(sample(len(known)))
-    screening = _check_counters(screening, free, examples, known)
+    subsample = train.take(sample(len(train)))
+    screening = _check_counters(screening, checked, examples, train)
     if new:
-        screening = _check_drift(screening, free, known, new)
+        screening = _check_drift(screening, checked, train, new)
     if screening.group is not None:
         screening = screening.setting_aside([screening.group], Cause.GROUP)
-    screening = _check_leaks(screening, free, few, is_known=bool(new))
-    screening = _check_category_codes(screening, free, few, known)
+    screening = _check_leaks(screening, checked, subsample, is_known=bool(new))
+    screening = _check_category_codes(screening, checked, subsample, train)
 
-    free, repaired = screening.predictors(free), screening.repairs.labelled(examples)[0]
-    findings = list(_optional_texts([known.columns[at] for at in free], known.labels))
+    checked, repaired = screening.predictors(checked), screening.repairs.labelled(examples)[0]
+    findings = list(_optional_texts([train.columns[at] for at in checked], train.labels))
     if screening.group is None and not (new or tested):  # Such rows would show if groups recur.
-        findings += filter(None, [find_group([repaired.columns[at] for at in free], known.labels)])
+        findings += filter(
+            None, [find_group([repaired.columns[at] for at in checked], train.labels)]
+        )
     return screening.noting([*findings, *_many_copies(repaired)])
 
 
-def _check_time(known: Examples, new: Sequence[Column], time: str) -> tuple[int | None, bool]:
+def _check_time(train: Examples, new: Sequence[Column], time: str) -> tuple[int | None, bool]:
     """The time column, and whether the new rows come later by it."""
     if time == AUTO:
-        at = find_time_column(known.columns, new)
+        at = find_time_column(train.columns, new)
     else:
-        at = [column.name for column in known.columns].index(time) if time else None
+        at = [column.name for column in train.columns].index(time) if time else None
     if at is None or not new:
         return at, False
-    return at, come_later(known.columns[at].values, new[at].values)
+    return at, come_later(train.columns[at].values, new[at].values)
 
 
 def _check_missing_codes(
-    files: Sequence[Examples], new: Sequence[Column], free: Sequence[int], options: ColumnOptions
+    files: Sequence[Examples], new: Sequence[Column], checked: Sequence[int], options: ColumnOptions
 ) -> tuple[Repairs, list[Finding]]:
     def found(cause: Cause, name: str, pieces: Sequence[Floats]) -> list[Finding]:
         values = np.hstack(pieces) if pieces[1:] else pieces[0]
@@ -150,7 +152,7 @@ def _check_missing_codes(
     of_labels = [] if options.keeps_labels else found(Cause.TARGET_MISSING_CODE, "", labels)
     of_columns = {
         at: found(Cause.MISSING_CODE, tables[0][at].name, [table[at].values for table in tables])
-        for at in free
+        for at in checked
         if tables[0][at].kind is Kind.NUMBER
     }
     codes = {at: tuple(f.size for f in own) for at, own in of_columns.items() if own}
@@ -172,25 +174,25 @@ def _is_counter(examples: Examples, at: int) -> bool:
 
 
 def _check_counters(
-    screening: Screening, free: Sequence[int], examples: Examples, known: Examples
+    screening: Screening, checked: Sequence[int], examples: Examples, train: Examples
 ) -> Screening:
     """Every counter is set aside, but only one that follows the target is worth a caution."""
-    counters = [at for at in screening.predictors(free) if _is_counter(examples, at)]
+    counters = [at for at in screening.predictors(checked) if _is_counter(examples, at)]
     findings = []
-    for column in (known.columns[at] for at in counters):
-        size = correlation(ranks(column.values), ranks(known.labels))
-        if abs(size) >= max(FOLLOWS, 4 / np.sqrt(len(known))):
+    for column in (train.columns[at] for at in counters):
+        size = correlation(ranks(column.values), ranks(train.labels))
+        if abs(size) >= max(FOLLOWS, 4 / np.sqrt(len(train))):
             findings.append(Finding(Cause.ROW_COUNTER, column.name, size))
     return screening.setting_aside(counters, Cause.ROW_COUNTER).noting(findings)
 
 
 def _check_drift(
-    screening: Screening, free: Sequence[int], known: Examples, new: Sequence[Column]
+    screening: Screening, checked: Sequence[int], train: Examples, new: Sequence[Column]
 ) -> Screening:
     # The latest rows, which then give the score, have moved on in the same way.
     expected = (Cause.OUT_OF_RANGE, Cause.UNSEEN_LEVELS) if screening.are_later else ()
-    for at in screening.in_use(free):
-        finding = drift(known.columns[at], new[at], screening.are_later)
+    for at in screening.in_use(checked):
+        finding = drift(train.columns[at], new[at], screening.are_later)
         if not finding or finding.cause in expected:
             continue
         if finding.cause is Cause.NEW_GROUPS:
@@ -204,14 +206,14 @@ def _check_drift(
 
 
 def _check_leaks(
-    screening: Screening, free: Sequence[int], few: Examples, is_known: bool
+    screening: Screening, checked: Sequence[int], subsample: Examples, is_known: bool
 ) -> Screening:
     """A column that the rows to predict have is known before the target is, so it stays in use."""
-    columns, labels = screening.repairs(few.columns), RankedLabels(few.labels)
+    columns, labels = screening.repairs(subsample.columns), RankedLabels(subsample.labels)
     times = None if screening.time_column is None else columns[screening.time_column].values
     shares = {
         at: share_given_away(columns[at], labels, times)
-        for at in tracked(screening.predictors(free), "Looking for leaks")
+        for at in tracked(screening.predictors(checked), "Looking for leaks")
     }
     if not (suspects := [at for at, share in shares.items() if share]):
         return screening
@@ -224,13 +226,13 @@ def _check_leaks(
 
 
 def _check_category_codes(
-    screening: Screening, free: Sequence[int], few: Examples, known: Examples
+    screening: Screening, checked: Sequence[int], subsample: Examples, train: Examples
 ) -> Screening:
-    shares = category_codes(screening.repairs(few.columns), few.labels)
-    coded = [at for at in screening.predictors(free) if at in shares]
-    levels = {at: filled(np.unique(known.columns[at].values)) for at in coded}
+    shares = category_codes(screening.repairs(subsample.columns), subsample.labels)
+    coded = [at for at in screening.predictors(checked) if at in shares]
+    levels = {at: filled(np.unique(train.columns[at].values)) for at in coded}
     return replace(screening, repairs=replace(screening.repairs, codes=levels)).noting(
-        Finding(Cause.CATEGORY_CODE, known.columns[at].name, shares[at], len(levels[at]))
+        Finding(Cause.CATEGORY_CODE, train.columns[at].name, shares[at], len(levels[at]))
         for at in coded
     )
 
@@ -244,6 +246,6 @@ def _optional_texts(columns: Sequence[Column], labels: Floats) -> Iterator[Findi
                 yield Finding(Cause.OPTIONAL_TEXT, column.name, share, int(has_text.sum()))
 
 
-def _many_copies(known: Examples) -> Iterator[Finding]:
-    if (repeats := count_copies(known)) >= MANY_COPIES * len(known):
-        yield Finding(Cause.COPIES, "", repeats / len(known), repeats)
+def _many_copies(train: Examples) -> Iterator[Finding]:
+    if (repeats := count_copies(train)) >= MANY_COPIES * len(train):
+        yield Finding(Cause.COPIES, "", repeats / len(train), repeats)

@@ -10,15 +10,15 @@ from analysis import Caution, Check, Outcome, caution
 from analysis.methods.ridge.answers import choice_answers, learning_answers, study_answers
 from analysis.methods.ridge.risk import LeastSquares
 from analysis.methods.ridge.study import ratio
-from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.figures import figures
 from analysis.parts.ridge.files import CourseData, as_csv
+from analysis.parts.ridge.result import RidgeResult
 from analysis.parts.ridge.tables import tables
 
 SYMBOL_SHAPES = [(6, 3), (3, 4)]  # One sample has fewer rows than weights.
 
 
-def outcome(course: CourseData, ridge: Ridge, checks: list[Check]) -> Outcome:
+def outcome(course: CourseData, ridge: RidgeResult, checks: list[Check]) -> Outcome:
     return Outcome(
         result=ridge,
         answers={"ridge": _answers(ridge)},
@@ -31,7 +31,7 @@ def outcome(course: CourseData, ridge: Ridge, checks: list[Check]) -> Outcome:
     )
 
 
-def _answers(ridge: Ridge) -> dict[str, Any]:
+def _answers(ridge: RidgeResult) -> dict[str, Any]:
     return {
         "intercept": ridge.method.recipe.intercept,
         "folds": ridge.method.folds,
@@ -49,13 +49,13 @@ def _answers(ridge: Ridge) -> dict[str, Any]:
     }
 
 
-def _subset_files(course: CourseData, ridge: Ridge) -> Iterator[tuple[str, bytes]]:
+def _subset_files(course: CourseData, ridge: RidgeResult) -> Iterator[tuple[str, bytes]]:
     for subset in ridge.plan.subsets:
         rows = course.datasets[subset.name]
         yield subset.train_file, as_csv(course.headers[subset.origin.name], rows.X, rows.y)
 
 
-def _shift_cautions(ridge: Ridge) -> Iterator[Caution]:
+def _shift_cautions(ridge: RidgeResult) -> Iterator[Caution]:
     """One for each shifted file together with its subsets, the worst first."""
     by_file = sorted(ridge.shifted, key=lambda each: each.shift.offset)
     groups = [list(sets) for _, sets in groupby(by_file, lambda each: each.shift)]
@@ -64,9 +64,9 @@ def _shift_cautions(ridge: Ridge) -> Iterator[Caution]:
         yield caution(macro="shifted", names=names, total=len(ridge.sets), shift=sets[0].shift)
 
 
-def _other_cautions(ridge: Ridge) -> Iterator[Caution]:
-    """Each sign of trouble has a macro of its own name."""
-    for sign, found in ridge.trouble.items():
+def _other_cautions(ridge: RidgeResult) -> Iterator[Caution]:
+    """Each caution has a macro of its own name."""
+    for sign, found in ridge.sets_by_caution.items():
         # A shift is the cause of whatever else it brings about.
         sets = [study for study in found if not ridge.certainty[study.name].is_shifted]
         if not sets:

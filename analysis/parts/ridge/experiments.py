@@ -13,11 +13,11 @@ from analysis.methods.ridge.learning_study import learn
 from analysis.methods.ridge.study import Method, Study, study
 from analysis.methods.shift import find_shift
 from analysis.parts.ridge import stability, unpenalised
-from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.certainty import assess
 from analysis.parts.ridge.forecast import forecast
 from analysis.parts.ridge.listing import Listing
 from analysis.parts.ridge.plan import Plan
+from analysis.parts.ridge.result import RidgeResult
 from analysis.parts.ridge.sizes import curve_sizes
 
 
@@ -43,7 +43,7 @@ def solve(
     *,
     repeats: int,
     seed: int,
-) -> Ridge:
+) -> RidgeResult:
     recipe = method.recipe
     conventions = {
         intercept: study_each(datasets, replace(method, recipe=Recipe(intercept)))
@@ -56,7 +56,7 @@ def solve(
     issued = (datasets[shape.name] for shape in plan.sets)
     shifts = {d.name: find_shift(d.X, d.y, d.X_test, d.y_test) for d in issued}
     shifts |= {cut.name: shifts[cut.origin.name] for cut in plan.subsets}
-    return Ridge(
+    return RidgeResult(
         plan=plan,
         method=method,
         conventions=conventions,

@@ -10,14 +10,14 @@ from analysis.methods.ridge import cross_validate, fit, learning_curve, study
 from analysis.methods.ridge.learning_study import learn
 from analysis.methods.ridge.risk import bias_variance, predict_error
 from analysis.parts.ridge import stability, unpenalised
-from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.certainty import Certainty
+from analysis.parts.ridge.result import RidgeResult
 from analysis.parts.ridge.sizes import near_square
 
 TEST, TRAINING, VALIDATION = plots.TEST, plots.TRAINING, plots.VALIDATION
 
 
-def figures(ridge: Ridge) -> list[Figure]:
+def figures(ridge: RidgeResult) -> list[Figure]:
     assessed, start = ridge.certainty.values(), ridge.zoom_start
     extremes = [each.name for each in (*ridge.scarce[:1], ridge.curve_set)]
     contrasted = sorted(ridge.with_split, key=lambda each: each.name not in extremes)[:2]
@@ -78,7 +78,7 @@ def _validation(each: Certainty) -> Panel:
     return _with_floor(replace(panel, series=series), each)
 
 
-def _spectra(ridge: Ridge) -> Panel:
+def _spectra(ridge: RidgeResult) -> Panel:
     series = [
         Series(d.name, np.arange(1, d.rank + 1), d.singular, ink=ink)
         for ink, d in enumerate(ridge.with_spectrum)
@@ -87,7 +87,7 @@ def _spectra(ridge: Ridge) -> Panel:
     return Panel("Non-zero singular values", Axis("Position, largest first"), y, series)
 
 
-def _peak(ridge: Ridge) -> Panel:
+def _peak(ridge: RidgeResult) -> Panel:
     peak, name = ridge.peak, ridge.curve_set.name
     series = [Series("median", peak.sizes, peak.median)]
     if ridge.forecast.exists:
@@ -100,7 +100,7 @@ def _peak(ridge: Ridge) -> Panel:
     return Panel(f"λ = 0 on subsets of {name}", Axis("Training rows, n"), y, series)
 
 
-def _reshuffled(ridge: Ridge) -> Panel:
+def _reshuffled(ridge: RidgeResult) -> Panel:
     names = [probe.name for probe in ridge.probes for _ in probe.reshuffled]
     chosen = [choice.penalty for probe in ridge.probes for choice in probe.reshuffled]
     best = [s.hindsight.penalty for s in ridge.sets]
@@ -111,7 +111,7 @@ def _reshuffled(ridge: Ridge) -> Panel:
     return Panel("λ over reshuffled folds", Axis("λ"), Axis(""), series)
 
 
-def _learning(ridge: Ridge) -> list[Panel]:
+def _learning(ridge: RidgeResult) -> list[Panel]:
     x, y = Axis("Training rows, n"), plots.learning_axis(ridge.learning)
     name = ridge.curve_set.name
 

@@ -10,8 +10,8 @@ from analysis import Data, Problem, Sheet, to_csv
 from analysis.methods.arrays import Floats
 from analysis.methods.dataset import Dataset
 from analysis.methods.ridge.answers import whole
-from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.plan import COURSE, IMPLEMENTATION, Plan, Shape
+from analysis.parts.ridge.result import RidgeResult
 
 DRIVER = Path(__file__).parent / "program" / "driver.py"
 
@@ -77,7 +77,7 @@ def as_csv(header: list[str], X: Floats, y: Floats) -> bytes:
     return to_csv([header, *np.column_stack([X, y]).tolist()])
 
 
-def hand_in(ridge: Ridge, data: Data) -> dict[str, bytes]:
+def hand_in(ridge: RidgeResult, data: Data) -> dict[str, bytes]:
     """A small program that runs by itself, with its data as plain CSV, whatever form that had."""
     files, plan = {}, ridge.plan
     datasets = read_course(data, plan).datasets

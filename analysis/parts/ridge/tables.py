@@ -7,13 +7,13 @@ from analysis import Table, formats
 from analysis.methods.paired import Estimate
 from analysis.methods.ridge.learning_study import Learning
 from analysis.methods.ridge.study import Study
-from analysis.parts.ridge.assignment import Ridge
 from analysis.parts.ridge.certainty import Certainty
+from analysis.parts.ridge.result import RidgeResult
 from analysis.parts.ridge.sizes import tabulated
 from analysis.parts.ridge.stability import FOLD_COUNTS
 
 
-def tables(ridge: Ridge) -> list[Table]:
+def tables(ridge: RidgeResult) -> list[Table]:
     learning = ridge.learning
     return [
         Table.of(
@@ -26,7 +26,7 @@ def tables(ridge: Ridge) -> list[Table]:
             ("Best λ", "exact", lambda s: s.hindsight.penalty),
             ("Training MSE", "number", lambda s: s.hindsight.train_mse),
             ("Test MSE", "number", lambda s: s.hindsight.test_mse),
-            ("Test MSE of the mean", "number", lambda s: s.mean_mse),
+            ("Test MSE of the mean", "number", lambda s: s.baseline_mse),
         ),
         Table.of(
             "ridge-zero",
@@ -92,7 +92,7 @@ def tables(ridge: Ridge) -> list[Table]:
     ]
 
 
-def _with_uncertainty(ridge: Ridge) -> list[Table]:
+def _with_uncertainty(ridge: RidgeResult) -> list[Table]:
     def at_best(term: str) -> Callable[[Certainty], float]:
         return lambda c: getattr(c.split, term)[c.study.hindsight.index]
 
@@ -158,7 +158,7 @@ def _with_uncertainty(ridge: Ridge) -> list[Table]:
     ]
 
 
-def _folds(ridge: Ridge) -> Table:
+def _folds(ridge: RidgeResult) -> Table:
     return Table(
         "ridge-folds",
         "2d. The chosen λ by number of folds",

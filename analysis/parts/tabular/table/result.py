@@ -32,7 +32,7 @@ class Usefulness(StrEnum):
 
 
 @dataclass(frozen=True)
-class Division:
+class SplitSummary:
     """How the rows were divided for the leading score."""
 
     order: SplitOrder
@@ -88,7 +88,7 @@ class TableStudy:
     is_yes_or_no: bool
     is_skewed: bool
     held_out: bool  # The test rows were drawn from the one file.
-    division: Division
+    division: SplitSummary
     comparison: Comparison
     shares: dict[str, float]  # These are the ensemble's weights. The quick study has none.
     test_numbers: Ints  # These are the test rows' numbers in their file.

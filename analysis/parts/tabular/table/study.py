@@ -24,8 +24,8 @@ from analysis.parts.tabular.table.inputs import TableData, TableSettings, nothin
 from analysis.parts.tabular.table.partition import divide
 from analysis.parts.tabular.table.result import (
     Coverage,
-    Division,
     Predictions,
+    SplitSummary,
     TableStudy,
 )
 from analysis.parts.tabular.table.ridge_model import coefficients, fit_ridge, learning_curves
@@ -117,7 +117,7 @@ def _described(
         is_yes_or_no=is_yes_or_no(models.rows.everything.labels),
         is_skewed=suits_a_log(labels),
         held_out=not table.test,
-        division=Division(
+        division=SplitSummary(
             order=models.rows.order,
             clock=name_at(train.examples.columns, screening.time_column),
             series=models.series,

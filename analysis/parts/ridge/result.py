@@ -22,7 +22,7 @@ LARGE_OFFSET = 0.25  # This is the share of a test MSE that is one constant erro
 
 
 @dataclass(frozen=True)
-class Ridge:
+class RidgeResult:
     plan: Plan
     method: Method
     conventions: dict[str, dict[str, Study]]  # These are by intercept, and then by name.
@@ -151,13 +151,15 @@ class Ridge:
         return [s for s in self.sets if s.has_inner_minimum]
 
     @property
-    def trouble(self) -> dict[str, list[Study]]:
+    def sets_by_caution(self) -> dict[str, list[Study]]:
         """Signs that the data or the range is not what the assignment expects."""
         signs = {
             "upper_edge": self.least_at_end,
             "lower_edge": [s for s in self.sets if s.at_lower_edge(s.hindsight)],
-            "constant": [s for s in self.sets if s.mean_mse == 0],
-            "no_gain": [s for s in self.sets if s.mean_mse > 0 and s.learns_nothing(s.hindsight)],
+            "constant": [s for s in self.sets if s.baseline_mse == 0],
+            "no_gain": [
+                s for s in self.sets if s.baseline_mse > 0 and s.learns_nothing(s.hindsight)
+            ],
             "test_low": [s for s in self.sets if s.test_far_below_training],
             "test_high": [s for s in self.sets if s.test_far_above_validation],
         }
