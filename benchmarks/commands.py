@@ -165,4 +165,7 @@ def main() -> None:
         write_all(root / "work", mistaken_work(root / "hw/key"))
         grade = [*WORKINGS, "grade", "work", "--key", "hw/key", "--out", "marks"]
         row("`grade` for them, with every sheet wrong", f"{cold(*grade):.1f}", "")
+        pdf = (root / "hw/issue/questions.pdf").read_bytes()
+        write_all(root / "work", {f"s{n:03}/report.pdf": pdf for n in range(100)})
+        row("The same with PDFs, so with model answers", f"{cold(*grade):.1f}", "")
         row("`--help`", f"{cold(*WORKINGS, '--help'):.2f}", "")

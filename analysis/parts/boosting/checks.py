@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from analysis import Check
 from analysis.methods.arrays import Floats
@@ -28,6 +27,9 @@ def check_boosting(run: BoostingRun) -> list[Check]:
 
 
 def _best_alpha(error: float) -> float:
+    # It is slow to load, and a cached result imports this module.
+    from scipy.optimize import minimize_scalar
+
     search = minimize_scalar(
         lambda alpha: (1 - error) * np.exp(-alpha) + error * np.exp(alpha),
         bounds=(0, 20),

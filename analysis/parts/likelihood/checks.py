@@ -7,8 +7,6 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.stats import norm
 
 from analysis import Check
 from analysis.methods.arrays import Floats
@@ -39,6 +37,8 @@ def check_likelihood(example: Example, seed: int) -> list[Check]:
 
 def _discrepancies(X: Floats, y: Floats, anywhere: Floats) -> list[float]:
     """How far each of the three claims is from holding on one sample."""
+    from scipy.stats import norm  # It is slow to load, and a cached result imports this module.
+
     features, spread = norm.logpdf(X).sum(axis=1), np.linalg.norm(X, axis=1)
 
     def Q(beta: Floats) -> float:
@@ -58,6 +58,8 @@ def _discrepancies(X: Floats, y: Floats, anywhere: Floats) -> list[float]:
 
 
 def _search(Q: Callable[[Floats], float], d: int, within_ball: bool) -> float:
+    from scipy.optimize import minimize
+
     ball = {"type": "ineq", "fun": lambda beta: 1 - beta @ beta, "jac": lambda beta: -2 * beta}
     found = minimize(
         lambda beta: -Q(beta),
