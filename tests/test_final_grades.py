@@ -256,11 +256,12 @@ def test_each_file_comes_from_the_latest_upload_that_has_it_and_twins_are_seen(s
 
 def test_a_roster_and_its_groups_are_remembered_but_only_for_one_key(small, workings, grade):
     shutil.rmtree("work")
-    write_all(Path("work"), {"teama_7_1001_answers.csv": sheet("007")})
+    write_all(Path("work"), {"teama_7_1002_answers.csv": sheet("007"), "teama_7_1001_a.docx": b""})
     write(Path(), {"groups.csv": "id,Group\n007,Team A\n7,Team A\n"})
     rows = grade("--roster", "groups.csv")
     assert [row["percent"] for row in rows.values()] == ["100", "100"]
     assert grade() == rows
+    assert zipfile.ZipFile("marks/feedback.zip").namelist() == ["teama_7_1002_feedback.txt"]
     assert grade("--roster", "roster.csv")["7"]["percent"] == "100"
     shutil.rmtree("hw")
     workings("handout", "--roster", "roster.csv", "--out", "hw")

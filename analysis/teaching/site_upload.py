@@ -20,6 +20,8 @@ from analysis.teaching.spreadsheets import for_excel, may_be_same_id, short
 UPLOAD, FEEDBACK = "upload.csv", "feedback.zip"
 END_OF_LINE, MOODLE_COMMENTS = "End-of-Line Indicator", "Feedback comments"
 NUMBER = r"\d+([.,]\d+)?"
+# Canvas shows the feedback under the name of one of the student's files, so it must open as that.
+OPENABLE = (".zip", ".csv", ".txt")
 EXCUSED = "EX"  # Canvas writes this in place of a mark.
 
 
@@ -109,7 +111,11 @@ def feedback_zip(marked: Sequence[MarkedWork], told: Mapping[str, str]) -> dict[
     """The feedback under the names by which Canvas or Moodle returns it, if the work is theirs."""
     recipients = defaultdict(list)
     for each in marked:
-        if each.work.latest and (name := _feedback_name(each.work.latest)):
+        uploads = [entry.upload for entry in each.work.entries if entry.upload]
+        uploads.sort(
+            key=lambda upload: (upload.is_late, upload.own_name.lower().endswith(OPENABLE))
+        )
+        if uploads and (name := _feedback_name(uploads[-1])):
             recipients[name].append(each.student.id)
     files = {}
     for name, ids in recipients.items():
@@ -129,7 +135,6 @@ def _feedback_name(upload: Upload) -> str:
         return f"{upload.prefix}_file/feedback.txt"
     if upload.site is not Site.CANVAS or not re.search(rf"{upload.ids[0]}_\d+$", upload.prefix):
         return ""  # Canvas needs the id of an attachment, which typed text and links lack.
-    # Canvas shows the file under the name of the student's own, so it must be a zip if that is.
     is_zip = upload.own_name.lower().endswith(".zip")
     return f"{upload.prefix}_feedback.{'zip' if is_zip else 'txt'}"
 
