@@ -23,7 +23,7 @@ def study_answers(study: Study) -> dict[str, Any]:
         "rows": study.rows,
         "test_rows": study.test_rows,
         "features": study.features,
-        "mean_test_mse": study.baseline_mse,
+        "mean_test_mse": study.mean_mse,
         "lambdas": [whole(penalty) for penalty in study.lambdas],
         "train_mse": study.train_mse,
         "test_mse": study.test_mse,

@@ -50,7 +50,7 @@ class Study:
     train_mse: Floats
     test_mse: Floats
     cv_mse: Floats
-    baseline_mse: float  # This is the test MSE of predicting the training labels' mean.
+    mean_mse: float  # This is the test MSE of predicting the training labels' mean.
 
     def at(self, index: int) -> Choice:
         curves = (self.lambdas, self.train_mse, self.test_mse, self.cv_mse)
@@ -80,7 +80,7 @@ class Study:
 
     def gain(self, choice: Choice) -> float:
         """The share of the mean's test MSE that this choice removes."""
-        return 1 - ratio(choice.test_mse, self.baseline_mse)
+        return 1 - ratio(choice.test_mse, self.mean_mse)
 
     @property
     def best_gain(self) -> float:
@@ -148,5 +148,5 @@ def study(data: Dataset, method: Method) -> Study:
         train_mse=without_rounding(path.train_mse, data.y),
         test_mse=without_rounding(path.mse(data.X_test, data.y_test), data.y),
         cv_mse=validation_scores(data, method),
-        baseline_mse=float(without_rounding(np.mean((data.y_test - data.y.mean()) ** 2), data.y)),
+        mean_mse=float(without_rounding(np.mean((data.y_test - data.y.mean()) ** 2), data.y)),
     )

@@ -66,7 +66,7 @@ def _shift_cautions(ridge: RidgeResult) -> Iterator[Caution]:
 
 def _other_cautions(ridge: RidgeResult) -> Iterator[Caution]:
     """Each caution has a macro of its own name."""
-    for sign, found in ridge.sets_by_caution.items():
+    for sign, found in ridge.trouble.items():
         # A shift is the cause of whatever else it brings about.
         sets = [study for study in found if not ridge.certainty[study.name].is_shifted]
         if not sets:

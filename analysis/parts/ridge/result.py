@@ -151,15 +151,13 @@ class RidgeResult:
         return [s for s in self.sets if s.has_inner_minimum]
 
     @property
-    def sets_by_caution(self) -> dict[str, list[Study]]:
+    def trouble(self) -> dict[str, list[Study]]:
         """Signs that the data or the range is not what the assignment expects."""
         signs = {
             "upper_edge": self.least_at_end,
             "lower_edge": [s for s in self.sets if s.at_lower_edge(s.hindsight)],
-            "constant": [s for s in self.sets if s.baseline_mse == 0],
-            "no_gain": [
-                s for s in self.sets if s.baseline_mse > 0 and s.learns_nothing(s.hindsight)
-            ],
+            "constant": [s for s in self.sets if s.mean_mse == 0],
+            "no_gain": [s for s in self.sets if s.mean_mse > 0 and s.learns_nothing(s.hindsight)],
             "test_low": [s for s in self.sets if s.test_far_below_training],
             "test_high": [s for s in self.sets if s.test_far_above_validation],
         }

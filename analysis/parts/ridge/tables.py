@@ -26,7 +26,7 @@ def tables(ridge: RidgeResult) -> list[Table]:
             ("Best λ", "exact", lambda s: s.hindsight.penalty),
             ("Training MSE", "number", lambda s: s.hindsight.train_mse),
             ("Test MSE", "number", lambda s: s.hindsight.test_mse),
-            ("Test MSE of the mean", "number", lambda s: s.baseline_mse),
+            ("Test MSE of the mean", "number", lambda s: s.mean_mse),
         ),
         Table.of(
             "ridge-zero",

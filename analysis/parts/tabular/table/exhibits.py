@@ -169,7 +169,7 @@ def _ridge_tables(found: TableStudy) -> list[Table]:
                     (name, c.penalty, c.train_mse, c.cv_mse, c.test_mse, study.gain(c))
                     for name, c in ridges.items()
                 ),
-                ("The training mean", None, None, None, study.baseline_mse, None),
+                ("The training mean", None, None, None, study.mean_mse, None),
             ],
         ),
         Table.of(
