@@ -27,9 +27,10 @@ class Issued:
         """Whether these files are as they were issued."""
         return {source.sha256 for source in used} <= {*self.files.values()}
 
-    def changed(self, settings: Mapping[str, str]) -> list[str]:
-        """The names of those among these digests of settings that differ from the issued ones."""
-        return [name for name, now in settings.items() if self.settings.get(name, now) != now]
+
+def changed_since(issued: Mapping[str, object], now: Mapping[str, object]) -> list[str]:
+    """The names that were issued with one value and now have another."""
+    return [name for name, value in now.items() if issued.get(name, value) != value]
 
 
 def find_issued(sources: Sequence[Source]) -> Issued | None:

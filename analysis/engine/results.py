@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
 from analysis.engine import sample
-from analysis.engine.edition import find_issued, setting_digests
+from analysis.engine.edition import changed_since, find_issued, setting_digests
 from analysis.engine.loader import running_code_of
 from analysis.engine.outcome import Outcome
 from analysis.engine.part import Part
@@ -135,7 +135,8 @@ def run_on_files(results: Results, sources: Sequence[Source], real_only: bool = 
         results = replace(results, generated=True, name=f"Generated edition, seed {seed}")
     elif (issued := find_issued(sources)) and issued.covers(used):
         results = replace(results, name=f"Edition {issued.edition}")
-        if changed := issued.changed(setting_digests(parts, results.settings, public=True)):
+        now = setting_digests(parts, results.settings, public=True)
+        if changed := changed_since(issued.settings, now):
             caution = Caution(macro="other_settings", values={"settings": changed})
             Templates(results.project.files).fill_caution(caution, COMMON)
             log.warning(f"Caution: {caution.text}")

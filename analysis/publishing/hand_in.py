@@ -4,7 +4,7 @@ import io
 import re
 import unicodedata
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from analysis.engine.results import Results
 from analysis.engine.settings import Course
@@ -14,6 +14,7 @@ from analysis.publishing.archive import PDF, members_of
 from analysis.publishing.build import build_files
 from analysis.publishing.draft import Draft
 from analysis.publishing.maths_check import with_maths_checked
+from analysis.publishing.outputs import as_zip
 from analysis.publishing.pages import page_list
 from analysis.publishing.quarto import render
 from analysis.publishing.trial import try_out
@@ -46,7 +47,7 @@ def _files(results: Results, name: str, course: Course, stem: str) -> dict[str, 
         members = members_of(results, course, Draft(results).own_chunks)
         within = f"courses.{name}." if name in results.settings.courses else ""
         try_out(file, members, results, setting=f"workings.{within}include")
-        return {file: _zipped(members | {PDF: _pdf(results, course, paged=False)})}
+        return {file: as_zip(members | {PDF: _pdf(results, course, paged=False)})}
     pdf = _pdf(results, course, paged=True)
     made = {name: content for each in results.outcomes for name, content in each.files.items()}
     return {file: pdf, f"{file.removesuffix('.pdf')}_pages.txt": page_list(pdf).encode(), **made}
@@ -55,14 +56,6 @@ def _files(results: Results, name: str, course: Course, stem: str) -> dict[str, 
 def _pdf(results: Results, course: Course, paged: bool) -> bytes:
     (pdf,) = render(results.project, build_files(results, course.title, paged), ["pdf"]).values()
     return pdf
-
-
-def _zipped(members: Mapping[str, bytes]) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as zipped:
-        for name, content in members.items():
-            zipped.writestr(name, content)
-    return packed.getvalue()
 
 
 def listing(zipped: bytes) -> list[str]:

@@ -1,8 +1,10 @@
 """Writing to the output folder atomically, with no stale file left and none of the user's lost."""
 
 import hashlib
+import io
 import os
 import tempfile
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -140,6 +142,14 @@ class OutputFolder:
             tempfile.TemporaryDirectory(prefix=".workings-", dir=self.path) as drafts,
         ):
             yield read_manifest(self.path), Path(drafts)
+
+
+def as_zip(members: Mapping[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as zipped:
+        for name, content in members.items():
+            zipped.writestr(name, content)
+    return packed.getvalue()
 
 
 def _sha(content: bytes) -> str:

@@ -48,7 +48,8 @@ def grade_class(
 
     The upload fills the `column` of the course site's export, or else a new one.
     """
-    rules = open_project(project)[1].marking
+    known, settings = open_project(project)
+    rules = settings.marking
     folder = folder / KEY if (folder / KEY / CLASS).is_file() else folder
     record, keys = _read_key(folder, rules)
     of_key = {CLASS: fingerprint(record.secret)}
@@ -67,7 +68,7 @@ def grade_class(
         edition = first.student.id if first.student else ""
         data = folder.resolve().with_name(ISSUE) / edition
         is_needed = any(holds_pdf(work.uploads) for work in download.work.values())
-        with rendering_model_answers(project, record, data, is_needed) as model_answers:
+        with rendering_model_answers(known, settings, record, data, is_needed) as model_answers:
             scorers = [Scorer.read(path, own, rules) for path, own in keys.items()]
             marked = mark_class(download, scorers, marked_by, entered)
             files = _files(marked, record.points, first, site)

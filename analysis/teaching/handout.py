@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from analysis.engine.edition import setting_digests
+from analysis.engine.edition import changed_since, setting_digests
 from analysis.engine.request import Request, before_running, sources_of
 from analysis.engine.sample import KEY
 from analysis.errors import Problem, suggestion
@@ -99,7 +99,7 @@ def _resumed(out: Path, wanted: ClassKey) -> ClassKey:
             )
         return wanted
     earlier = key.load(ClassKey, out / KEY / CLASS)
-    changed = [n for n, now in wanted.settings.items() if earlier.settings.get(n, now) != now]
+    changed = changed_since(earlier.settings, wanted.settings)
     differences = {
         "a roster" if earlier.has_roster else "no roster": earlier.has_roster != wanted.has_roster,
         f"--only {','.join(earlier.parts)}": earlier.parts != wanted.parts,

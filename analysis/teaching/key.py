@@ -19,6 +19,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from analysis.engine.edition import changed_since
 from analysis.engine.settings import Marking
 from analysis.errors import Problem
 from analysis.exhibits.marks import Contest, Mark, Value
@@ -49,8 +50,7 @@ class ClassKey:
     def refuse_other_points(self, rules: Marking, folder: Path) -> None:
         """Raise Problem if the settings give other points than the key in this folder."""
         for setting in ("points", "by_hand"):
-            issued, now = getattr(self, setting), getattr(rules, setting)
-            if changed := [id for id in now if issued.get(id, now[id]) != now[id]]:
+            if changed := changed_since(getattr(self, setting), getattr(rules, setting)):
                 raise Problem(
                     f"The handout gave other points for {quoted(changed)} than workings.marking."
                     f"{setting} does. Restore them there, or change them in {folder / CLASS} too."

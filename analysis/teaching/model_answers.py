@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from analysis.engine.edition import setting_digests
-from analysis.engine.request import open_project
+from analysis.engine.edition import changed_since, setting_digests
+from analysis.engine.part import Part
+from analysis.engine.settings import Settings
 from analysis.formats import joined
-from analysis.project.layout import Project
 from analysis.publishing.processes import stop
 from analysis.teaching.key import ClassKey
 
@@ -25,16 +25,14 @@ class ModelAnswers:
 
 @contextmanager
 def rendering_model_answers(
-    project: Project, record: ClassKey, edition: Path, is_needed: bool
+    known: Mapping[str, Part], settings: Settings, record: ClassKey, edition: Path, is_needed: bool
 ) -> Iterator[Callable[[], ModelAnswers]]:
     """Render the report on an issued folder in the background. The function waits for it.
 
     A part with hidden labels is left out. Its task has no one answer, and may train for minutes.
     """
-    known, settings = open_project(project)
     parts = [known[name] for name in record.parts if name in known]
-    now = setting_digests(parts, settings, public=False)
-    changed = [name for name in now if record.settings.get(name, now[name]) != now[name]]
+    changed = changed_since(record.settings, setting_digests(parts, settings, public=False))
     only = ",".join(part.name for part in parts if not part.hidden)
     failure = ""
     if not is_needed:

@@ -2,9 +2,7 @@
 
 import csv
 import html
-import io
 import re
-import zipfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +10,7 @@ from dataclasses import dataclass
 from analysis.errors import Problem, suggestion
 from analysis.formats import quoted
 from analysis.progress import log
+from analysis.publishing.outputs import as_zip
 from analysis.teaching.marked_class import MarkedWork
 from analysis.teaching.roster import POINTS_POSSIBLE, Roster, Row
 from analysis.teaching.sites import GRADEBOOKS, Site, Upload, matching
@@ -126,8 +125,8 @@ def feedback_zip(marked: Sequence[MarkedWork], told: Mapping[str, str]) -> dict[
             )
         else:
             text = told[ids[0]].encode()
-            files[name] = _zipped({"feedback.txt": text}) if name.endswith(".zip") else text
-    return {FEEDBACK: _zipped(files)} if files else {}
+            files[name] = as_zip({"feedback.txt": text}) if name.endswith(".zip") else text
+    return {FEEDBACK: as_zip(files)} if files else {}
 
 
 def _feedback_name(upload: Upload) -> str:
@@ -137,11 +136,3 @@ def _feedback_name(upload: Upload) -> str:
         return ""  # Canvas needs the id of an attachment, which typed text and links lack.
     is_zip = upload.own_name.lower().endswith(".zip")
     return f"{upload.prefix}_feedback.{'zip' if is_zip else 'txt'}"
-
-
-def _zipped(files: Mapping[str, bytes]) -> bytes:
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as opened:
-        for name, content in files.items():
-            opened.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    return archive.getvalue()
