@@ -16,6 +16,7 @@ from pypdf import PdfReader
 
 from analysis.cli import main
 from analysis.files import write_all
+from analysis.teaching.student_data import StudentData
 from tests import students
 from tests.conftest import command, configure, html_text, pdf_pages
 from tests.students import as_csv, filled, predictions, rows_of, solve, table_of, zipped
@@ -427,6 +428,29 @@ def test_a_cause_is_named_only_if_the_answers_bear_it_out(course, regrade):
     rows = regrade({f"{id}.csv": as_csv(filled(course.issue / id, n)) for id, n in sheets.items()})
     assert "likely cause" not in rows["s01"]["told"]
     assert rows["s02"]["told"].count("which is the RMSE") == 2
+
+
+def test_mistakes_are_worked_out_only_for_wrong_answers(course, regrade, monkeypatch):
+    assert "RMSE" not in (course.key / "s02/marking.json").read_text()
+    solved, marks = [], StudentData.marks
+    monkeypatch.setattr(StudentData, "marks", lambda *a, **k: solved.append(a[1]) or marks(*a, **k))
+    answers = {"s01": solve(course.issue / "s01"), "s02": solve(course.issue / "s02", np.sum)}
+    sheets = {f"{id}.csv": as_csv(filled(course.issue / id, n)) for id, n in answers.items()}
+    assert "summed, not averaged" in regrade(sheets)["s02"]["told"]
+    issued = (course.issue / "s02/train-30-5.csv").read_bytes()
+    assert [files["train-30-5.csv"] for files in solved] == [issued]
+
+
+def test_data_that_has_changed_since_gives_no_cause_and_no_other_mark(course, regrade, workings):
+    sheet = as_csv(filled(course.issue / "s02", solve(course.issue / "s02", intercept="free")))
+    before = regrade({"s02.csv": sheet})["s02"]
+    assert "likely cause" in before["told"]
+    shutil.copytree(course.issue / "s09", "hw/issue/s02")
+    after = regrade({})["s02"]
+    assert after["points"] == before["points"] and "likely cause" not in after["told"]
+    configure(Path(), marking={"accept": ["free intercept"]})
+    done = workings("grade", ".", "--key", "hw", "--out", "other")
+    assert done.code == 1 and "now give other answers than the key has" in done.err
 
 
 def test_a_key_that_is_rounded_or_corrected_by_hand_is_fair(course, regrade):

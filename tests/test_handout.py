@@ -449,3 +449,15 @@ def test_a_competition_keeps_each_row_with_its_label(tmp_path, workings, no_pdf,
         )
         sizes.append(len(lines))
     assert sizes == ([100, 30] if has_labels else [80, 20])
+
+
+def test_the_questions_are_worded_without_running_a_part(workings, tmp_path, no_pdf, monkeypatch):
+    def refuse(*_):
+        raise AssertionError("a part was run")
+
+    monkeypatch.setattr("analysis.teaching.questions._with_results", refuse)
+    configure(tmp_path, ridge={"sets": ["30-5", "40-35"]}, lambdas=[0, 2, 3, 9])
+    assert workings("handout", "--only", "ridge", "--out", "hw").code == 0
+    text = " ".join((tmp_path / "hw/issue/questions.pdf").read_text().split())
+    assert "draw the graph again for λ from 2 to 9." in text
+    assert "at least 10 random subsets" in text

@@ -31,6 +31,7 @@ class Part:
     program: str = ""
     hand_in: Callable[[Any, Any], Mapping[str, bytes]] | None = None
     marks: Callable[..., Iterable[Any]] | None = None
+    for_questions: Callable[..., Mapping[str, Any]] | None = None
     hidden: tuple[str, ...] = ()
     deal: Callable[..., Sampler] | None = None
     cache: bool = False
@@ -51,7 +52,7 @@ class Part:
             wanted = [p.name for p in named if p.default is p.empty and p.name in self.settings]
             return partial(helper, **{name: settings[name] for name in wanted})
 
-        helpers = "needs_files", "takes_files", "sample", "advice", "marks", "deal"
+        helpers = "needs_files", "takes_files", "sample", "advice", "marks", "for_questions", "deal"
         return replace(self, **{name: given(getattr(self, name)) for name in helpers})
 
     @property
@@ -122,6 +123,7 @@ def part(  # type: ignore[misc]
     program: str = "",
     hand_in: Callable[[Any, Any], Mapping[str, bytes]] | None = None,
     marks: Callable[..., Iterable[Any]] | None = None,
+    for_questions: Callable[..., Mapping[str, Any]] | None = None,
     hidden: Sequence[str] = (),
     deal: Callable[..., Sampler] | None = None,
     cache: bool = False,
@@ -144,8 +146,8 @@ def part(  # type: ignore[misc]
     and dictionaries of those also go into answers.json.
 
     `files` and `optional_files` may be functions that return the names. Those, `sample`, `advice`,
-    `marks` and `deal` are given each of the part's settings that they name as a parameter without a
-    default.
+    `marks`, `for_questions` and `deal` are given each of the part's settings that they name as a
+    parameter without a default.
 
     Args:
         function: The function, when the decorator is written without brackets.
@@ -163,6 +165,8 @@ def part(  # type: ignore[misc]
             result and its `data`. A zip then holds those in place of Workings.
         marks: Gives each `mark` and `contest` of one edition, for `workings handout`. It may name
             the parameters `result`, `data` and `seed`. Without `result`, the part is not run.
+        for_questions: Gives those entries of the result that the questions' wording reads and
+            that follow from the settings, so that `workings handout` need not run the part.
         hidden: Files that only the instructor's key gets, such as the labels of the test rows.
         deal: Gives each student data of their own from the class's. It takes the class's `data`,
             with any hidden files, and a `Generator`, and returns a function like `sample`.
@@ -191,6 +195,7 @@ def part(  # type: ignore[misc]
             program=program,
             hand_in=hand_in,
             marks=marks,
+            for_questions=for_questions,
             hidden=_names(hidden),
             deal=deal,
             cache=cache,

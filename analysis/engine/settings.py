@@ -83,6 +83,8 @@ class Settings:
     marking: Marking = Marking()
     by_part: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     shared: Mapping[str, Any] = field(default_factory=dict)
+    # This is the block as it was given.
+    written: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     def __getitem__(self, name: str) -> Any:
         return SimpleNamespace(**self.by_part[name]) if name in self.by_part else self.shared[name]
@@ -117,7 +119,7 @@ def check_settings(given: Mapping[str, Any], parts: Mapping[str, Part]) -> Setti
     by_part = {name: _settings_of(part, given) for name, part in parts.items()}
     shared = {key: by_part[name][key] for name in parts for key in parts[name].top_level}
     chosen = named_parts("workings.parts", given.get("parts", ""), list(parts))
-    settings = Settings(**general, parts=chosen, by_part=by_part, shared=shared)
+    settings = Settings(**general, parts=chosen, by_part=by_part, shared=shared, written=given)
     for name, course in settings.courses.items():
         named_parts(f"workings.courses.{name}.parts", course.parts, list(parts))
     return settings

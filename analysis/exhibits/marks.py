@@ -1,6 +1,6 @@
 """What a program can mark: single values, and files of predictions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from string import ascii_uppercase
@@ -9,6 +9,8 @@ from typing import Any, Literal
 from analysis.exhibits.serialise import plain
 
 Value = float | str
+Lazy = Callable[[], Mapping[str, Any]]
+NONE: Mapping[str, Any] = {}
 SEVERAL = (list, tuple, set, frozenset)
 
 
@@ -26,8 +28,8 @@ class Mark:
     value: Value
     exact: bool
     within: float
-    slips: Mapping[str, Value]
-    conventions: Mapping[str, Value]
+    slips: Mapping[str, Value] | Lazy
+    conventions: Mapping[str, Value] | Lazy
     otherwise: Mapping[str, str]
     choices: Sequence[str] = ()
     takes_several: bool = False
@@ -55,13 +57,14 @@ def mark(
     choices: Sequence[Any] = (),
     exact: bool | None = None,
     within: float = 1e-5,
-    slips: Mapping[str, Any] = {},
-    conventions: Mapping[str, Any] = {},
-    otherwise: Mapping[str, str] = {},
+    slips: Mapping[str, Any] | Lazy = NONE,
+    conventions: Mapping[str, Any] | Lazy = NONE,
+    otherwise: Mapping[str, str] = NONE,
 ) -> Mark:
     """A value that students enter in answers.csv, for a part's `marks` function to return.
 
-    The values of one question share its points equally.
+    The values of one question share its points equally. If `slips` or `conventions` are slow to
+    work out, give a function that returns them. `grade` then calls it, for wrong answers only.
 
     Args:
         question: The id of the question's heading in report.qmd.
@@ -93,14 +96,20 @@ def mark(
     if len(set(options)) < len(options) or len(options) > len(ascii_uppercase):
         raise ValueError(f"mark() takes up to 26 different choices, not {choices!r}")
     written = partial(_letters, options) if options else _single
+
+    def each_written(values: Mapping[str, Any] | Lazy) -> Any:
+        if callable(values):
+            return lambda: each_written(values())
+        return {name: written(other) for name, other in values.items() if plain(other) is not None}
+
     return Mark(
         question,
         asked,
         right := written(value),
         isinstance(right, int) if exact is None else exact,
         within,
-        {cause: written(wrong) for cause, wrong in slips.items() if plain(wrong) is not None},
-        {name: written(other) for name, other in conventions.items()},
+        each_written(slips),
+        each_written(conventions),
         dict(otherwise),
         options,
         takes_several=isinstance(value, SEVERAL),

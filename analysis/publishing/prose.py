@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from importlib import metadata
@@ -64,11 +65,15 @@ class Prose:
         return self.fill(name, name.partition("/")[0])
 
     def fill(self, name: str, part: str) -> str:
+        return "".join(self.pieces(name, part))
+
+    def pieces(self, name: str, part: str) -> Iterator[str]:
+        """The filled template, computed piece by piece."""
         with errors_located(name):
             values = dict(self.values)
             for file in self._macro_files(part):
                 values |= self._macros[file]
-            return self.templates.jinja.get_template(f"{name}.md").render(values, part=part)
+            yield from self.templates.jinja.get_template(f"{name}.md").generate(values, part=part)
 
     def _macro_files(self, part: str) -> list[str]:
         """Of two macros with one name, the top level's wins, and then that of the part's folder."""

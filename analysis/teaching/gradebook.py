@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from analysis.publishing.outputs import OutputFolder
 from analysis.teaching import by_hand, key
 from analysis.teaching.class_list import class_list
 from analysis.teaching.contests import Standing, leaderboard, standings
+from analysis.teaching.deferred import completed
 from analysis.teaching.downloads import match_download
 from analysis.teaching.feedback import feedback
 from analysis.teaching.grades import TOTAL, components
@@ -66,11 +68,15 @@ def grade_class(
         entered = by_hand.read_hand_marks(out / by_hand.FILE, download.students, marked_by, left)
 
         edition = first.student.id if first.student else ""
-        data = folder.resolve().with_name(ISSUE) / edition
+        handed_out = folder.resolve().with_name(ISSUE)
+        data, complete = handed_out / edition, partial(completed, project.root, record, handed_out)
         is_needed = any(holds_pdf(work.uploads) for work in download.work.values())
         with rendering_model_answers(known, settings, record, data, is_needed) as model_answers:
             scorers = [Scorer.read(path, own, rules) for path, own in keys.items()]
-            marked = mark_class(download, scorers, marked_by, entered)
+            if rules.accept:
+                scorers = complete(scorers)
+                _refuse_unknown_conventions(scorers[0], rules)
+            marked = mark_class(download, scorers, marked_by, entered, complete)
             files = _files(marked, record.points, first, site)
             files |= marking_pages(marked, marked_by, model_answers(), edition)
         files |= listed.remembered
@@ -89,14 +95,17 @@ def _read_key(folder: Path, rules: Marking) -> tuple[ClassKey, dict[Path, Editio
     if not keys:
         raise Problem(f"{folder} holds no edition. Run `workings handout` again.")
     record.refuse_other_points(rules, folder)
-    questions = next(iter(keys.values())).questions.values()
+    return record, keys
+
+
+def _refuse_unknown_conventions(scorer: Scorer, rules: Marking) -> None:
+    questions = scorer.questions.values()
     known = list(dict.fromkeys(name for question in questions for name in question.conventions))
     if known and (unknown := [name for name in rules.accept if name not in known]):
         raise Problem(
             f"workings.marking.accept names {quoted(unknown)}, and the key's conventions are "
             f"{quoted(known, 10)}.{suggestion(unknown[0], known)}"
         )
-    return record, keys
 
 
 def _title(folder: Path, record: ClassKey) -> str:

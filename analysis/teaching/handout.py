@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -22,6 +23,7 @@ from analysis.teaching.folders import (
     is_issued,
     make_folders,
     refuse_other_choices,
+    write_folders,
     write_new,
 )
 from analysis.teaching.grades import components
@@ -31,7 +33,7 @@ from analysis.teaching.paper import Paper, points_of, typeset
 from analysis.teaching.questions import passages
 from analysis.teaching.roster import Roster, Student
 from analysis.teaching.student_data import StudentData, given_files
-from analysis.teaching.workers import Job, write_editions
+from analysis.teaching.workers import class_map
 
 
 def issue(project: Project, request: Request, roster: Roster | None, out: Path) -> str:
@@ -55,13 +57,15 @@ def issue(project: Project, request: Request, roster: Roster | None, out: Path) 
         earlier = [each.student for each in key.editions_in(out / KEY).values()]
         named = with_issued_ids(roster.students, list(filter(None, earlier))) if roster else []
         students: list[Student | None] = [*named] or [None]
-
-        if (out / ISSUE / PAPER).exists():
-            log.info(f"Kept {PAPER}. To set it in a new wording, delete it and run this again.")
-        else:
-            record = _write_paper(out, student_data, record, students)
         new = [student for student in students if not is_issued(out, student)]
-        write_editions(student_data, Job(project.root, request, record, out), new, len(earlier))
+        reopen = partial(_reopen, project.root, request, record)
+        with class_map(student_data, reopen, len(new)) as each:
+            if (out / ISSUE / PAPER).exists():
+                log.info(f"Kept {PAPER}. To set it in a new wording, delete it and run this again.")
+            else:
+                record = _write_paper(out, student_data, record, students)
+            places = list(enumerate(new, len(earlier)))
+            each(partial(_write_edition, out, record), places, "Writing editions")
         if roster and roster.site:
             _keep(roster, out)
 
@@ -72,6 +76,21 @@ def issue(project: Project, request: Request, roster: Roster | None, out: Path) 
         )
     count = f"Editions written: {len(new):,}. Already there: {len(students) - len(new):,}."
     return f"{count}\nFor the students: {out / ISSUE}\nFor you alone: {out / KEY}"
+
+
+def _reopen(root: Path | None, request: Request, record: ClassKey) -> StudentData:
+    project = Project(root)
+    found = given_files(before_running(project, request), sources_of(project, request))
+    return StudentData(*found, record.secret, record.has_roster, record.format)
+
+
+def _write_edition(
+    out: Path, record: ClassKey, student_data: StudentData, entry: tuple[int, Student | None]
+) -> None:
+    place, student = entry
+    made = make_folders(student_data, student, place, list(record.points))
+    refuse_other_choices(made, record)
+    write_folders(out, student, made)
 
 
 def _keep(roster: Roster, out: Path) -> None:
@@ -85,7 +104,10 @@ def _record(student_data: StudentData) -> ClassKey:
     data = {name: file.sha256 for own in student_data.given.values() for name, file in own.items()}
     settings = setting_digests(student_data.parts, student_data.results.settings, public=False)
     parts = sorted(student_data.results.shown)
-    return ClassKey(student_data.secret, student_data.has_roster, parts, settings, data, points={})
+    bearing = {"seed", *(n for part in student_data.parts for n in (part.name, *part.top_level))}
+    written = {n: v for n, v in student_data.results.settings.written.items() if n in bearing}
+    secret, has_roster = student_data.secret, student_data.has_roster
+    return ClassKey(secret, has_roster, parts, settings, data, points={}, written=written)
 
 
 def _resumed(out: Path, wanted: ClassKey) -> ClassKey:

@@ -1,9 +1,9 @@
-"""The instructor's key, as it is stored. It is plain data, so marking needs no part's code.
+"""The instructor's key, as it is stored. It is plain data, so the marks need no part's code.
 
     key/class.json            the secret, the questions with their points, and what was issued
     key/roster-N.json         each export of a course site that the class was issued with
     key/ID/answers.csv        the right answers; an instructor may correct them here
-    key/ID/marking.json       how each is compared, and what the common mistakes would give
+    key/ID/marking.json       how each is compared, and what common mistakes give, if that is quick
     key/ID/edition.json       a copy of the record that the student has
     key/ID/…                  the hidden files
 
@@ -22,7 +22,7 @@ from pydantic import TypeAdapter, ValidationError
 from analysis.engine.edition import changed_since
 from analysis.engine.settings import Marking
 from analysis.errors import Problem
-from analysis.exhibits.marks import Contest, Mark, Value
+from analysis.exhibits.marks import Contest, Lazy, Mark, Value
 from analysis.exhibits.tables import to_csv
 from analysis.formats import quoted
 from analysis.teaching.roster import Roster, Student
@@ -46,6 +46,7 @@ class ClassKey:
     format: Literal[1, 2] = 2  # In format 1, all the parts draw from one random stream.
     by_hand: Mapping[str, float] = field(default_factory=dict)  # See `marking.by_hand`.
     choices: Mapping[str, Sequence[str]] = field(default_factory=dict)  # The handout has these.
+    written: Mapping[str, Any] = field(default_factory=dict)  # These are the parts' settings.
 
     def refuse_other_points(self, rules: Marking, folder: Path) -> None:
         """Raise Problem if the settings give other points than the key in this folder."""
@@ -78,6 +79,7 @@ class Question:
     items: Sequence[Item]
     slips: Mapping[str, Sequence[Value | None]]  # None stands for the right value.
     conventions: Mapping[str, Sequence[Value | None]]
+    is_deferred: bool = False  # The part has more of these values, which it gives on request.
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,9 @@ def edition_key(
         own = list(group)
         items = [_item(f"{question}.{n}", mark) for n, mark in enumerate(own, 1)]
         others = ([mark.slips for mark in own], [mark.conventions for mark in own])
-        questions[question] = Question(items, *map(_by_name, others))
+        is_deferred = any(callable(row) for rows in others for row in rows)
+        slips, conventions = map(_by_name, others)
+        questions[question] = Question(items, slips, conventions, is_deferred)
     return EditionKey(student, place, questions, contests)
 
 
@@ -119,9 +123,10 @@ def _item(id: str, mark: Mark) -> Item:
     return Item(id, mark.asked, mark.value, *tolerance, mark.otherwise, *choices)
 
 
-def _by_name(rows: Sequence[Mapping[str, Value]]) -> dict[str, list[Value | None]]:
-    names = dict.fromkeys(name for row in rows for name in row)
-    return {name: [row.get(name) for row in rows] for name in names}
+def _by_name(rows: Sequence[Mapping[str, Value] | Lazy]) -> dict[str, list[Value | None]]:
+    known = [{} if callable(row) else row for row in rows]
+    names = dict.fromkeys(name for row in known for name in row)
+    return {name: [row.get(name) for row in known] for name in names}
 
 
 def sheet(key: EditionKey, filled: bool) -> bytes:

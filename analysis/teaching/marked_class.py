@@ -1,7 +1,7 @@
 """Marks a whole class: each student's result and grade, and the notes for the instructor."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from analysis.formats import joined, printable
 from analysis.progress import tracked
@@ -33,11 +33,21 @@ def mark_class(
     scorers: Sequence[Scorer],
     components: Sequence[Component],
     entered: Mapping[str, HandMarks],
+    complete: Callable[[Sequence[Scorer]], Sequence[Scorer]],
 ) -> list[MarkedWork]:
-    """Every student's marked work, in the roster's order, even if they handed in nothing."""
+    """Every student's marked work, in the roster's order, even if they handed in nothing.
+
+    The function `complete` gives the scorers that wrong answers need their deferred values.
+    """
     by_id = {scorer.student.casefold(): scorer for scorer in scorers}
     work = {s.id: download.work.get(s.id, Work([], [s.id])) for s in download.students}
     best = {id: _best_result(work[id], by_id) for id in tracked(work, "Marking")}
+    wrong = [id for id in best if any(score.has_wrong for score in best[id][1].scores.values())]
+    needed = {best[id][0].student: best[id][0] for id in wrong}
+    diagnosing = dict(zip(needed, complete(list(needed.values())), strict=True))
+    for id in wrong:
+        scorer, result = best[id]
+        best[id] = scorer, replace(result, scores=diagnosing[scorer.student].scores(result.sheet))
     results = {id: result for id, (_, result) in best.items()}
     by_hand = shared_by_groups(entered, {id: own.group for id, own in work.items()})
     marked = []

@@ -5,14 +5,17 @@ report is typeset, and nothing that stands inside an `::: answer` block.
 """
 
 import re
+import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from textwrap import dedent
 
 from jinja2 import TemplateSyntaxError, nodes
 from markupsafe import Markup
 
+from analysis.engine.outcome import Entries
 from analysis.engine.results import Results
 from analysis.engine.templates import HANDOUT, MACROS, Templates
 from analysis.errors import Problem
@@ -98,21 +101,45 @@ def _outermost(text: str, classes: set[str]) -> list[slice]:
 
 
 def _without_results(draft: Draft, name: str) -> str | None:
-    """A template's blocks, filled by themselves, or None if they rest on the rest of it."""
+    """A template's blocks, filled with no part's result, or None if they rest on one."""
     bare = Templates(draft.results.project.files)
     macros = "\n".join(source for file, source in bare.sources.items() if file.endswith(MACROS))
+    source = bare.sources[name].replace("\r\n", "\n")
     try:
-        tree = bare.jinja.parse(bare.sources[name])
-        statements = [node for node in tree.body if not isinstance(node, nodes.Output)]
-        inner = (text.data for node in statements for text in node.find_all(nodes.TemplateData))
-        is_conditional = any(div.classes & PRINTED for text in inner for div in divs(text))
-        if is_conditional or OPENS_A_BLOCK.search(macros) or tree.find(nodes.Include):
+        tree = bare.jinja.parse(source)
+        if OPENS_A_BLOCK.search(macros) or tree.find(nodes.Include):
             return None
-        bare.sources[name] = blocks = _taken(bare.sources[name], name)
-        filled = blocks and Prose(draft.results, bare).fill(name, name.partition("/")[0])
-        return _taken(filled, name)
+        statements = [node for node in tree.body if not isinstance(node, nodes.Output)]
+        blocks = _taken(source, name)
     except (Problem, TemplateSyntaxError):
         return None  # A true fault is reported when the whole template is filled.
+    attempts = [] if any(map(_holds_a_block, statements)) else [blocks]
+    holders = filter(_holds_a_block, tree.find_all(nodes.Stmt))
+    is_linear = all(isinstance(node, nodes.If | nodes.Output) for node in holders)
+    if is_linear and not name.endswith(f"/{HANDOUT}") and (spans := _outermost(source, PRINTED)):
+        # Filling stops at the end of the last block, before the answer reads any result.
+        attempts.append(f"{source[: spans[-1].stop]}\n<< stop >>{source[spans[-1].stop :]}")
+    for text in attempts:
+        with suppress(Problem):
+            return text and _taken(_filled(draft.results, name, text), name)
+    return None
+
+
+def _holds_a_block(node: nodes.Node) -> bool:
+    texts = (text.data for text in node.find_all(nodes.TemplateData))
+    return any(div.classes & PRINTED for text in texts for div in divs(text))
+
+
+def _filled(results: Results, name: str, text: str) -> str:
+    templates = Templates(results.project.files)
+    templates.sources[name] = text
+    prose, stop = Prose(results, templates), secrets.token_hex()
+    prose.values["stop"] = stop
+    for part in results.known.values():
+        if part.for_questions and part.name in results.shown:
+            prose.values[part.name] = Entries(**part.for_questions())
+    pieces = prose.pieces(name, name.partition("/")[0])
+    return "".join(takewhile(lambda piece: stop not in piece, pieces))
 
 
 def _with_results(draft: Draft, names: Sequence[str], run_parts: PartRunner) -> dict[str, str]:

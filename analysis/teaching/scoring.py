@@ -46,6 +46,10 @@ class Score:
         return [answer for answer in self.answers if answer.is_right is None]
 
     @property
+    def has_wrong(self) -> bool:
+        return any(answer.is_right is False for answer in self.answers if answer.typed)
+
+    @property
     def share(self) -> float:
         return self.rows_right / len(self.answers)
 
@@ -56,6 +60,7 @@ class Scorer:
 
     student: str  # This is the id of the student who was issued it, unless the whole class was.
     questions: Mapping[str, Question]
+    as_issued: Mapping[str, Question]  # These lack the instructor's corrections.
     labels: Sequence[HiddenLabels]
     issued: Sequence[str]  # These are the names of its data files.
     rules: Marking
@@ -71,7 +76,8 @@ class Scorer:
         }
         labels = [HiddenLabels.read(contest, list(files_under(folder))) for contest in key.contests]
         issued = list(load(Issued, folder / RECORD).files)
-        return cls(key.student.id if key.student else "", questions, labels, issued, rules)
+        student = key.student.id if key.student else ""
+        return cls(student, questions, key.questions, labels, issued, rules)
 
     @property
     def items(self) -> list[Item]:
@@ -110,7 +116,7 @@ class Scorer:
 
     def _diagnosed(self, question: Question, score: Score, sheet: Mapping[str, str]) -> Score:
         """With the common mistake that explains most answers. Of equal ones, the first is taken."""
-        if all(answer.is_right is not False for answer in score.answers if answer.typed):
+        if not score.has_wrong:
             return score
         conventions = {
             f"it follows another convention than the handout's ({name})": values

@@ -17,7 +17,7 @@ from analysis.engine.part import Part, Sampler
 from analysis.engine.results import Results, files_by_part, in_order, run_on_files
 from analysis.engine.running import data_of
 from analysis.errors import Problem
-from analysis.exhibits.marks import Contest, Mark
+from analysis.exhibits.marks import Contest, Lazy, Mark, Value
 from analysis.formats import joined
 from analysis.inputs.sources import Source
 from analysis.progress import log
@@ -104,8 +104,11 @@ class StudentData:
         with cache.disabled(), _quietly():
             return run_on_files(replace(self.results, shown=tuple(names)), _as_sources(files))
 
-    def marks(self, files: Mapping[str, bytes]) -> list[Mark | Contest]:
-        """All that the parts say can be marked, on one student's files."""
+    def marks(self, files: Mapping[str, bytes], diagnose: bool = False) -> list[Mark | Contest]:
+        """All that the parts say can be marked, on one student's files.
+
+        Deferred values are worked out to `diagnose`, or if a convention is accepted.
+        """
         results, found = self.results, []
         markers = {name: mark for name in results.shown if (mark := results.known[name].marks)}
         named = {name: inspect.signature(mark).parameters for name, mark in markers.items()}
@@ -125,7 +128,9 @@ class StudentData:
                     f"The `marks` of the {name} part must return a list of `analysis.mark(…)` "
                     "and `analysis.contest(…)`."
                 )
-        return found
+        is_accepting = bool(results.settings.marking.accept)
+        with running_code_of(results.project):
+            return _worked_out(found, is_accepting) if diagnose or is_accepting else found
 
     def _seed(self, part: Part, purpose: str) -> int:
         """No seed tells anything about another, or about the secret."""
@@ -150,6 +155,22 @@ class StudentData:
         if absent := [name for name in part.hidden if name not in files]:
             raise Problem(f"The key of the {part.name} part needs {joined(absent)} in the data.")
         return lambda rng: {_plain_name(name, file): file.content for name, file in files.items()}
+
+
+def _worked_out(found: Sequence[Mark | Contest], every_convention: bool) -> list[Mark | Contest]:
+    """The values that a part has chosen for finding mistakes will show another convention too."""
+    marks = [each for each in found if isinstance(each, Mark)]
+    with_slips = {mark.question for mark in marks if mark.slips}
+
+    def values(given: Mapping[str, Value] | Lazy, is_wanted: bool = True) -> Mapping[str, Value]:
+        return (given() if is_wanted else {}) if callable(given) else given
+
+    def worked_out(mark: Mark) -> Mark:
+        is_wanted = every_convention or bool(mark.slips) or mark.question not in with_slips
+        conventions = values(mark.conventions, is_wanted)
+        return replace(mark, slips=values(mark.slips), conventions=conventions)
+
+    return [worked_out(each) if isinstance(each, Mark) else each for each in found]
 
 
 def _plain_name(declared: str, file: Source) -> str:

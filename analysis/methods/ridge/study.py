@@ -27,6 +27,14 @@ class Method:
         steps = np.diff(self.lambdas)
         return float(steps[0]) if len(steps) > 1 and np.allclose(steps, steps[0], atol=0) else None
 
+    @property
+    def zoom_start(self) -> int:
+        """Where a graph that leaves out λ = 0 begins: at 1, unless that leaves no curve to draw."""
+        start = int(np.searchsorted(self.lambdas, 1))
+        if start < len(self.lambdas) - 1:
+            return start
+        return 1 if self.lambdas[0] == 0 and len(self.lambdas) > 2 else 0
+
 
 @dataclass(frozen=True)
 class Choice:

@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis import Mark, Outcome, part
 from analysis.methods.ridge_options import Convention, CurveLambdas, Folds, Grid, Repeats
-from analysis.parts.ridge.plan import AUTO, COURSE_SETS, IMPLEMENTATION, plan_of
+from analysis.parts.ridge.plan import AUTO, COURSE_SETS, IMPLEMENTATION, REQUIRED_REPEATS, plan_of
 from analysis.parts.ridge.sample import DEFAULT_SAMPLE, SampleOptions, sample_files
 from analysis.parts.ridge.settings import OneSet, Sets, SomeSets, Subsets, advice
 
@@ -44,6 +44,27 @@ def _marks(
     return marks(data, plan_of(sets, subsets), Method(np.array(lambdas), folds, Recipe(intercept)))
 
 
+def _for_questions(
+    sets: Sets,
+    subsets: Subsets,
+    scarce_sets: SomeSets,
+    curve_set: OneSet,
+    lambdas: Grid,
+    folds: Folds,
+    intercept: Convention,
+) -> dict[str, Any]:
+    from analysis.methods.ridge import Recipe
+    from analysis.methods.ridge.study import Method
+
+    method = Method(np.array(lambdas), folds, Recipe(intercept))
+    return {
+        "plan": plan_of(sets, subsets, scarce_sets, curve_set),
+        "method": method,
+        "zoom_start": method.zoom_start,
+        "required_repeats": REQUIRED_REPEATS,
+    }
+
+
 def _deal(data: Any, rng: np.random.Generator, sets: Sets) -> Callable[..., dict[str, bytes]]:
     from analysis.parts.ridge.marking import deal
 
@@ -60,6 +81,7 @@ def _deal(data: Any, rng: np.random.Generator, sets: Sets) -> Callable[..., dict
     program=IMPLEMENTATION,
     hand_in=_hand_in,
     marks=_marks,
+    for_questions=_for_questions,
     deal=_deal,
     cache=True,
 )

@@ -1,7 +1,7 @@
 """For a class: each student's data, and the answers to 1a and 2a under every common mistake."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +78,7 @@ def marks(data: Data, plan: Plan, method: Method) -> list[Mark]:
 
 
 def _marks(rows: Dataset, found: Study, method: Method, with_mistakes: bool) -> Iterator[Mark]:
-    # Mixing a wrong penalty with a wrong model as well would triple the time that a class takes.
+    # Mixing a wrong penalty with a wrong model as well would triple the time that marking takes.
     every = mistakes.variants(wanted := method.recipe.intercept, with_folds=True)
     slips = [each for each in every if each.recipe == method.recipe or not each.penalty]
     slips = [each for each in slips if each.cause] if with_mistakes else []
@@ -87,26 +87,31 @@ def _marks(rows: Dataset, found: Study, method: Method, with_mistakes: bool) -> 
         for intercept, words in CONVENTIONS.items()
         if intercept != wanted
     }
-    others = _by_variant(rows, method, [*slips, *conventions.values()])
+    others = cache(lambda: _by_variant(rows, method, [*slips, *conventions.values()]))
     best, chosen = found.hindsight, found.validated
     right = best.penalty, best.test_mse, chosen.penalty, chosen.cv_mse, chosen.test_mse
+
+    def by_mistake(at: int) -> dict[str, float]:
+        bearing = (s for s in slips if ASKED[at].question == VALIDATED or not s.over_folds)
+        return {slip.cause: others()[slip][at] for slip in bearing}
+
+    def by_convention(at: int) -> dict[str, float]:
+        changed = {words: others()[variant][at] for words, variant in conventions.items()}
+        return {CONVENTIONS[wanted]: right[at]} | changed
+
     for at, asked in enumerate(ASKED):
         yield mark(
             asked.question,
             f"{rows.name}: {asked.words}",
             whole(right[at]) if asked.is_lambda else right[at],
             exact=asked.is_lambda,
-            slips={
-                slip.cause: others[slip][at]
-                for slip in slips
-                if asked.question == VALIDATED or not slip.over_folds
-            },
-            conventions={CONVENTIONS[wanted]: right[at]}
-            | {words: others[variant][at] for words, variant in conventions.items()},
+            slips=partial(by_mistake, at) if slips else {},
+            conventions=partial(by_convention, at),
             otherwise={HINDSIGHT: mistakes.OTHER_FOLDS} if asked.depends_on_folds else {},
         )
 
 
+@one_blas_thread()
 def _by_variant(
     data: Dataset, method: Method, variants: Sequence[mistakes.Variant]
 ) -> dict[mistakes.Variant, tuple[float, ...]]:

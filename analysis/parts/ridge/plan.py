@@ -8,6 +8,7 @@ from typing import Any
 from analysis import Problem, formats
 
 IMPLEMENTATION = "implementation.py"
+REQUIRED_REPEATS = 10  # The assignment asks for at least this many subsets of each size.
 COURSE_SETS = ("100-10", "100-100", "1000-100")
 COUNT = "([1-9][0-9]{0,8})"
 NAME = re.compile(rf"{COUNT}(?:\({COUNT}\))?-{COUNT}")

@@ -12,11 +12,10 @@ from analysis.methods.ridge.study import Method, Study
 from analysis.parts.ridge.certainty import Certainty
 from analysis.parts.ridge.forecast import TheoryCurves
 from analysis.parts.ridge.listing import Listing
-from analysis.parts.ridge.plan import Plan
+from analysis.parts.ridge.plan import REQUIRED_REPEATS, Plan
 from analysis.parts.ridge.stability import FOLD_COUNTS, RESHUFFLES, Stability
 from analysis.parts.ridge.unpenalised import Diagnosis, Peak
 
-REQUIRED_REPEATS = 10  # The assignment asks for at least this many.
 MOST_SPECTRA = 6  # A panel has no more colours.
 LARGE_OFFSET = 0.25  # This is the share of a test MSE that is one constant error.
 
@@ -165,12 +164,7 @@ class RidgeResult:
 
     @property
     def zoom_start(self) -> int:
-        """Where 1b's graphs begin: at λ = 1, unless that leaves no curve to draw."""
-        lambdas = self.method.lambdas
-        start = int(np.searchsorted(lambdas, 1))
-        if start < len(lambdas) - 1:
-            return start
-        return 1 if lambdas[0] == 0 and len(lambdas) > 2 else 0
+        return self.method.zoom_start
 
     @property
     def scarce(self) -> list[Study]:
