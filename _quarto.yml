@@ -41,6 +41,7 @@ workings:
     ignore: []               # columns to leave out
     keep: []                 # columns to use as they are, whatever they look like
   categories: []             # columns to read as categories, even if they look like numbers
+  numeric_columns: []        # columns in which whatever is not a number is a gap
   optional_columns: []       # names in those settings that a table need not have
 
   # For `workings handout` and `workings grade`

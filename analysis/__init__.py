@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from analysis.engine.part import part
     from analysis.engine.settings import Names, Text
     from analysis.errors import Problem
+    from analysis.estimator import TableRegressor
     from analysis.exhibits.checks import Caution, Check, caution, check, symbols
     from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
     from analysis.exhibits.marks import Contest, Mark, contest, mark
     from analysis.exhibits.tables import Table, Uncertain, table, to_csv
     from analysis.inputs.sheet import Sheet
-    from analysis.methods.estimator import TableRegressor
     from analysis.methods.ridge import Recipe, cross_validate, fit, learning_curve, leave_one_out
     from analysis.publishing.chunks import answers, show
 
@@ -32,12 +32,12 @@ _NAMES = {
     "engine.part": ("part",),
     "engine.settings": ("Names", "Text"),
     "errors": ("Problem",),
+    "estimator": ("TableRegressor",),
     "exhibits.checks": ("Caution", "Check", "caution", "check", "symbols"),
     "exhibits.figures": ("Axis", "Figure", "Panel", "Series", "source_of"),
     "exhibits.marks": ("Contest", "Mark", "contest", "mark"),
     "exhibits.tables": ("Table", "Uncertain", "table", "to_csv"),
     "inputs.sheet": ("Sheet",),
-    "methods.estimator": ("TableRegressor",),
     "methods.ridge": ("Recipe", "cross_validate", "fit", "learning_curve", "leave_one_out"),
     "publishing.chunks": ("answers", "show"),
 } | {module: (module,) for module in _SUBMODULES}

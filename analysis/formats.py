@@ -98,6 +98,11 @@ def word(count: int) -> str:
     return WORDS[count] if count < len(WORDS) else f"{count:,}"
 
 
+def counted(count: int, noun: str) -> str:
+    """The `count` with a regular `noun`: 1 row, or 1,200 rows."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def joined(words: Sequence[str], joint: str = "and") -> str:
     """The `words` as a list in a sentence, with `joint` before the last: a, b and c."""
     return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -16,21 +16,21 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+from analysis.parts.tabular.competition.split import split_rows
 
 from analysis.engine.data import Data
 from analysis.inputs.sources import find_sources, pick
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, Kind
+from analysis.methods.ensemble.settings import settings_for
 from analysis.methods.paired import difference, mae
 from analysis.methods.screening.groups import copies
 from analysis.methods.splitting import Splitter
 from analysis.methods.threads import run_jobs, workers_for
-from analysis.methods.trees_and_networks.settings import settings_for
 from analysis.parts.tabular.competition import ladder
 from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
 from analysis.parts.tabular.competition.files import read_competition
 from analysis.parts.tabular.competition.names import COMPETITION_FILES
-from analysis.parts.tabular.competition.split import split_rows
 from tests.regressor_tables import TABLES, journeys
 
 DATA = Path("../shared/data/2018")

@@ -12,7 +12,7 @@ from analysis.engine.templates import MISSING, Templates
 from analysis.exhibits.checks import Caution
 from analysis.exhibits.tables import to_csv
 from analysis.inputs.sources import Source
-from analysis.methods.trees_and_networks.settings import settings_for
+from analysis.methods.ensemble.settings import settings_for
 from analysis.parts.ridge.plan import Plan
 from analysis.parts.tabular.competition.names import COMPETITION_FILES
 from analysis.project.layout import Project, starter_files

@@ -15,26 +15,26 @@ from threadpoolctl import threadpool_info
 from analysis import progress
 from analysis.methods import calendar
 from analysis.methods.columns import Column, Kind
-from analysis.methods.levels import Levels, common_levels
-from analysis.methods.paired import Estimate, Side, difference, mae
-from analysis.methods.target import Target
-from analysis.methods.threads import run_jobs
-from analysis.methods.trees_and_networks import ensemble, optimisers, trees
-from analysis.methods.trees_and_networks.cooccurrence import learn_embeddings
-from analysis.methods.trees_and_networks.ensemble import fit, fit_each, tune
-from analysis.methods.trees_and_networks.features import Encoder, Features
-from analysis.methods.trees_and_networks.network import Network
-from analysis.methods.trees_and_networks.optimisers import AdamW
-from analysis.methods.trees_and_networks.roles import Role, infer_roles
-from analysis.methods.trees_and_networks.scaling import Inputs, Scale, Scaler
-from analysis.methods.trees_and_networks.settings import (
+from analysis.methods.ensemble import ensemble, optimisers, trees
+from analysis.methods.ensemble.cooccurrence import learn_embeddings
+from analysis.methods.ensemble.features import Encoder, Features
+from analysis.methods.ensemble.model import fit, fit_each, tune
+from analysis.methods.ensemble.network import Network
+from analysis.methods.ensemble.optimisers import AdamW
+from analysis.methods.ensemble.scaling import Inputs, Scale, Scaler
+from analysis.methods.ensemble.settings import (
     LARGE,
     GroupSettings,
     PipelineStep,
     settings_for,
 )
-from analysis.methods.trees_and_networks.target_encoding import learn_groupings
-from analysis.methods.trees_and_networks.trees import Trees
+from analysis.methods.ensemble.target_encoding import learn_groupings
+from analysis.methods.ensemble.trees import Trees
+from analysis.methods.levels import Levels, common_levels
+from analysis.methods.paired import Estimate, Side, difference, mae
+from analysis.methods.roles import Role, infer_roles
+from analysis.methods.target import Target
+from analysis.methods.threads import run_jobs
 from tests.regressor_tables import DAY, NEW_YEAR_2021, journeys, number, steps, text
 
 ROWS = 200

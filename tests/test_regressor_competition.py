@@ -7,20 +7,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from analysis.parts.tabular.competition.split import split_rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.methods.columns import Column, Examples, Kind
+from analysis.methods.ensemble.settings import PipelineStep, settings_for
 from analysis.methods.paired import Side, difference
+from analysis.methods.roles import Role
 from analysis.methods.splitting import Splitter
 from analysis.methods.threads import run_jobs
-from analysis.methods.trees_and_networks.roles import Role
-from analysis.methods.trees_and_networks.settings import PipelineStep, settings_for
 from analysis.parts.tabular.competition import experiments, ladder
 from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
 from analysis.parts.tabular.competition.files import MINIMUM_ROWS
 from analysis.parts.tabular.competition.result import LadderModel, TrialEffect
-from analysis.parts.tabular.competition.split import split_rows
 from tests.regressor_tables import TABLES, categories, journeys, linear, number, text
 
 

@@ -6,14 +6,14 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from analysis.methods.ensemble.ensemble import weigh
 from scipy import stats
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from analysis import TableRegressor, progress
 from analysis.engine.imports import dependencies
-from analysis.methods.stacking import gaussian_process
-from analysis.methods.stacking.ensemble import weigh
+from analysis.methods.ensemble import gaussian_process
 
 
 @pytest.fixture

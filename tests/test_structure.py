@@ -13,6 +13,7 @@ from tests.conftest import ROOT
 LAYERS = [
     ("errors", "files", "formats", "limits", "markdown", "progress"),
     *((name,) for name in ("methods", "inputs", "maths", "project", "exhibits", "plots")),
+    ("estimator",),
     *((name,) for name in ("engine", "publishing", "teaching", "commands", "cli", "__main__")),
     ("parts",),
 ]

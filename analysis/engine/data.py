@@ -23,7 +23,7 @@ class Columns(Mapping[str, np.ndarray]):
     """
 
     sheet: Sheet
-    categories: Sequence[str]
+    data: "Data"
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.sheet.columns)
@@ -32,7 +32,7 @@ class Columns(Mapping[str, np.ndarray]):
         return len(self.sheet.columns)
 
     def __getitem__(self, name: str) -> np.ndarray:
-        column = read_column([(self.sheet, self.sheet.require(name))], self.categories)
+        column = self.data.column([(self.sheet, self.sheet.require(name))])
         if column.kind is Kind.TEXT:
             codes = np.nan_to_num(column.values, nan=-1).astype(int)
             return np.array([*column.levels, ""])[codes]
@@ -53,11 +53,13 @@ class Data(Mapping[str, Columns]):
         files: The files that were found, by declared name.
         categories: The columns that the settings declare to be categories.
         optional_columns: The columns that the settings may name although no table has them.
+        numeric_columns: The columns in which the settings make a gap of whatever is not a number.
     """
 
     files: Mapping[str, Source]
     categories: Sequence[str] = ()
     optional_columns: Sequence[str] = ()
+    numeric_columns: Sequence[str] = ()
     _sheets: dict[str, Sheet] = field(default_factory=dict, init=False)
     _released: dict[str, InputRecord] = field(default_factory=dict, init=False)
     _indexed: set[str] = field(default_factory=set, init=False)  # These were read as `data[name]`.
@@ -70,7 +72,7 @@ class Data(Mapping[str, Columns]):
 
     def __getitem__(self, name: str) -> Columns:
         self._indexed.add(name)
-        return Columns(self._sheets.get(name) or self.sheet(name), self.categories)
+        return Columns(self._sheets.get(name) or self.sheet(name, one_column=True), self)
 
     @staticmethod
     def is_called(filename: str, declared: str) -> bool:
@@ -81,7 +83,7 @@ class Data(Mapping[str, Columns]):
         self,
         name: str,
         expected: Collection[str] = (),
-        alone: Collection[str] = (),
+        one_column: bool = False,
         every_row: bool = False,
     ) -> Sheet:
         """Read a table as cells of text.
@@ -89,13 +91,13 @@ class Data(Mapping[str, Columns]):
         Args:
             name: The declared name of the file.
             expected: Names that mark a row as the header, where the layout leaves a doubt.
-            alone: Names of columns that may be the file's only one.
+            one_column: Whether a single column is a table, and not a sign of an unknown separator.
             every_row: Whether empty rows are kept too, as they must be among rows to predict.
 
         Raises:
             Problem: The file holds no table, or its rows or names are faulty or ambiguous.
         """
-        self._sheets[name] = read_sheet(self._source(name), expected, alone, every_row)
+        self._sheets[name] = read_sheet(self._source(name), expected, one_column, every_row)
         return self._sheets[name]
 
     def column(self, places: Sequence[tuple[Sheet, str]]) -> Column:
@@ -110,7 +112,7 @@ class Data(Mapping[str, Columns]):
         Raises:
             Problem: A cell is unlike the rest, or could be read in two ways.
         """
-        return read_column(places, self.categories)
+        return read_column(places, self.categories, self.numeric_columns)
 
     def release(self) -> None:
         """Free the sheets read so far. The report keeps their notes as they are now."""
@@ -137,9 +139,10 @@ class Data(Mapping[str, Columns]):
 
         Args:
             sheets: The tables to look in.
-            settings: The names under each of the part's settings. `categories` is always checked.
+            settings: The names under each of the part's own settings.
         """
-        for setting, names in {"categories": self.categories, **settings}.items():
+        general = {"categories": self.categories, "numeric_columns": self.numeric_columns}
+        for setting, names in (general | settings).items():
             for name in names:
                 if name not in self.optional_columns and not any(s.find(name) for s in sheets):
                     raise Problem(

@@ -18,7 +18,8 @@ from analysis.project.layout import PARTS, Project, is_installed, source_files
 # These already mean something in the settings, in answers.json or in a template.
 RESERVED = {
     *SUPPLIED,
-    *("title", "author", "parts", "courses", "categories", "optional_columns", "include", "all"),
+    *("title", "author", "parts", "courses", "categories", "include", "all"),
+    *("optional_columns", "numeric_columns"),
     *("format", "sample", "missing", "inputs", "checks", "cautions"),
     *("report", "style", "edition", "settings", "versions", "tables", "figures", "part"),
     *("figure", "tabulate", "folded", "checked", "summary", "appendix", "references"),

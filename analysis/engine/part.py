@@ -10,8 +10,8 @@ from typing import Any, overload
 from analysis.files import Snapshot
 
 SUPPLIED = ("data", "seed", "target", "program", "asked_as")
-# Every part that takes `data` has these two settings, which tell the reader about its tables.
-OF_DATA = ("categories", "optional_columns")
+# Every part that takes `data` has these settings, which tell the reader about its tables.
+OF_DATA = ("categories", "optional_columns", "numeric_columns")
 Sampler = Callable[..., Mapping[str, Any]]
 FileNames = Sequence[str] | Callable[..., Sequence[str]]
 

@@ -1,17 +1,19 @@
 """Infers a column's type (numbers, dates or categories) from its cells in all files at once."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.errors import Problem
-from analysis.formats import quoted
+from analysis.formats import counted, joined, quoted
 from analysis.inputs import timestamps
-from analysis.inputs.arrow import is_filled, mask, texts, to_numpy
+from analysis.inputs.arrow import is_filled, mask, text, texts, to_numpy
 from analysis.inputs.cells import spelling
-from analysis.inputs.numbers import SAMPLE_ROWS, is_missing
+from analysis.inputs.numbers import SAMPLE_ROWS, is_missing, units_of
 from analysis.inputs.sheet import Sheet
 from analysis.methods.arrays import Bools, Floats
 from analysis.methods.columns import Column, Kind
@@ -20,22 +22,31 @@ from analysis.methods.identifiers import is_whole
 Place = tuple[Sheet, str]
 SPREADSHEET_ERROR = r"^#(DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#+)$"
 LEAST_COMPACT = 10**7  # A date like 20240131 has eight digits.
+MANY_NUMBERS = 20  # A column with more distinct numbers than this is no list of labels.
+MOST_UNITS = 3
 AS_CATEGORY = (
     "If the column holds categories, list it under workings.categories in _quarto.yml "
     "(`workings new` writes one)."
 )
+AS_GAPS = "or list the column under workings.numeric_columns to take such cells as gaps"
 
 
-def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Column:
+def read_column(
+    places: Sequence[Place], categories: Sequence[str] = (), numeric: Sequence[str] = ()
+) -> Column:
     """Read one column down all the files in turn, and put any notes on the first.
 
     Each of the `places` is a file with its own name for the column. A column that is named in
-    `categories` holds categories, whatever its cells look like.
+    `categories` holds categories, and one in `numeric` numbers, whatever its cells look like.
     """
     sheet, name = places[0]
-    cells = pa.chunked_array([c for s, n in places for c in s.columns[n].chunks], pa.string())
+    cells = sheet.columns[name]
+    if places[1:]:
+        cells = pa.chunked_array([c for s, n in places for c in s.columns[n].chunks], pa.string())
     if name in sheet.categorical or name in map(sheet.find, categories):
         return _text(sheet, name, cells)
+    if name in map(sheet.find, numeric):
+        return _with_gaps(places, cells)
 
     parsed = [s.parse(n) for s, n in places]
     values = np.concatenate([part.values for part in parsed]) if parsed[1:] else parsed[0].values
@@ -50,10 +61,12 @@ def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Colu
         if is_whole(values[:SAMPLE_ROWS]) and _are_codes(cells):
             sheet.notes.append(f"Read {name} as categories, because of its leading zeros.")
             return _text(sheet, name, cells)
-        return Column(name, Kind.NUMBER, values)
+        return Column(name, Kind.NUMBER, values, unit=units.pop() if units else "")
     if _are_typos(cells, words, ~np.isnan(values)):
-        cause = f"is not a number, unlike the rest. Correct or empty the cell. {AS_CATEGORY}"
-        raise _problem(places, words, cause)
+        count = f"The column has {counted(int(words.sum()), 'such cell')}"
+        cause = f"is not a number, unlike the rest. {count}. Correct them, {AS_GAPS}."
+        raise _problem(places, words, f"{cause} {AS_CATEGORY}")
+    _refuse_mixed_units(places, cells)
 
     if found := timestamps.parse_dates(cells):
         return _dates(places, found)
@@ -61,6 +74,35 @@ def read_column(places: Sequence[Place], categories: Sequence[str] = ()) -> Colu
         sheet.notes.append(f"Read {name} as a time in hours, so that 8:30 is 8.5.")
         return Column(name, Kind.NUMBER, _hours(places, cells))
     return _text(sheet, name, cells)
+
+
+def _units(cells: pa.ChunkedArray) -> tuple[dict[str, int], Bools]:
+    """How many cells have each unit, the commonest first, and the cells that have another one."""
+    units = units_of(cells)
+    counts = dict(Counter(units.drop_null().to_pylist()).most_common())
+    return counts, to_numpy(pc.fill_null(pc.not_equal(units, text(next(iter(counts), ""))), False))
+
+
+def _refuse_mixed_units(places: Sequence[Place], cells: pa.ChunkedArray) -> None:
+    if 2 * units_of(cells[:SAMPLE_ROWS]).null_count > len(cells[:SAMPLE_ROWS]):
+        return
+    counts, others = _units(cells)
+    are_amounts = sum(counts.values()) > 0.8 * (~is_missing(cells)).sum()
+    if are_amounts and 1 < len(counts) <= MOST_UNITS and len(pc.unique(cells)) > MANY_NUMBERS:
+        each = joined([f"{counted(count, 'cell')} in {unit!r}" for unit, count in counts.items()])
+        cause = f"is in another unit than the rest. The column has {each}. Convert the few"
+        raise _problem(places, others, f"{cause}, {AS_GAPS}. {AS_CATEGORY}")
+
+
+def _with_gaps(places: Sequence[Place], cells: pa.ChunkedArray) -> Column:
+    """The numbers in the commonest unit, with every other cell as a missing value."""
+    (sheet, name), others = places[0], _units(cells)[1]
+    parsed = replace(sheet, columns={name: pc.if_else(mask(others), text(""), cells)}).parse(name)
+    if count := int((parsed.words | others).sum()):
+        sheet.notes.append(
+            f"In {name}, took {counted(count, 'cell')} as gaps, as the settings ask."
+        )
+    return Column(name, Kind.NUMBER, parsed.values, unit=parsed.unit)
 
 
 def _dates(places: Sequence[Place], readings: Sequence[timestamps.Timestamps]) -> Column:
@@ -103,7 +145,7 @@ def _are_typos(cells: pa.ChunkedArray, words: Bools, numeric: Bools) -> bool:
     if words.sum() <= max(2, numeric.sum() / 20):
         return bool(words.sum() < numeric.sum())
     kinds, values = (len(pc.unique(cells.filter(mask(which)))) for which in (words, numeric))
-    return values > 20 and kinds <= max(3, values / 10)
+    return values > MANY_NUMBERS and kinds <= max(3, values / 10)
 
 
 def _are_codes(cells: pa.ChunkedArray) -> bool:

@@ -114,6 +114,12 @@ def without_unit(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str]:
     return cells, " ".join(units)
 
 
+def units_of(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The unit after each cell's number or its currency, or null if it has neither."""
+    patterns = TRAILING_UNIT, rf"^{CURRENCY_OR_PERCENT}[\d.,]+$"
+    return pc.coalesce(*(pc.struct_field(pc.extract_regex(cells, p), "unit") for p in patterns))
+
+
 def parse(cells: pa.ChunkedArray, mark: str) -> Numbers:
     """The cells as numbers with this decimal `mark`, and which of them are words."""
     missing = is_missing(cells)

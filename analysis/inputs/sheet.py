@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from analysis import limits
 from analysis.errors import Problem, suggestion
-from analysis.formats import quoted
+from analysis.formats import counted, quoted
 from analysis.inputs import numbers
 from analysis.inputs.arrow import text, texts
 from analysis.inputs.cells import filled_rows, keep_rows
@@ -152,7 +152,9 @@ class Sheet:
         """
         parsed = self.parse(name)
         if parsed.words.any():
-            raise self.problem(int(parsed.words.argmax()), name, "is not a number. Correct it.")
+            count = counted(int(parsed.words.sum()), "such cell")
+            cause = f"is not a number. The column has {count}. Correct or empty them."
+            raise self.problem(int(parsed.words.argmax()), name, cause)
         if not allow_missing and (missing := np.isnan(parsed.values)).any():
             raise self.problem(int(missing.argmax()), name, "holds no number. Fill it in.")
         return parsed.values
@@ -251,7 +253,7 @@ def _may_mark_thousands(cells: pa.ChunkedArray) -> bool:
 def read_sheet(
     source: Source,
     expected: Collection[str] = (),
-    alone: Collection[str] = (),
+    one_column: bool = False,
     every_row: bool = False,
 ) -> Sheet:
     """Read a table, with the options of `Data.sheet`. A faulty or ambiguous one raises Problem."""
@@ -271,7 +273,7 @@ def read_sheet(
     ]
     if empty := len(cells.columns) - len(named):
         notes.append(f"Skipped empty columns: {empty}.")
-    if len(named) < 2 and not (named and named[0][0] in alone):
+    if len(named) < (1 if one_column else 2):
         raise Problem(f"{source.name} has one column. Separate cells with , or ; or tabs.")
     if not cells.header:
         notes.append("No header: the first row is data.")
@@ -296,13 +298,20 @@ def _settle_unnamed(sheet: Sheet, given: Sequence[str]) -> None:
     at_left = True
     for given_name, (name, cells) in zip(given, list(sheet.columns.items()), strict=True):
         at_left = at_left and name != given_name
-        if at_left and (labels := kind_of_labels(cells)):
+        if at_left and (labels := kind_of_labels(cells) or _restarted(cells)):
             sheet.skip(name, f"an unnamed column of row {labels}")
         elif at_left:
             sheet.notes.append(f"Read an unnamed column as {name}.")
         elif not given_name:
             cause = "is in a filled column that has no name. Name the column, or remove it."
             raise sheet.problem(int(filled_rows([cells]).argmax()), name, cause)
+
+
+def _restarted(cells: pa.ChunkedArray) -> str | None:
+    """An index repeats its numbers once tables have been joined, but it still starts at 0 or 1."""
+    distinct = set(pc.unique(cells).to_pylist())
+    is_index = len(distinct) > 2 and {"0", "1"} & distinct and all(map(str.isdecimal, distinct))
+    return "numbers" if is_index else None
 
 
 def _refuse_total(sheet: Sheet) -> None:

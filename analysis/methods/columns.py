@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,10 @@ class Kind(StrEnum):
     TIMESTAMP = "timestamp"
     YEARLESS = "timestamp without a year"
 
+    @property
+    def is_time(self) -> bool:
+        return self in (Kind.TIMESTAMP, Kind.YEARLESS)
+
 
 @dataclass(frozen=True)
 class Column:
@@ -31,9 +36,10 @@ class Column:
     kind: Kind
     values: Floats  # Every kind is held as floats, with NaN for a missing value.
     levels: tuple[str, ...] = ()  # These are the distinct texts of a text column.
+    unit: str = ""  # A column of numbers may have been written with one.
 
     def take(self, rows: Ints | Bools | slice) -> "Column":
-        return Column(self.name, self.kind, self.values[rows], self.levels)
+        return Column(self.name, self.kind, self.values[rows], self.levels, self.unit)
 
 
 Predictor = Callable[[Sequence[Column]], Floats]  # It gives one prediction for each row.
@@ -52,11 +58,30 @@ class Examples:
     def take(self, rows: Ints | Bools | slice) -> "Examples":
         return Examples(take(self.columns, rows), self.labels[rows])
 
+    def view(self, rows: Ints) -> "Examples":
+        """The same as `take`, but a column is copied only when it is read."""
+        return Examples(_Taken(self.columns, rows), self.labels[rows])
+
     def followed_by(self, other: "Examples") -> "Examples":
         """These rows and then the other's, which has the same columns and codes."""
         pairs = zip(self.columns, other.columns, strict=True)
         columns = [replace(a, values=np.concatenate([a.values, b.values])) for a, b in pairs]
         return Examples(columns, np.concatenate([self.labels, other.labels]))
+
+
+Fit = Callable[[Examples], Predictor]
+
+
+@dataclass(frozen=True)
+class _Taken(Sequence[Column]):
+    columns: Sequence[Column]
+    rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self.columns[at].take(self.rows)
 
 
 def name_at(columns: Sequence[Column], position: int | None) -> str:

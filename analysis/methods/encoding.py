@@ -2,16 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
 from analysis.methods.arrays import CELLS_PER_ENTRY, Floats, Ints, Matrix, filled
 from analysis.methods.calendar import DAY
-from analysis.methods.columns import Column, Kind
-from analysis.methods.identifiers import is_mostly_distinct, is_optional
+from analysis.methods.columns import Column
 from analysis.methods.levels import common_levels
+from analysis.methods.roles import Role, basic_role
 from analysis.methods.threads import in_parallel
 
 MOST_LEVELS = 1000  # A column's rarer levels share one indicator.
@@ -19,24 +18,12 @@ FEW_FEATURES = 64  # A matrix this narrow is quicker dense, however empty it is.
 BLOCK = 2048  # This many rows are filled at a time, so that they fit in the processor's cache.
 
 
-class Use(StrEnum):
-    """What a column is taken to be. The last three give no feature."""
-
-    NUMBER = "number"
-    DATE = "date"
-    CATEGORY = "category"
-    FLAG = "filled or empty"
-    IDENTIFIER = "identifier"
-    SET_ASIDE = "set aside"
-    CONSTANT = "constant"
-
-
 @dataclass(frozen=True)
 class Encoded:
     """How one column becomes features."""
 
     name: str
-    use: Use
+    use: Role
     missing: int  # This many training rows have no value.
     levels: tuple[str, ...] = ()  # Each gets an indicator. A missing value is the level "".
     pooled: int = 0  # This many rare levels share one more indicator.
@@ -44,9 +31,9 @@ class Encoded:
     @property
     def width(self) -> int:
         """The number of features that the column gives."""
-        if self.use == Use.CATEGORY:
+        if self.use == Role.CATEGORY:
             return len(self.levels) + bool(self.pooled)
-        return int(self.use in (Use.NUMBER, Use.DATE, Use.FLAG))
+        return int(self.use in (Role.NUMBER, Role.DATE, Role.FLAG))
 
 
 def plan(
@@ -56,22 +43,13 @@ def plan(
 
     def planned(column: Column) -> Encoded:
         missing = int(np.count_nonzero(np.isnan(column.values)))
-        use = _use(column, missing, column.name in keep)
-        levels, pooled = _levels(column, most_levels) if use == Use.CATEGORY else ((), 0)
+        use = basic_role(column, missing)
+        if column.name in keep and use in (Role.FLAG, Role.IDENTIFIER):
+            use = Role.CATEGORY
+        levels, pooled = _levels(column, most_levels) if use == Role.CATEGORY else ((), 0)
         return Encoded(column.name, use, missing, levels, pooled)
 
     return [planned(column) for column in columns]
-
-
-def _use(column: Column, missing: int, keep: bool) -> Use:
-    values, blank_is_level = column.values, column.kind == Kind.TEXT and missing
-    if missing == len(values) or (np.nanmin(values) == np.nanmax(values) and not blank_is_level):
-        return Use.CONSTANT
-    if column.kind != Kind.TEXT:
-        return Use.NUMBER if column.kind == Kind.NUMBER else Use.DATE
-    if keep or not is_mostly_distinct(values):
-        return Use.CATEGORY
-    return Use.FLAG if is_optional(values) else Use.IDENTIFIER
 
 
 def _codes(column: Column) -> Ints:
@@ -97,15 +75,15 @@ def _features(columns: Sequence[Column], encodings: Sequence[Encoded]) -> Iterat
     start = 0
     for column, encoding in zip(columns, encodings, strict=True):
         span = slice(start, start := start + encoding.width)
-        if encoding.use == Use.CATEGORY:
+        if encoding.use == Role.CATEGORY:
             position = {level: j for j, level in enumerate(encoding.levels)}
             slots = np.array([position.get(level, len(position)) for level in (*column.levels, "")])
             is_known, codes = slots < encoding.width, _codes(column)
             yield _ColumnFeatures(span, is_known.astype(float)[codes], (slots * is_known)[codes])
-        elif encoding.use == Use.FLAG:
+        elif encoding.use == Role.FLAG:
             yield _ColumnFeatures(span, np.where(np.isnan(column.values), 0.0, 1.0))
         elif encoding.width:
-            is_date = encoding.use == Use.DATE
+            is_date = encoding.use == Role.DATE
             yield _ColumnFeatures(span, column.values / DAY if is_date else column.values)
 
 
@@ -182,6 +160,6 @@ def scales(encodings: Sequence[Encoded], deviations: Floats) -> Floats:
 
     Indicators stay 0 or 1. At unit variance, a rare level would escape the penalty.
     """
-    is_measured = [each.use in (Use.NUMBER, Use.DATE) for each in encodings]
+    is_measured = [each.use in (Role.NUMBER, Role.DATE) for each in encodings]
     measured = np.repeat(is_measured, [each.width for each in encodings])
     return np.where(measured & (deviations > 0), deviations, 1.0)

@@ -11,6 +11,7 @@ MOSTLY_DISTINCT = 0.9  # A column with a larger share of distinct values names n
 FEWEST_MISSING = 5  # From fewer missing values than this, nothing can be learnt.
 LONG_RUN = 100  # A shorter run of whole numbers may be heights, doses or temperatures.
 ID_WORD = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|index|no|nr|row)\.?$|^id[\W_])|[a-z]I[dD]$")
+INDEX_NAME = re.compile(r"(?i)index|level_0|row(names?)?|column 1|unnamed: 0")
 TIME_WORD = re.compile(
     r"(?i)(^|[\W_])(t|time|date|hour|day|week|month|quarter|year|period|age)s?($|[\W_])"
 )
@@ -42,12 +43,14 @@ def counts_rows(values: Floats) -> bool:
 def numbers_the_rows(column: Column) -> bool:
     """Whether a column of numbers is a row counter, or an identifier by its name.
 
-    A counter may start anywhere, and its rows may since have been shuffled.
+    A counter may start anywhere, and its rows may since have been shuffled. An index may restart.
     """
     values = column.values
     if column.kind is not Kind.NUMBER or not is_whole(values):
         return False
     if ID_WORD.search(column.name) and is_mostly_distinct(values):
+        return True
+    if INDEX_NAME.fullmatch(column.name) and np.mean(np.diff(values, prepend=0) == 1) > 0.5:
         return True
     is_run = len(values) >= LONG_RUN and np.ptp(values) == len(values) - 1
     is_counter = counts_rows(values) or (is_run and len(np.unique(values)) == len(values))

@@ -9,8 +9,9 @@ from analysis.methods.arrays import Bools, Floats, Ints
 
 Fold = tuple[Ints, Ints]  # These are the rows to fit, and the rows to score.
 FIRST_SHARE = 0.4  # Folds that move forward in time always fit at least this share of the rows.
-FOLDS, FORWARD_FOLDS = 5, 3
+FOLDS, FORWARD_FOLDS = 4, 3
 ENOUGH_SCORED = 1000  # This many rows can rank and weigh a few models.
+SMALL_SHARE, MOST_SCORED = 0.15, 3000  # A large table has one fold, no larger than either.
 STRETCHES = 10  # Errors that are close in time are alike, so they count as this many observations.
 
 
@@ -28,12 +29,14 @@ class Splitter:
 
     groups: Ints  # Each row has a group number, from 0. No split parts a group.
     order: SplitOrder = SplitOrder.RANDOM
-    times: Floats | None = None  # `SplitOrder.LATEST` needs these. NaN counts as the earliest.
+    times: Floats | None = None  # NaN counts as the earliest. Without them, the file's order does.
     seed: int = 0
+    strata: Bools | None = None  # A random split keeps the share of the rows for which this holds.
 
     def take(self, rows: Ints | Bools | slice) -> "Splitter":
         times = None if self.times is None else self.times[rows]
-        return replace(self, groups=self.groups[rows], times=times)
+        strata = None if self.strata is None else self.strata[rows]
+        return replace(self, groups=self.groups[rows], times=times, strata=strata)
 
     @property
     def group_count(self) -> int:
@@ -50,9 +53,9 @@ class Splitter:
         """The rows to fit and about `count` rows to score. Random rows stay shuffled."""
         rows, cuts = self._lined_up()
         if self.order is SplitOrder.RANDOM:
-            cut = _nearest(cuts, count)
+            cut = self._cut(cuts, count)
             return rows[cut:], rows[:cut]
-        cut = _nearest(cuts, len(rows) - count)
+        cut = self._cut(cuts, len(rows) - count)
         return rows[:cut], rows[cut:]
 
     def folds(self, count: int) -> list[Fold]:
@@ -66,7 +69,7 @@ class Splitter:
         sizes = [len(piece) for piece in np.array_split(rows[start:], count)]
         wanted = start + np.cumsum([0, *sizes[:-1]])
         starts = wanted if forward else wanted[1:]
-        edges = sorted({_nearest(cuts, at) for at in starts} | {len(rows)})
+        edges = sorted({self._cut(cuts, at) for at in starts} | {len(rows)})
         pieces = np.split(rows, edges[:-1])
         if forward:
             return [(np.hstack(pieces[:k]), pieces[k]) for k in range(len(pieces) - 1, 0, -1)]
@@ -76,30 +79,47 @@ class Splitter:
         """The folds on which models are compared: only as many as score enough rows."""
         if self.order is SplitOrder.LATEST:
             return self.folds(FORWARD_FOLDS)
+        if (few := min(int(SMALL_SHARE * len(self.groups)), MOST_SCORED)) >= ENOUGH_SCORED:
+            return [self.hold_out(few)]
         folds = self.folds(FOLDS)
         scored = np.cumsum([len(rows) for _, rows in folds])
         return folds[: int(np.searchsorted(scored, ENOUGH_SCORED)) + 1]
 
+    def _cut(self, cuts: Ints, wanted: int) -> int:
+        """A random cut counts groups, not rows, so that a large group is as likely as any other."""
+        if self.order is SplitOrder.RANDOM:
+            groups = round(wanted * (len(cuts) + 1) / len(self.groups))
+            return int(cuts[np.clip(groups, 1, len(cuts)) - 1])
+        return int(cuts[np.abs(cuts - wanted).argmin()])
+
     def _lined_up(self) -> tuple[Ints, Ints]:
         """The rows in order, and the places at which that line may be cut."""
-        n = len(self.groups)
-        if self.order is SplitOrder.RANDOM and self.group_count == n:  # Nothing needs sorting.
+        n, is_random = len(self.groups), self.order is SplitOrder.RANDOM
+        if is_random and self.group_count == n and self.strata is None:  # Nothing needs sorting.
             return np.random.default_rng(self.seed).permutation(n), np.arange(1, n)
         group = np.unique(self.groups, return_inverse=True)[1]
-        if self.order is SplitOrder.RANDOM:
-            shuffled = np.random.default_rng(self.seed).permutation(n)
-            key = np.unique(group[shuffled], return_index=True)[1][group].astype(float)
-        else:
-            times = self.times
-            if self.order is SplitOrder.LAST or times is None:
-                times = np.arange(n, dtype=float)
-            times = np.nan_to_num(times, nan=np.nan_to_num(times).min() - 1)
-            key = (np.bincount(group, times) / np.bincount(group))[group]
+        key = (self._shuffled(group) if is_random else self._mean_times(group))[group]
         rows = np.lexsort((group, key))
         # Rows of one moment stay together too, unless that would leave too few places to cut.
         cuts = np.flatnonzero(np.diff(key[rows])) + 1
-        return rows, cuts if len(cuts) > 2 else np.flatnonzero(np.diff(group[rows])) + 1
+        return rows, np.flatnonzero(np.diff(group[rows])) + 1 if is_random or len(
+            cuts
+        ) < 3 else cuts
 
+    def _shuffled(self, group: Ints) -> Floats:
+        """A random place for each group, with each stratum spread evenly between 0 and 1."""
+        # A group draws the lot of its first row alone, so that its size gives it no advantage.
+        _, first, sizes = np.unique(group, return_index=True, return_counts=True)
+        lots = np.argsort(np.random.default_rng(self.seed).permutation(len(group)))[first]
+        strata = np.zeros(len(group), bool) if self.strata is None else self.strata
+        has_more, places = np.bincount(group, strata) > strata.mean() * sizes, np.empty(len(sizes))
+        for members in (has_more, ~has_more):
+            places[members] = (lots[members].argsort().argsort() + 0.5) / members.sum()
+        return places
 
-def _nearest(cuts: Ints, wanted: int) -> int:
-    return int(cuts[np.abs(cuts - wanted).argmin()])
+    def _mean_times(self, group: Ints) -> Floats:
+        times = self.times
+        if self.order is SplitOrder.LAST or times is None:
+            times = np.arange(len(group), dtype=float)
+        times = np.nan_to_num(times, nan=np.nan_to_num(times).min() - 1)
+        return np.bincount(group, times) / np.bincount(group)

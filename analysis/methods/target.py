@@ -50,6 +50,7 @@ class Target:
         self.log_unit = LOG_OFFSET * _spread(labels) if log else None
         values = self._warp(labels)
         self._range = np.array([labels.min(), labels.max()])
+        self.reach = labels.min() - np.ptp(labels), labels.max() + np.ptp(labels)
         self._centre, self._spread = np.median(values), _spread(values)
 
     def encode(self, labels: Floats) -> Floats:
@@ -57,10 +58,13 @@ class Target:
 
     def decode(self, predicted: Floats) -> Floats:
         """Undo `encode`, and stay within the range of the training labels."""
-        return np.clip(self.restore(predicted), *self._range)
+        return np.clip(self._restore(predicted), *self._range)
 
-    def restore(self, predicted: Floats) -> Floats:
-        """Undo `encode`."""
+    def extrapolate(self, predicted: Floats) -> Floats:
+        """Undo `encode`, and let a trend go beyond the training labels, by up to their range."""
+        return np.clip(self._restore(predicted), *self.reach)
+
+    def _restore(self, predicted: Floats) -> Floats:
         values = predicted * self._spread + self._centre
         if self.log_unit is not None:
             size = np.minimum(np.abs(values), LARGEST_LOG)

@@ -23,6 +23,8 @@ FEWEST_ROWS = 20_000  # So is work on shorter columns, however many there are.
 
 T = TypeVar("T")
 R = TypeVar("R")
+# It gives the results of some jobs in order, and shows their progress under the name of the work.
+JobRunner = Callable[[Sequence[Callable[[], Any]], str], list[Any]]
 
 
 def cores() -> int:
@@ -64,6 +66,11 @@ def run_jobs(jobs: Sequence[Callable[[], R]], workers: int, doing: str = "") -> 
     with one_blas_thread(), openmp.limit(limits=1):
         results = _map(run, jobs, workers, ahead=len(jobs))
         return list(tracked(results, doing, len(jobs)) if doing else results)
+
+
+def in_threads(rows: int) -> JobRunner:
+    """Runs fits to that many rows, side by side if the rows are enough for threads to gain."""
+    return lambda jobs, doing: run_jobs(jobs, workers_for(rows), doing)
 
 
 def _map(work: Callable[[T], R], items: Iterable[T], threads: int, ahead: int) -> Iterator[R]:

@@ -85,7 +85,7 @@ def _read(path: Path) -> Sheet | None:
     for other in (path.with_suffix(suffix) for suffix in (*WORKBOOK_SUFFIXES, ".ods", ".numbers")):
         if other.exists() and other.stat().st_mtime > path.stat().st_mtime:
             raise Problem(f"{other} is newer than {FILE}. Save it as CSV, in place of that file.")
-    return read_sheet(Source.of_file(path.name, path), [ID], alone=[ID])
+    return read_sheet(Source.of_file(path.name, path), [ID], one_column=True)
 
 
 def _check_columns(sheet: Sheet, known: Sequence[str]) -> None:
@@ -140,7 +140,7 @@ def add_rows(path: Path, students: Sequence[Student], components: Sequence[Compo
         content = for_excel([header, *([row.get(name, "") for name in header] for row in rows)])
     else:
         source = Source.of_file(path.name, path)
-        text, delimiter = decode(source)[0], read_sheet(source, [ID], alone=[ID]).delimiter[0]
+        text, delimiter = decode(source)[0], read_sheet(source, [ID], one_column=True).delimiter[0]
         lines = csv.reader(io.StringIO(text.decode(), newline=""), delimiter=delimiter)
         header = next(names for line in lines if ID in (names := list(map(spelling, line))))
         ending = "\r\n" if b"\r\n" in text else "\n"

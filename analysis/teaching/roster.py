@@ -60,7 +60,7 @@ def read_roster(path: Path) -> Roster:
     """Raises Problem at an id that is absent, repeated, mangled or unfit to name a folder."""
     if path.is_dir():
         raise Problem(f"{path} is a folder. Give --roster a table with a column called id.")
-    sheet = read_sheet(Source.of_file(path.name, path), HEADER_NAMES, alone=["id", "ID", "Id"])
+    sheet = read_sheet(Source.of_file(path.name, path), HEADER_NAMES, one_column=True)
     site = site_of(sheet.columns)
     patterns = GRADEBOOKS[site].ids if site else ()
     site_columns = [name for pattern in patterns for name in matching(pattern, sheet.columns)]

@@ -4,18 +4,14 @@ A part may draw with pyplot or change the current folder, so each worker is a pr
 code cannot be sent to one, so it opens the project for itself.
 """
 
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from analysis.methods.processes import process_pool
 from analysis.methods.threads import cores
-from analysis.progress import log, tracked
+from analysis.progress import tracked
 from analysis.teaching.student_data import StudentData
 
 EDITIONS_PER_WORKER = 6  # Fewer would not repay the time that a worker takes to start.
@@ -38,26 +34,10 @@ def class_map(
     def in_pool(work: Callable[[StudentData, Any], Any], items: Sequence[Any], doing: str) -> Any:
         return list(tracked(pool.map(partial(_in_worker, reopen, work), items), doing, len(items)))
 
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
-    try:
+    with process_pool(workers) as pool:
         for _ in range(workers):
             pool.submit(_open, reopen)
         yield in_pool
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker() -> None:
-    """The main process does the talking, and decides when to stop. No worker outlives it."""
-
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    log.disabled = True
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow_parent, daemon=True).start()
 
 
 def _open(reopen: Callable[[], StudentData]) -> None:

@@ -18,6 +18,8 @@ NEARLY = 0.95  # The other columns explain at least this share of such a column'
 EXACT = 1e-5  # A smaller share than this is left only by rounding.
 FLOOR = 1e-9  # This keeps the correlations invertible.
 ROWS_PER_COLUMN = 3  # With fewer rows, any column can be made from the others.
+MOST_SETS = 12
+SMOOTH = 0.6  # A parabola explains at least this share of the effect of a true measurement.
 ENOUGH = 1.5  # Partners are added until they leave at most this many times what all columns do.
 
 
@@ -72,6 +74,35 @@ def explained_by_levels(values: Floats, y: Floats) -> float:
     return float(1 - within * (n - 1) / (n - k)) if fdtrc(k - 1, n - k, ratio) < CHANCE else 0.0
 
 
+def jumps_about(values: Floats, y: Floats, smooth: float = SMOOTH) -> bool:
+    """Neighbouring values of a measurement have like effects, and those of a code do not."""
+    level = level_numbers(values)
+    if level.max() < 3:
+        return False
+    means = np.bincount(level, y) / np.bincount(level)
+    place = standardised(level.astype(float))
+    parabola = np.polyval(np.polyfit(place, means[level], 2), place)
+    is_rough = np.mean(np.diff(means) ** 2) > means.var()
+    return bool(is_rough and parabola.var() < smooth * means[level].var())
+
+
+def linear_residuals(columns: Sequence[Column], y: Floats) -> Floats:
+    """What least squares on the numbers leaves of the standardised `y`, if the rows are enough."""
+    y, numbers = standardised(y), measured(columns)
+    if not numbers or len(y) < 2 * len(numbers):
+        return y
+    X = np.column_stack([standardised(columns[at].values) for at in numbers])
+    left = y - X @ np.linalg.lstsq(X, y)[0]
+    return left if left.var() > 1e-12 else 0 * left
+
+
+def with_repeats(columns: Sequence[Column]) -> list[int]:
+    """The positions of the columns, other than times, in which some value occurs twice."""
+    ordered = np.sort([column.values for column in columns])
+    repeats = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
+    return [at for at in np.flatnonzero(repeats).tolist() if not columns[at].kind.is_time]
+
+
 def measured(columns: Sequence[Column]) -> list[int]:
     """The positions of the columns that hold numbers or times, not all of them equal."""
     numbers = ((at, c.values) for at, c in enumerate(columns) if c.kind is not Kind.TEXT)
@@ -100,33 +131,60 @@ def twin_sets(columns: Sequence[Column], among: Sequence[int]) -> list[tuple[int
 
 
 def find_collinear(columns: Sequence[Column]) -> list[Finding]:
-    """Each set of nearly collinear `columns` once, the closest set first."""
-    rows = sample(len(columns[0].values))
-    columns = [column.take(rows) for column in columns]
-    numbers = [columns[at] for at in measured(columns)]
-    if len(numbers) < 2 or len(rows) < ROWS_PER_COLUMN * len(numbers):
-        return []
-    Z = np.array([standardised(column.values) for column in numbers])
-    correlations = Z @ Z.T / len(rows) + FLOOR * np.eye(len(Z))
-    by_chance = (len(rows) - 1) / (len(rows) - len(Z))
-    left = by_chance / np.linalg.inv(correlations).diagonal()
-    found, named = [], set[int]()
-    for at in np.argsort(left.round(6), kind="stable").tolist():
-        if 1 - left[at] >= NEARLY and at not in named:
-            partners, share = _partners(correlations, at, min(ENOUGH * left[at], 1 - NEARLY))
-            if named.isdisjoint(partners):
-                others = tuple(numbers[other].name for other in partners)
-                found.append(Finding(Cause.COLLINEAR, numbers[at].name, share, others=others))
-            named.update([at, *partners])
+    """The closest sets of nearly collinear `columns`, each with no column that it can spare."""
+    names, correlations, rows = _correlations(columns)
+    found = list[Finding]()
+    while len(names) > 1 and len(found) < MOST_SETS:
+        left = (rows - 1) / (rows - len(names)) / np.linalg.inv(correlations).diagonal()
+        if 1 - left[at := int(left.argmin())] < NEARLY:
+            break
+        partners, share = _partners(correlations, at, min(ENOUGH * left[at], 1 - NEARLY))
+        others = tuple(names[other] for other in partners)
+        found.append(Finding(Cause.COLLINEAR, names.pop(at), share, others=others))
+        correlations = np.delete(np.delete(correlations, at, 0), at, 1)
     return found
 
 
+def find_formula(
+    columns: Sequence[Column], y: Floats, goal: float
+) -> tuple[tuple[str, ...], float]:
+    """The columns of a linear formula that leaves at most `goal` of y, and what it explains."""
+    if not np.ptp(y):
+        return (), 0.0
+    names, correlations, rows = _correlations([Column("", Kind.NUMBER, y), *columns])
+    if len(names) < 2 or (left := 1 / np.linalg.inv(correlations)[0, 0]) > goal:
+        return (), 0.0
+    by_chance = (rows - 1) / (rows - len(names))
+    partners, share = _partners(correlations, 0, min(ENOUGH * by_chance * left, goal))
+    return tuple(names[at] for at in partners), share
+
+
+def _correlations(columns: Sequence[Column]) -> tuple[list[str], Floats, int]:
+    """The names of the columns of numbers, their correlations, and the rows that those rest on."""
+    rows = sample(len(columns[0].values))
+    if len(rows) < ROWS_PER_COLUMN * sum(column.kind is not Kind.TEXT for column in columns):
+        return [], np.empty((0, 0)), len(rows)
+    columns = [column.take(rows) for column in columns]
+    numbers = [columns[at] for at in measured(columns)]
+    Z = np.array([standardised(column.values) for column in numbers]).reshape(-1, len(rows))
+    return (
+        [column.name for column in numbers],
+        Z @ Z.T / len(rows) + FLOOR * np.eye(len(Z)),
+        len(rows),
+    )
+
+
 def _partners(correlations: Floats, at: int, goal: float) -> tuple[list[int], float]:
-    """Add the column that explains most of what is left, until no more than the goal is."""
-    left, partners = correlations.copy(), list[int]()
-    while left[at, at] > max(goal, EXACT) and len(partners) < len(left) - 1:
+    """Stepwise selection of columns that leave no more than the goal of the one `at`."""
+    left, partners, goal = correlations.copy(), list[int](), max(goal, EXACT)
+    while left[at, at] > goal and len(partners) < len(left) - 1:
         gains = left[at] ** 2 / left.diagonal().clip(FLOOR)
         gains[[at, *partners]] = -1
         partners.append(best := int(gains.argmax()))
         left -= np.outer(left[best], left[best]) / max(left[best, best], FLOOR)
-    return sorted(partners), float(1 - left[at, at])
+    while True:  # An early choice may have been made needless by the later ones.
+        inverse = np.linalg.inv(correlations[np.ix_([at, *partners], [at, *partners])])
+        precisions = inverse[0, 0] - inverse[0, 1:] ** 2 / inverse.diagonal()[1:]
+        if len(partners) < 2 or precisions.max() * goal < 1:
+            return sorted(partners), float(1 - 1 / inverse[0, 0])
+        del partners[precisions.argmax()]

@@ -9,10 +9,13 @@ from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Kind
 from analysis.methods.identifiers import ID_WORD, TIME_WORD, is_whole
 from analysis.methods.screening.association import (
+    SMOOTH,
     explained_by_levels,
-    level_numbers,
+    jumps_about,
+    linear_residuals,
     measured,
     standardised,
+    with_repeats,
 )
 
 NINES = re.compile(r"-?(9{2,}(\.9+)?|9{2,}[78]|8{3,}|7{3,}|3276[78]|65535|214748364[78])")
@@ -26,7 +29,10 @@ CODE_WORD = re.compile(r"(?i)(^|[\W_])(zip|fips|sku)($|[\W_])|code$")
 ROWS_PER_LEVEL = 10
 FEWEST_LEVELS = 5  # Fewer levels than this cannot show that their order means nothing.
 TELLING = 0.3  # An unnamed code must explain this share of what the other numbers leave.
-SMOOTH = 0.6  # A parabola explains at least this share of the effect of a true measurement.
+TRENDLESS = 0.1  # With few rows to a level, a parabola must explain less than this of a code.
+
+MOST_CLASSES, ALWAYS_CLASSES = 20, 3
+IN_LINE = 0.7  # The rows of ordered values differ along one line, by at least this share.
 
 
 def missing_codes(values: Floats) -> tuple[float, ...]:
@@ -74,22 +80,38 @@ def category_codes(columns: Sequence[Column], y: Floats) -> dict[int, float]:
 
     For the position of each, this gives the share that it explains of what a linear fit leaves.
     """
-    numbers = measured(columns)
-    suspects = [at for at in numbers if _could_be_a_code(columns[at])]
-    if not suspects or len(y) < 2 * len(numbers):
+    suspects = [at for at in with_repeats(columns) if _could_be_a_code(columns[at])]
+    if not suspects or len(y) < 2 * len(measured(columns)):
         return {}
-    X, y = np.column_stack([standardised(columns[at].values) for at in numbers]), standardised(y)
-    slopes = np.linalg.lstsq(X, y)[0]
-    left, found = y - X @ slopes, {}
-    if left.var() <= 1e-12:
-        return {}
+    left, found = linear_residuals(columns, y), {}
     for at in suspects:
-        column, j = columns[at], numbers.index(at)
-        share, its_effect = explained_by_levels(column.values, left), left + slopes[j] * X[:, j]
-        is_telling = share >= TELLING and _jumps_about(column.values, its_effect)
-        if is_telling or (share and _is_named_a_code(column)):
+        values = columns[at].values
+        if not (share := explained_by_levels(values, left)):
+            continue
+        its_effect = linear_residuals([*columns[:at], *columns[at + 1 :]], y)
+        is_sparse = len(values) < ROWS_PER_LEVEL * len(np.unique(values))
+        is_rough = jumps_about(values, its_effect, TRENDLESS if is_sparse else SMOOTH)
+        if (share >= TELLING and is_rough) or _is_named_a_code(columns[at]):
             found[at] = share
     return found
+
+
+def class_count(columns: Sequence[Column], y: Floats) -> int:
+    """The number of classes if the labels may be codes for them, and otherwise 0.
+
+    The rows of ordered values, such as ratings, have means that lie along a line in that order.
+    Three values can hardly show that, so they are always suspect.
+    """
+    classes, level, counts = np.unique(y, return_inverse=True, return_counts=True)
+    k = len(classes)
+    is_numbering = is_whole(classes) and classes[0] in (0, 1) and classes[-1] <= 2 * k
+    if not (is_numbering and ALWAYS_CLASSES <= k <= min(MOST_CLASSES, len(y) / ROWS_PER_LEVEL)):
+        return 0
+    Z = np.array([standardised(columns[at].values) for at in measured(columns)]).reshape(-1, len(y))
+    between = sum(np.sum(np.bincount(level, z) ** 2 / counts) for z in Z)
+    along = np.sum((Z @ standardised(y)) ** 2) / len(y)
+    aside = between - along - 3 * (k - 2) * len(Z)  # Chance alone gives a third of the last term.
+    return k if k == ALWAYS_CLASSES or aside > (1 - IN_LINE) * between else 0
 
 
 def _is_named_a_code(column: Column) -> bool:
@@ -97,19 +119,7 @@ def _is_named_a_code(column: Column) -> bool:
 
 
 def _could_be_a_code(column: Column) -> bool:
-    if column.kind is not Kind.NUMBER or not is_whole(column.values):
+    if column.kind is not Kind.NUMBER or column.unit or not is_whole(column.values):
         return False
-    levels, rows = len(np.unique(column.values)), len(column.values)
-    if _is_named_a_code(column):
-        return 2 < levels <= rows / 2
-    return FEWEST_LEVELS <= levels <= rows / ROWS_PER_LEVEL and not TIME_WORD.search(column.name)
-
-
-def _jumps_about(values: Floats, y: Floats) -> bool:
-    """Neighbouring values of a measurement have like effects, and those of a code do not."""
-    level = level_numbers(values)
-    means = np.bincount(level, y) / np.bincount(level)
-    place = standardised(level.astype(float))
-    parabola = np.polyval(np.polyfit(place, means[level], 2), place)
-    is_rough = np.mean(np.diff(means) ** 2) > means.var()
-    return bool(is_rough and parabola.var() < SMOOTH * means[level].var())
+    levels, fewest = len(np.unique(column.values)), 3 if _is_named_a_code(column) else FEWEST_LEVELS
+    return fewest <= levels <= len(column.values) / 2 and not TIME_WORD.search(column.name)

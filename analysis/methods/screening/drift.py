@@ -1,8 +1,10 @@
 """Detection of drift: how the rows to predict differ from the training rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from analysis.methods.arrays import Floats
+from analysis.methods.arrays import Floats, filled
 from analysis.methods.columns import Column, Kind
 from analysis.methods.identifiers import is_mostly_distinct
 from analysis.methods.screening.association import CHANCE
@@ -11,6 +13,7 @@ from analysis.methods.screening.groups import could_be_a_group
 
 NOTABLE = 0.1  # A smaller share of unusual rows changes a score too little to mention.
 MOST = 0.9
+FEWEST_NEW, FEWEST_COMPARED = 5, 20
 MARGIN = 0.05  # A value is outside the range once it is past an end by this share of the range.
 OTHER_UNITS = 1.5  # A mile is 1.6 km.
 GROWTH = 8.0  # Rows that come later may have grown by up to this factor in the same units.
@@ -30,15 +33,25 @@ def drift(known: Column, new: Column, are_later: bool) -> Finding | None:
         return Finding(cause, known.name, empty / rows, empty)
     if not len(after) or before.min() == before.max():
         return None
-    if could_be_a_group(known):
-        seen = np.isin(after, before).mean()
-        if seen < 1 - MOST < len(after) / 50:
-            return Finding(Cause.NEW_GROUPS, known.name, 1 - seen)
     if known.kind is Kind.TEXT:
+        unseen = 1 - np.isin(after, before).mean()
+        if unseen > 0.5 and len(after) > FEWEST_NEW and could_be_a_group(known.values):
+            return Finding(Cause.NEW_GROUPS, known.name, unseen)
         return _unseen_levels(known.name, before, after, rows)
     if known.kind is Kind.NUMBER and (factor := _other_units(before, after, are_later)):
         return Finding(Cause.UNITS, known.name, factor, len(after))
     return _out_of_range(known.name, before, after, rows)
+
+
+def are_interleaved(known: Sequence[Column], new: Sequence[Column]) -> bool:
+    """Whether the new rows are enough to show that they are spread as the known ones are."""
+    for before, after in zip(known, new, strict=True):
+        old, young = (np.sort(filled(column.values)) for column in (before, after))
+        if len(old) and len(young) and before.kind is not Kind.TEXT:
+            noise = KOLMOGOROV * np.sqrt(1 / len(old) + 1 / len(young))
+            if _distance(old, young) > noise:
+                return False
+    return len(new[0].values) >= FEWEST_COMPARED
 
 
 def _unseen_levels(name: str, before: Floats, after: Floats, rows: int) -> Finding | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, Kind
+from analysis.methods.roles import Role
 
 
 class Cause(StrEnum):
@@ -29,15 +30,16 @@ class Cause(StrEnum):
     OUT_OF_RANGE = "outside the training range"  # It is the share of the new rows that are outside.
     UNSEEN_LEVELS = "unseen levels"  # It is the share of the new rows that have one.
     NEW_GROUPS = "new groups"  # It is the same share.
-    GROUP = "looks like a group"  # It is the share of the variance that the groups explain.
-    NAMED_GROUP = "named like a group"  # It is the same share.
+    GROUP = "group"  # It is the share of the errors' variance that the groups explain.
+    FORMULA = "formula for the target"  # It is the share of the variance that the others explain.
+    CLASS_CODES = "class codes as the target"  # It is the number of classes.
     COPIES = "copies of rows"  # It is the share of the rows that repeat an earlier one.
     COLLINEAR = "nearly collinear"  # It is the share of its variance that the others explain.
     OUTLIERS = "a few rows make most of the error"  # It is their share of the error.
 
 
 # The files cannot settle these, so the score is given both with the column and without it.
-SUSPICIONS = (Cause.LEAK, Cause.KNOWN_LEAK, Cause.LACKING, Cause.UNITS, Cause.NAMED_GROUP)
+SUSPICIONS = (Cause.LEAK, Cause.KNOWN_LEAK, Cause.LACKING, Cause.UNITS)
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,12 @@ class Repairs:
 
     def __call__(self, columns: Sequence[Column]) -> list[Column]:
         return [self._repaired(at, column) for at, column in enumerate(columns)]
+
+    def role_of(self, at: int) -> Role | None:
+        """What a column that was set aside counts as."""
+        if at not in self.aside:
+            return None
+        return Role.IDENTIFIER if self.aside[at] is Cause.ROW_COUNTER else Role.SET_ASIDE
 
     def labelled(self, examples: Examples) -> tuple[Examples, np.ndarray]:
         """The repaired examples that have a true label, and their positions."""

@@ -1,25 +1,28 @@
 """Detection of rows that a split must keep together: duplicates, and the members of a group."""
 
-import re
 from collections.abc import Sequence
+from heapq import nlargest
 
 import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.columns import Column, Examples, Kind
-from analysis.methods.identifiers import ID_WORD, is_mostly_distinct, is_whole
-from analysis.methods.screening.association import explained_by_levels, level_numbers
-from analysis.methods.screening.findings import Cause, Finding
+from analysis.methods.columns import Examples, Kind
+from analysis.methods.identifiers import is_mostly_distinct, is_whole
+from analysis.methods.screening.association import (
+    explained_by_levels,
+    jumps_about,
+    level_numbers,
+    linear_residuals,
+    sample,
+    with_repeats,
+)
 
 BY_CHANCE = 0.2  # Repeats are copies only if chance explains less than this share of them.
 FEWEST_DISTINCT = 20  # Fewer distinct rows are the cells of a design, and not copies.
 MOST_READINGS = 5  # Rows alike in all but the label are one thing, measured up to this often.
-SUBJECT_WORD = re.compile(
-    r"(?i)(^|[\W_])(subject|patient|participant|person|user|customer|client|household|speaker"
-    r"|student|animal|device|session|batch)(id)?($|[\W_](id|no|nr|number|name|code)$)"
-)
 FEWEST_GROUPS, ROWS_PER_GROUP = 12, 2.5
-ALIKE, VERY_ALIKE = 0.2, 0.4  # These are shares of the variance that lies between the groups.
+ALIKE = 0.2  # A key explains at least this share of what a straight line leaves.
+MOST_KEYS = 3
 FIRST_LOOK = 4  # Rows are compared after this many columns, and after each doubling of that.
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -65,33 +68,34 @@ def merge_groups(groups: Ints, column: Floats) -> Ints:
     return csgraph.connected_components(graph, directed=False)[1][groups].astype(np.int64)
 
 
-def could_be_a_group(column: Column) -> bool:
-    """Whether a column has many names or codes, each on several rows."""
-    is_code = column.kind is Kind.NUMBER and _is_named_a_group(column) and is_whole(column.values)
-    if not (is_code or column.kind is Kind.TEXT):
-        return False
-    filled = column.values[~np.isnan(column.values)]
-    is_filled = 2 * len(filled) > len(column.values)
+def could_be_a_group(values: Floats) -> bool:
+    """Whether there are many distinct values, each on several rows."""
+    filled = values[~np.isnan(values)]
+    is_filled = 2 * len(filled) > len(values)
     return is_filled and FEWEST_GROUPS <= len(np.unique(filled)) <= len(filled) / ROWS_PER_GROUP
 
 
-def find_group(columns: Sequence[Column], y: Floats) -> Finding | None:
-    """The column whose levels look most like groups with like labels."""
-    found = []
-    for column in filter(could_be_a_group, columns):
-        share, is_named = explained_by_levels(column.values, y), _is_named_a_group(column)
-        if share >= (ALIKE if is_named else VERY_ALIKE):
-            cause = Cause.NAMED_GROUP if is_named else Cause.GROUP
-            found.append(Finding(cause, column.name, share, len(np.unique(column.values))))
-    return max(found, key=lambda each: (each.cause is Cause.NAMED_GROUP, each.size), default=None)
+def likely_keys(examples: Examples) -> list[int]:
+    """The positions of the few columns whose values best mark out rows with like labels."""
+    few = examples.view(sample(len(examples)))
+    repeating = [
+        at
+        for at in with_repeats(few.columns)
+        if not few.columns[at].unit and could_be_a_group(examples.columns[at].values)
+    ]
+    if not repeating:
+        return []
+    left = linear_residuals(list(few.columns), few.labels)
+    shares = {
+        at: explained_by_levels(column.values, left)
+        for at in repeating
+        if (column := few.columns[at]).kind is Kind.TEXT or jumps_about(column.values, left)
+    }
+    return [at for at in nlargest(MOST_KEYS, shares, shares.__getitem__) if shares[at] >= ALIKE]
 
 
 def _is_serial(values: Floats) -> bool:
     return is_whole(values) and len(np.unique(values)) == len(values)
-
-
-def _is_named_a_group(column: Column) -> bool:
-    return bool(SUBJECT_WORD.search(column.name) or ID_WORD.search(column.name))
 
 
 def _same_rows(arrays: Sequence[Floats], n: int) -> Ints:

@@ -1,16 +1,28 @@
-"""Detection of target leakage: a column that is the target in another form."""
+"""Detection of target leakage: a column, or a formula in a few, that is the target again."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Kind
-from analysis.methods.screening.association import correlation, explained_by_levels, ranks
+from analysis.methods.screening.association import (
+    correlation,
+    explained_by_levels,
+    find_formula,
+    ranks,
+)
+from analysis.methods.screening.findings import Cause, Finding
+from analysis.methods.screening.groups import could_be_a_group
+from analysis.methods.screening.times import find_series
 
 GIVES_AWAY = 0.99  # One column seldom explains this share of the variance unless it is a copy.
 IN_STEP = 0.8  # Two series that merely share a trend have changes that agree less than this.
+# A formula in up to so many columns is suspect if it leaves at most this share of the variance.
+FORMULAS = ((3, 0.005), (np.inf, 1e-4))
 FEWEST_ROWS = 20
 
 
@@ -38,7 +50,10 @@ def share_given_away(column: Column, labels: RankedLabels, times: Floats | None)
     if len(y) < FEWEST_ROWS:
         return 0.0
     if column.kind is Kind.TEXT:
-        share = explained_by_levels(x, y)
+        # A key or the name of a series is known beforehand. Rescoring shows what it carries.
+        is_series = times is not None and find_series([column], times) is not None
+        is_key = could_be_a_group(x) and len(labels.outcomes) > 2
+        share = 0.0 if is_series or is_key else explained_by_levels(x, y)
     elif filled.mean() < 0.5:
         share = explained_by_levels(filled.astype(float), y)
     else:
@@ -49,6 +64,22 @@ def share_given_away(column: Column, labels: RankedLabels, times: Floats | None)
             if not (correlation(*steps) ** 2 >= IN_STEP or len(labels.outcomes) == 2):
                 return 0.0
     return min(share, 1.0) if share >= GIVES_AWAY else 0.0
+
+
+def formula_for(columns: Sequence[Column], y: Floats) -> Finding | None:
+    """Several columns whose weighted sum or whose product is almost exactly the target."""
+    numbers = [column for column in columns if column.kind is Kind.NUMBER]
+    if len(y) < max(FEWEST_ROWS, len(numbers)):
+        return None
+    forms = [(numbers, y)]
+    if y.min() > 0:
+        positive = (c for c in numbers if np.fmin.reduce(c.values) > 0)
+        forms.append(([replace(c, values=np.log(c.values)) for c in positive], np.log(y)))
+    for (terms, target), (most, goal) in product(forms, FORMULAS):
+        names, share = find_formula(terms, target, goal)
+        if 1 < len(names) <= most:
+            return Finding(Cause.FORMULA, "", share, others=names)
+    return None
 
 
 def _share_along_a_curve(x: Floats, labels: RankedLabels) -> float:

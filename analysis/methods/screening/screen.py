@@ -9,13 +9,19 @@ from analysis.methods.arrays import Floats, filled
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.identifiers import is_mostly_distinct, is_optional, is_whole, numbers_the_rows
 from analysis.methods.screening.association import correlation, explained_by_levels, ranks, sample
-from analysis.methods.screening.codes import category_codes, missing_codes
-from analysis.methods.screening.drift import drift
+from analysis.methods.screening.codes import category_codes, class_count, missing_codes
+from analysis.methods.screening.drift import MOST, drift
 from analysis.methods.screening.findings import SUSPICIONS, Cause, Finding, Repairs
-from analysis.methods.screening.groups import copies, count_copies, find_group, merge_groups
-from analysis.methods.screening.leaks import FEWEST_ROWS, RankedLabels, share_given_away
+from analysis.methods.screening.groups import copies, count_copies, merge_groups
+from analysis.methods.screening.leaks import (
+    FEWEST_ROWS,
+    RankedLabels,
+    formula_for,
+    share_given_away,
+)
 from analysis.methods.screening.times import come_later, find_time_column
 from analysis.methods.splitting import SplitOrder, Splitter
+from analysis.methods.target import is_yes_or_no
 from analysis.progress import tracked
 
 AUTO = "auto"
@@ -71,8 +77,7 @@ class Screening:
             if cause in self.repairs.aside.values():
                 others[cause] = self.restoring(cause)
             elif suspects:
-                group = suspects[0] if cause is Cause.NAMED_GROUP else self.group
-                others[cause] = replace(self.setting_aside(suspects, cause), group=group)
+                others[cause] = self.setting_aside(suspects, cause)
         return others
 
     def splitter(self, examples: Examples, seed: int) -> Splitter:
@@ -84,7 +89,8 @@ class Screening:
         at = self.time_column
         times = None if at is None else examples.columns[at].values[rows]
         order = SplitOrder.LATEST if self.are_later else SplitOrder.RANDOM
-        return Splitter(row_groups, order, times, seed)
+        strata = train.labels == 1 if is_yes_or_no(train.labels) else None
+        return Splitter(row_groups, order, times, seed, strata)
 
 
 def screen(
@@ -113,19 +119,17 @@ def screen(
     # Each check sees only the columns that the earlier ones have left in use.
     subsample = train.take(sample(len(train)))
     screening = _check_counters(screening, checked, examples, train)
-    if new:
-        screening = _check_drift(screening, checked, train, new)
     if screening.group is not None:
         screening = screening.setting_aside([screening.group], Cause.GROUP)
-    screening = _check_leaks(screening, checked, subsample, is_known=bool(new))
     screening = _check_category_codes(screening, checked, subsample, train)
+    if new:
+        screening = _check_drift(screening, checked, train, new)
+    screening = _check_leaks(screening, checked, subsample, is_known=bool(new))
 
     checked, repaired = screening.predictors(checked), screening.repairs.labelled(examples)[0]
     findings = list(_optional_texts([train.columns[at] for at in checked], train.labels))
-    if screening.group is None and not (new or tested):  # Such rows would show if groups recur.
-        findings += filter(
-            None, [find_group([repaired.columns[at] for at in checked], train.labels)]
-        )
+    if not options.keeps_labels and (classes := class_count(subsample.columns, subsample.labels)):
+        findings.append(Finding(Cause.CLASS_CODES, "", classes, classes))
     return screening.noting([*findings, *_many_copies(repaired)])
 
 
@@ -191,14 +195,17 @@ def _check_drift(
 ) -> Screening:
     # The latest rows, which then give the score, have moved on in the same way.
     expected = (Cause.OUT_OF_RANGE, Cause.UNSEEN_LEVELS) if screening.are_later else ()
+    known, new = screening.repairs(train.columns), screening.repairs(new)
     for at in screening.in_use(checked):
-        finding = drift(train.columns[at], new[at], screening.are_later)
+        finding = drift(known[at], new[at], screening.are_later)
         if not finding or finding.cause in expected:
             continue
         if finding.cause is Cause.NEW_GROUPS:
             if screening.group is not None:
                 continue
             screening = replace(screening, group=at)
+            if finding.size > MOST:  # Otherwise it still helps with the rows of known groups.
+                screening = screening.setting_aside([at], Cause.GROUP)
         elif finding.cause in (Cause.LACKING, Cause.UNITS):
             screening = screening.setting_aside([at], finding.cause)
         screening = screening.noting([finding])
@@ -216,7 +223,8 @@ def _check_leaks(
         for at in tracked(screening.predictors(checked), "Looking for leaks")
     }
     if not (suspects := [at for at, share in shares.items() if share]):
-        return screening
+        formula = formula_for([columns[at] for at in shares], subsample.labels)
+        return screening.noting([formula] if formula else [])
     varying = [c for c in columns if len(np.unique(c.values)) > 1]
     usable = [c for c in varying if c.kind is not Kind.TEXT or not is_mostly_distinct(c.values)]
     cause = Cause.KNOWN_LEAK if is_known or len(usable) <= len(suspects) else Cause.LEAK

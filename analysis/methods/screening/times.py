@@ -28,7 +28,7 @@ def find_time_column(columns: Sequence[Column], new: Sequence[Column] = ()) -> i
     def merit(at: int) -> tuple[bool, bool, int]:
         times = columns[at].values
         is_later = bool(new) and come_later(times, new[at].values)
-        return is_later, _in_order(times) >= IN_RUNS, len(np.unique(times))
+        return is_later, in_order(times) >= IN_RUNS, len(np.unique(times))
 
     candidates = [at for at, column in enumerate(columns) if _is_time(column)]
     return max(candidates, key=merit, default=None)
@@ -64,12 +64,12 @@ def _is_time(column: Column) -> bool:
     if column.kind is Kind.TIMESTAMP:
         return True
     if YEARS[0] <= times.min() and times.max() <= YEARS[1]:
-        return _in_order(times) >= IN_RUNS
+        return in_order(times) >= IN_RUNS
     # A short count, such as the months 1 to 12, is as likely to be a place in a cycle.
-    return _in_order(times) == 1 and len(np.unique(times)) > 3 * FEWEST_TIMES
+    return in_order(times) == 1 and len(np.unique(times)) > 3 * FEWEST_TIMES
 
 
-def _in_order(times: Floats) -> float:
+def in_order(times: Floats) -> float:
     """The share of the changes from row to row that go in the commoner direction."""
     steps = np.diff(times[~np.isnan(times)])
     return float(max((steps > 0).sum(), (steps < 0).sum()) / max(np.count_nonzero(steps), 1))

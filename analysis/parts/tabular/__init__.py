@@ -1,1 +1,1 @@
-"""The two parts that fit models to a table, and the code that they share."""
+"""The study of a table, with two front ends: a table of the user's own, and the competition."""

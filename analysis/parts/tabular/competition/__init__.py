@@ -43,7 +43,6 @@ def competition(
     from analysis.parts.tabular.competition.experiments import solve
     from analysis.parts.tabular.competition.files import read_competition
 
-    given = read_competition(data, keep, group, time)
+    table = read_competition(data, keep, group, time)
     data.release()
-    found = solve(given.train, given.labels, given.test, seed, given.options, given.naming)
-    return outcome(given, replace(found, pass_mark=pass_mark, task=task))
+    return outcome(table, replace(solve(table, seed), pass_mark=pass_mark, task=task))

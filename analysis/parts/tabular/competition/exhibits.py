@@ -19,12 +19,12 @@ from analysis import (
     source_of,
     to_csv,
 )
+from analysis.methods.ensemble.settings import PipelineStep
 from analysis.methods.importance import importances
 from analysis.methods.paired import Estimate
-from analysis.methods.trees_and_networks.settings import PipelineStep
 from analysis.parts.tabular.competition.experiments import solve
 from analysis.parts.tabular.competition.files import CompetitionData
-from analysis.parts.tabular.competition.result import ColumnReport, Competition
+from analysis.parts.tabular.competition.result import OURS, ColumnReport, Competition
 from analysis.parts.tabular.panels import histogram, predicted_against_actual, rises
 
 BULK = (0.05, 0.95)  # Labels far beyond these quantiles would squeeze the rest into a corner.
@@ -39,8 +39,8 @@ TREATMENTS = {
 
 
 def outcome(given: CompetitionData, found: Competition) -> Outcome:
-    label = given.naming.label
-    submission = zip(given.test_ids, found.predictions.tolist(), strict=True)
+    label, predicted = given.target, found.forecast.predictions.tolist() if found.forecast else []
+    submission = zip(given.test_ids, predicted, strict=True)
     return Outcome(
         result=found,
         answers={"competition": _answers(found) | {"label": label}},
@@ -60,7 +60,7 @@ def _answers(found: Competition) -> dict[str, Any]:
         "interval_against_pass_mark": found.verdict,
         "split": {"later_by": found.later_by or None, "group": found.group or None},
         "rows": asdict(found.rows),
-        "ladder": [asdict(rung) for rung in found.ladder],
+        "ladder": [asdict(each) for each in found.ladder],
         "ablation": [asdict(trial) | {"effect": trial.effect} for trial in found.ablation],
         "columns": [asdict(column) for column in found.columns],
     }
@@ -84,7 +84,6 @@ def _interval(heading: str, estimate: Callable[[Any], Estimate | None]) -> list[
 
 
 def _tables(found: Competition) -> list[Table]:
-    ours = found.ladder[-1]
     return [
         Table.of(
             "competition-ladder",
@@ -92,7 +91,7 @@ def _tables(found: Competition) -> list[Table]:
             found.ladder,
             ("Model", "text", lambda r: r.model.capitalize()),
             ("MAE", "rough", lambda r: Uncertain.of(r.mae.value, r.mae.margin)),
-            *_interval("Gap to ours", lambda r: None if r is ours else r.gap),
+            *_interval("Gap to ours", lambda r: None if r.model == OURS else r.gap),
         ),
         Table.of(
             "competition-columns",
@@ -117,9 +116,9 @@ def _tables(found: Competition) -> list[Table]:
 
 
 def _figures(found: Competition, label: str) -> list[Figure]:
-    low, high = np.quantile(found.actual, BULK, method="nearest")
-    bulk = np.abs(found.actual - np.clip(found.actual, low, high)) <= high - low
-    actual, predicted = found.actual[bulk], found.predicted[bulk]
+    low, high = np.quantile(found.score.actual, BULK, method="nearest")
+    bulk = np.abs(found.score.actual - np.clip(found.score.actual, low, high)) <= high - low
+    actual, predicted = found.score.actual[bulk], found.score.predicted[bulk]
     left_out = f"{(~bulk).sum():,} extreme rows not shown" if not bulk.all() else ""
     fit = [
         histogram(actual, "Held-out labels", label, left_out),

@@ -1,171 +1,113 @@
-"""Runs the competition: fit, score on held-out rows, ablate, and predict the test rows."""
+"""Runs the study on the competition's files, and tries each step of the model."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from analysis import Problem, caution, progress
-from analysis.methods.arrays import Floats, filled
-from analysis.methods.columns import Column, Examples, name_at
-from analysis.methods.importance import TwinSet, importances
-from analysis.methods.paired import Estimate, mae
-from analysis.methods.screening.association import twin_sets
-from analysis.methods.screening.findings import Cause
-from analysis.methods.screening.outliers import find_outliers
-from analysis.methods.screening.screen import ColumnOptions, Screening, screen
-from analysis.methods.threads import run_jobs, workers_for
-from analysis.methods.trees_and_networks.ensemble import TreesAndNetworks, fit_each, tune
-from analysis.methods.trees_and_networks.roles import ColumnRole, Role
-from analysis.methods.trees_and_networks.settings import Hyperparameters, settings_for
-from analysis.parts.tabular.cautions import cautions_for
+from analysis import Problem, progress
+from analysis.methods.arrays import filled, one_blas_thread
+from analysis.methods.columns import Column, Fit
+from analysis.methods.ensemble.features import Encoder
+from analysis.methods.ensemble.settings import settings_for
+from analysis.methods.roles import ColumnRole
+from analysis.methods.scores import Candidate
+from analysis.methods.screening.findings import Repairs
+from analysis.methods.screening.screen import Screening
+from analysis.methods.splitting import Fold
+from analysis.methods.target import Target
+from analysis.methods.threads import in_threads
+from analysis.parts.tabular.comparison import Contender, Fitted, fit_ensemble
 from analysis.parts.tabular.competition import ablation
-from analysis.parts.tabular.competition.files import MINIMUM_ROWS, Naming
-from analysis.parts.tabular.competition.ladder import predict_by_rivals, rungs
+from analysis.parts.tabular.competition.files import MINIMUM_ROWS
 from analysis.parts.tabular.competition.result import ColumnReport, Competition, RowCounts
-from analysis.parts.tabular.competition.split import Split, split_rows
+from analysis.parts.tabular.competition.rivals import rivals
+from analysis.parts.tabular.drivers import Driver
+from analysis.parts.tabular.inputs import StudySettings, TableData
+from analysis.parts.tabular.partition import Partition
+from analysis.parts.tabular.study import evaluate
 
-PREDICTIONS = 40_000  # The columns share this many predictions when they are shuffled.
-FEWEST_SHUFFLED = 200
-MOST_COMPARED = 25_000  # Columns that order the rows alike are found on this many rows.
-NO_OPTIONS, UNNAMED = ColumnOptions(), Naming()
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.2, 40_000
+MOST_AHEAD = 1 / 3  # At most this share is held out to reach as far ahead as the test rows do.
+VALIDATION_SHARE, MOST_VALIDATION = 0.125, 3_000  # The share is of the rows that are not held out.
 
 
-def solve(
-    columns: Sequence[Column],
-    labels: Floats,
-    test: Sequence[Column],
-    seed: int,
-    options: ColumnOptions = NO_OPTIONS,
-    naming: Naming = UNNAMED,
-) -> Competition:
-    """The predictions for the test rows, and the evidence for the write-up.
-
-    The `test` rows have the same columns in the same order, with the same codes for text.
-    """
-    given = Examples(columns, labels)
-    screening = screen(given, options, test)
-    train, kept = screening.repairs.labelled(given)
-    if len(train) < MINIMUM_ROWS:
-        raise Problem(f"Only {len(train)} labels are not missing-value codes. Add labelled rows.")
-    split = _split(given, test, screening, seed)
-    held_out = split.held_out
-    settings, workers = settings_for(split.fitting.labels), workers_for(len(split.fitting))
-
-    progress.log.info(
-        f"Training one model on all {len(train):,} rows, and one with {len(held_out):,} held out"
-    )
-    tasks = [(train, settings.final()), (split.fitting, settings)]
-    final, untuned = fit_each(tasks, seed, workers, "Training")
-
-    progress.log.info("Scoring it and simpler models on the held-out rows")
-    time_column = screening.time_column if screening.are_later else None
-    each = max(workers // 2, 1)
-    jobs: list[Callable[[], Any]] = [
-        partial(predict_by_rivals, split, time_column, seed, each),
-        partial(_examine, untuned, split, each),
-    ]
-    by_rivals, (scored, predicted, rises, shuffled) = run_jobs(jobs, workers, "Scoring")
-    ladder = rungs(split, by_rivals, predicted)
-
-    progress.log.info("Changing one step of the recipe at a time")
-    sample = split.fitting.take(slice(ablation.MOST_ROWS))
-    brief = settings_for(sample.labels, settings.network.soap).brief()
-    brief = replace(brief, steps=settings.steps, network_share=settings.network_share)
-    trials = ablation.ablate(scored, sample, split, brief, seed, workers)
-
-    otherwise = {
-        cause: _score(_split(given, test, other, seed), settings, seed, workers)
-        for cause, other in screening.alternatives(columns).items()
+@one_blas_thread()
+def solve(table: TableData, seed: int) -> Competition:
+    """The predictions for the test rows, and the evidence for the write-up."""
+    screening = table.screened()
+    if (count := len(screening.repairs.labelled(table.train.examples)[1])) < MINIMUM_ROWS:
+        raise Problem(f"Only {count} labels are not missing-value codes. Add labelled rows.")
+    holdout = _holdout(table, screening, count)
+    validation = min(VALIDATION_SHARE, MOST_VALIDATION / (1 - holdout) / count)
+    settings = StudySettings("competition", "absolute", seed, holdout, validation=validation)
+    contenders: dict[Candidate, Contender] = {
+        n: partial(_rival, f) for n, f in rivals(seed).items()
     }
-    outliers = find_outliers(
-        held_out.labels, predicted, "absolute", lambda at: naming.row(kept[split.positions[at]])
+    contenders[Candidate.ENSEMBLE] = partial(fit_ensemble, settings_for, in_threads(count))
+    progress.log.info(
+        f"Training our model and simpler ones, with some of the {count:,} rows held out"
     )
-    findings = [*screening.findings, *filter(None, [outliers])]
-    cautions = cautions_for(findings, naming.label, ladder[-1].mae, otherwise, new_rows="test")
-    if screening.are_later:
-        cautions.insert(0, caution(macro="later_rows", column=name_at(columns, time_column)))
+    evaluation, lead = evaluate(table, screening, settings, contenders)
 
+    rows, model = lead.models.rows, lead.models.recommended.model
+    encoder, fitting = model.preprocessing.encoder, len(rows.train) - len(lead.models.scored)
+    learnt = bool(np.ptp(model.labels) and any(each.used for each in encoder.column_roles))
+    progress.log.info("Changing one step of the recipe at a time")
     return Competition(
-        predictions=replace(final, tuning=scored.tuning).predict(screening.repairs(test), workers),
+        **vars(evaluation),
         rows=RowCounts(
-            fitting=len(split.fitting),
-            validation=len(split.validation),
-            held_out=len(held_out),
-            test=len(test[0].values),
-            ablation=len(sample),
-            importance=shuffled,
+            fitting=fitting,
+            validation=len(lead.models.scored),
+            held_out=len(rows.test),
+            test=len(table.new.columns[0].values) if table.new else 0,
+            ablation=min(len(rows.train), ablation.MOST_ROWS),
+            importance=max((driver.rows for driver in evaluation.drivers), default=0),
         ),
-        columns=tuple(_describe(columns, scored, screening, rises)),
-        actual=held_out.labels,
-        predicted=predicted,
-        ladder=ladder,
-        ablation=trials,
-        learnt=scored.members is not None,
-        settings=settings,
-        tuning=scored.tuning,
-        log_unit=scored.target.log_unit,
-        later_by=name_at(columns, time_column),
-        group=name_at(columns, screening.group),
-        doubts=tuple(cautions),
+        columns=tuple(
+            _describe(table.train.examples.columns, encoder, screening.repairs, evaluation.drivers)
+        ),
+        ablation=ablation.ablate(model, rows) if learnt else (),
+        learnt=learnt,
+        settings=model.settings,
+        log_unit=Target(model.labels, log=True).log_unit,
     )
 
 
-def _examine(
-    untuned: TreesAndNetworks, split: Split, workers: int
-) -> tuple[TreesAndNetworks, Floats, dict[TwinSet, Estimate], int]:
-    """The tuned model, its held-out predictions, each column's importance, and on how many rows."""
-    model = tune(untuned, split.validation.columns, split.validation.labels)
-    used = [each.position for each in model.encoder.column_roles if each.used]
-    sets = twin_sets(split.fitting.take(slice(MOST_COMPARED)).columns, used)
-    few = slice(max(PREDICTIONS // max(len(sets), 1), FEWEST_SHUFFLED))
-    predict, shuffled = partial(model.predict, workers=workers), split.held_out.take(few)
-    rises = importances(predict, shuffled, sets, split.clusters[few])
-    return model, predict(split.held_out.columns), rises, len(shuffled)
+def _holdout(table: TableData, screening: Screening, rows: int) -> float:
+    """For later test rows, as long a period is held out as the one that they reach over."""
+    share, at = min(HELD_OUT_SHARE, MOST_HELD_OUT / rows), screening.time_column
+    if not (screening.are_later and table.new and at is not None):
+        return share
+    times = table.train.examples.columns[at].values
+    start = 2 * np.nanmax(times) - np.nanmax(table.new.columns[at].values)
+    return float(np.clip(np.mean(times > start), share, MOST_AHEAD))
 
 
-def _split(given: Examples, test: Sequence[Column], screening: Screening, seed: int) -> Split:
-    times = None if screening.time_column is None else test[screening.time_column].values
-    return split_rows(screening.repairs.labelled(given)[0], screening.splitter(given, seed), times)
-
-
-def _score(split: Split, settings: Hyperparameters, seed: int, workers: int) -> Estimate:
-    model = fit_and_tune(split, settings, seed, workers)
-    predicted = model.predict(split.held_out.columns, workers)
-    return mae(split.held_out.labels, predicted, split.clusters)
-
-
-def fit_and_tune(
-    split: Split, settings: Hyperparameters, seed: int, workers: int
-) -> TreesAndNetworks:
-    """The model that is scored. The held-out rows play no part."""
-    (model,) = fit_each([(split.fitting, settings)], seed, workers, "Training")
-    return tune(model, split.validation.columns, split.validation.labels)
+def _rival(fit: Fit, rows: Partition, folds: Sequence[Fold]) -> Fitted:
+    return Fitted(fit(rows.train.examples), fit)
 
 
 def _describe(
-    columns: Sequence[Column],
-    model: TreesAndNetworks,
-    screening: Screening,
-    rises: dict[TwinSet, Estimate],
+    columns: Sequence[Column], encoder: Encoder, repairs: Repairs, drivers: Sequence[Driver]
 ) -> Iterator[ColumnReport]:
-    led_by = {twin_set[0]: twin_set for twin_set in rises}
-    inferred = {each.position: each for each in model.encoder.column_roles}
+    inferred = {each.position: each for each in encoder.column_roles}
+    used = [columns[at].name for at in sorted(inferred) if inferred[at].used]
+    # A set of twins is listed under the first of them that the model uses.
+    sets = ([name for name in (d.name, *d.twins) if name in used] for d in drivers)
+    led_by = {own[0]: (d.rise, own[1:]) for own, d in zip(sets, drivers, strict=True) if own}
     for at, column in enumerate(columns):
-        seen, twin_set = inferred[at], led_by.get(at, ())
-        if cause := screening.repairs.aside.get(at):  # The model saw it emptied.
-            role = Role.IDENTIFIER if cause is Cause.ROW_COUNTER else Role.SET_ASIDE
+        seen, (rise, twins) = inferred[at], led_by.get(column.name, (None, []))
+        if role := repairs.role_of(at):  # The model saw it emptied.
             values = filled(column.values)
             seen = ColumnRole(at, role, len(np.unique(values)), len(column.values) - len(values))
         yield ColumnReport(
             name=column.name,
             role=seen.role,
-            steps=() if cause else model.encoder.steps_by_position[at],
+            steps=() if role else encoder.steps_by_position[at],
             distinct=seen.distinct,
             empty=seen.empty,
             repeats=None if seen.repeats is None else columns[seen.repeats].name,
-            importance=rises.get(twin_set),
-            twins=tuple(columns[twin].name for twin in twin_set[1:]),
+            importance=rise,
+            twins=tuple(twins),
         )

@@ -8,36 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis import Data, Problem, Sheet, formats
-from analysis.methods.arrays import Floats, Ints
-from analysis.methods.columns import Column
-from analysis.methods.screening.screen import AUTO, ColumnOptions
-from analysis.parts.tabular.column_options import column_options
+from analysis.methods.arrays import Floats
+from analysis.methods.columns import Examples, take
+from analysis.methods.screening.screen import AUTO
 from analysis.parts.tabular.competition.names import COMPETITION_FILES
+from analysis.parts.tabular.inputs import LabelledFile, NewRows, TableData, column_options
 
 MINIMUM_ROWS = 30
 
 
 @dataclass(frozen=True)
-class Naming:
-    """What a caution calls the label and the labelled rows."""
-
-    label: str = "the label"
-    row_numbers: Ints | None = None
-
-    def row(self, at: int) -> str:
-        number = at + 1 if self.row_numbers is None else self.row_numbers[at]
-        return f"row {number} of {COMPETITION_FILES[0]}"
-
-
-@dataclass(frozen=True)
-class CompetitionData:
-    train: list[Column]
-    labels: Floats
-    test: list[Column]
-    id_name: str
-    naming: Naming
-    options: ColumnOptions
-    test_ids: list[str]  # They are exactly as written.
+class CompetitionData(TableData):
+    id_name: str = "id"
+    test_ids: Sequence[str] = ()  # They are exactly as written.
 
 
 def read_competition(
@@ -65,13 +48,13 @@ def read_competition(
         data.column([(train, name), place])
         for name, place in zip(names, train.align(test, names), strict=True)
     ]
+    examples = Examples([column.take(usable) for column in columns], labels[usable])
     return CompetitionData(
-        train=[column.take(usable) for column in columns],
-        labels=labels[usable],
-        test=[column.take(slice(len(train), None)) for column in columns],
-        id_name=test.find("id") or "id",
-        naming=Naming(label, train.row_numbers[usable]),
+        target=label,
+        train=LabelledFile(train.source.filename, examples, train.row_numbers[usable]),
+        new=NewRows(test.source.filename, take(columns, slice(len(train), None))),
         options=options,
+        id_name=test.find("id") or "id",
         test_ids=test_ids.to_pylist(),
     )
 

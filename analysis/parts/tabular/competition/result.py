@@ -5,27 +5,18 @@ from enum import StrEnum
 
 import numpy as np
 
-from analysis import Caution
 from analysis.methods.arrays import Bools, Floats
-from analysis.methods.paired import CONFIDENCE, Estimate, Side
-from analysis.methods.trees_and_networks.roles import UNUSED, Role
-from analysis.methods.trees_and_networks.settings import Hyperparameters, PipelineStep, Tuning
-from analysis.parts.tabular.cautions import topics
+from analysis.methods.ensemble.settings import Hyperparameters, Member, PipelineStep
+from analysis.methods.paired import Estimate, Side
+from analysis.methods.roles import UNUSED, Role
+from analysis.methods.scores import Candidate
 from analysis.parts.tabular.competition.names import PASS_MARK
+from analysis.parts.tabular.evaluation import Evaluation
 
-IN_DOUBT = "in doubt"
+IN_DOUBT, OURS = "in doubt", "our ensemble"
 FAR_OUT = 20  # A label is extreme at this many interquartile ranges beyond a quartile.
 WORST_SHARE = 0.01  # This share of the held-out rows counts as the worst.
 LABEL_BANDS = 10
-
-
-class LadderModel(StrEnum):
-    MEDIAN = "the median"
-    LAST_VALUE = "the last known value"
-    RIDGE = "ridge regression"
-    SQUARED_BOOSTING = "squared-error boosting"
-    ABSOLUTE_BOOSTING = "absolute-error boosting"
-    OURS = "our ensemble"
 
 
 class TrialEffect(StrEnum):
@@ -77,10 +68,15 @@ class ColumnReport:
 
 
 @dataclass(frozen=True)
-class Rung:
-    """One model on the ladder, which runs from the simplest model to ours."""
+class Tuning:
+    rounds: int
+    epochs: int
+    network_share: float
 
-    model: LadderModel
+
+@dataclass(frozen=True)
+class ModelScore:
+    model: str
     mae: Estimate
     gap: Estimate  # This is its MAE less ours, on the same rows.
 
@@ -120,28 +116,47 @@ class Band:
     share: float  # This is its share of the total absolute error.
 
 
-@dataclass(frozen=True)
-class Competition:
-    predictions: Floats  # There is one for each test row.
+@dataclass(frozen=True, kw_only=True)
+class Competition(Evaluation):
     rows: RowCounts
     columns: tuple[ColumnReport, ...]  # They are in the table's order.
-    actual: Floats  # These are the held-out labels.
-    predicted: Floats  # They come from a model that never saw those rows.
-    ladder: tuple[Rung, ...]  # The rungs are in the order of `LadderModel`.
     ablation: tuple[AblationTrial, ...]  # It is empty when nothing was learnt.
     learnt: bool  # With constant labels or no usable column, the median is given instead.
     settings: Hyperparameters  # These are the scored model's. The submission's are `final()`.
-    tuning: Tuning
-    log_unit: float | None  # This is c in the log target ln(1 + y/c), if there is one.
-    later_by: str = ""  # By this column the test rows come later, so the latest rows are held out.
-    group: str = ""  # The levels of this column are held out whole.
-    doubts: tuple[Caution, ...] = ()
+    log_unit: float | None  # This is c in the log target ln(1 + y/c).
     task: str = ""
     pass_mark: float = PASS_MARK
-    confidence: float = CONFIDENCE
 
-    def rung(self, model: LadderModel) -> Rung:
-        return next(rung for rung in self.ladder if rung.model is model)
+    @property
+    def ladder(self) -> list[ModelScore]:
+        """Each model's score, from the simplest to ours."""
+        return [
+            ModelScore(
+                OURS if each is self.score else model.phrase, each.mae, each.behind(self.score)
+            )
+            for model, each in self.comparison.on_test.items()
+        ]
+
+    @property
+    def tuning(self) -> Tuning:
+        own = self.settings
+        return Tuning(own.trees.rounds, own.network.epochs, own.weights[Member.NETWORKS])
+
+    @property
+    def members(self) -> dict[str, float]:
+        """The weight of each member that has one, by its name in lower case."""
+        return {
+            each.name.lower(): weight for each, weight in self.settings.weights.items() if weight
+        }
+
+    @property
+    def later_by(self) -> str:
+        """By this column the test rows come later, so the latest rows are held out."""
+        return self.division.clock if self.division.is_forward else ""
+
+    @property
+    def group(self) -> str:
+        return self.division.group
 
     def _trials(self, effect: TrialEffect) -> tuple[AblationTrial, ...]:
         return tuple(trial for trial in self.ablation if trial.effect is effect)
@@ -176,16 +191,16 @@ class Competition:
         return {step.name.lower(): step in applied for step in PipelineStep}
 
     @property
-    def rivals_behind(self) -> list[LadderModel]:
-        return [rung.model for rung in self.ladder if rung.behind]
+    def rivals_behind(self) -> list[str]:
+        return [each.model for each in self.ladder if each.behind]
 
     @property
-    def rivals_ahead(self) -> list[LadderModel]:
-        return [rung.model for rung in self.ladder if rung.ahead]
+    def rivals_ahead(self) -> list[str]:
+        return [each.model for each in self.ladder if each.ahead]
 
     @property
-    def rivals_level(self) -> list[LadderModel]:
-        return [rung.model for rung in self.ladder[:-1] if not (rung.behind or rung.ahead)]
+    def rivals_level(self) -> list[str]:
+        return [each.model for each in self.ladder[:-1] if not (each.behind or each.ahead)]
 
     @property
     def telling_columns(self) -> list[ColumnReport]:
@@ -193,7 +208,7 @@ class Competition:
 
     @property
     def mae(self) -> Estimate:
-        return self.rung(LadderModel.OURS).mae
+        return self.score.mae
 
     @property
     def verdict(self) -> str:
@@ -202,17 +217,14 @@ class Competition:
         return IN_DOUBT if self.doubts and side is Side.BELOW else side
 
     @property
-    def topics(self) -> list[str]:
-        return topics(self.doubts)
-
-    @property
     def with_twins(self) -> list[ColumnReport]:
         return [column for column in self.telling_columns if column.twins]
 
     @property
     def loss_gap(self) -> float:
         """The MAE that absolute loss saves the plain boosting, which has no log target."""
-        return self.rung(LadderModel.SQUARED_BOOSTING).mae.value - self.baseline.mae.value
+        scores = self.comparison.on_test
+        return scores[Candidate.SQUARED_BOOSTING].behind(scores[Candidate.ABSOLUTE_BOOSTING]).value
 
     @property
     def log_stands_in_for_loss(self) -> bool:
@@ -223,13 +235,9 @@ class Competition:
     @property
     def extremes(self) -> Band | None:
         """The held-out labels that lie far above all the usual ones, if there are several."""
-        low, high = np.quantile(self.actual, [0.25, 0.75])
-        far = self.actual > high + FAR_OUT * (high - low)
+        low, high = np.quantile(self.score.actual, [0.25, 0.75])
+        far = self.score.actual > high + FAR_OUT * (high - low)
         return self._band(far) if far.sum() > 1 and high > low else None
-
-    @property
-    def baseline(self) -> Rung:
-        return self.rung(LadderModel.ABSOLUTE_BOOSTING)
 
     @property
     def ranked_columns(self) -> tuple[ColumnReport, ...]:
@@ -238,31 +246,27 @@ class Competition:
         return tuple(each for _, each in sorted(scored, key=lambda pair: -pair[0]))
 
     @property
-    def errors(self) -> Floats:
-        return np.abs(self.predicted - self.actual)
-
-    @property
     def median_error(self) -> float:
-        return float(np.median(self.errors))
+        return self.score.median_error
 
     @property
     def worst_rows(self) -> int:
-        return max(1, round(WORST_SHARE * len(self.actual)))
+        return max(1, round(WORST_SHARE * len(self.score.actual)))
 
     @property
     def worst_error_share(self) -> float:
         """The share of all the error that comes from the `worst_rows` largest errors."""
-        return self._share(np.sort(self.errors)[-self.worst_rows :])
+        return self._share(np.sort(self.score.sizes)[-self.worst_rows :])
 
     @property
     def mae_without_worst(self) -> float:
-        return float(np.sort(self.errors)[: -self.worst_rows].mean())
+        return float(np.sort(self.score.sizes)[: -self.worst_rows].mean())
 
     @property
     def bands(self) -> tuple[Band, ...]:
         """From the smallest labels to the largest. Equal labels stay in one band."""
-        edges = np.quantile(self.actual, np.arange(1, LABEL_BANDS) / LABEL_BANDS)
-        band = np.searchsorted(edges, self.actual)
+        edges = np.quantile(self.score.actual, np.arange(1, LABEL_BANDS) / LABEL_BANDS)
+        band = np.searchsorted(edges, self.score.actual)
         return tuple(self._band(band == at) for at in np.unique(band))
 
     @property
@@ -270,10 +274,10 @@ class Competition:
         return max(self.bands, key=lambda band: band.share)
 
     def _band(self, rows: Bools) -> Band:
-        y, errors = self.actual[rows], self.errors[rows]
+        y, errors = self.score.actual[rows], self.score.sizes[rows]
         return Band(
             float(y.min()), float(y.max()), len(y), float(errors.mean()), self._share(errors)
         )
 
     def _share(self, errors: Floats) -> float:
-        return float(errors.sum() / (self.errors.sum() or 1))
+        return float(errors.sum() / (self.score.sizes.sum() or 1))

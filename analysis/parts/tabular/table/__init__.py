@@ -30,21 +30,14 @@ def table(
     time: Text = "auto",
 ) -> Outcome:
     """Predict the target from the other columns. A setting of None is chosen from the data."""
+    from analysis.parts.tabular.inputs import StudySettings
     from analysis.parts.tabular.table.exhibits import outcome
-    from analysis.parts.tabular.table.inputs import TableSettings, read_table
-    from analysis.parts.tabular.table.study import solve
+    from analysis.parts.tabular.table.experiments import solve
+    from analysis.parts.tabular.table.files import read_table
+    from analysis.parts.tabular.table.ridge_model import RidgeSettings
 
     table = read_table(data, target, ignore, keep, group, time)
     data.release()
-    settings = TableSettings(
-        lambdas=lambdas,
-        folds=folds,
-        repeats=repeats,
-        intercept=intercept,
-        scale=scale,
-        shuffle=shuffle,
-        holdout=holdout,
-        loss=loss,
-        is_quick=asked_as == "ridge",
-    )
-    return outcome(table, solve(table, settings, seed))
+    settings = StudySettings("table", loss, seed, holdout, shuffle, fewest_rows=folds)
+    ridge = RidgeSettings(lambdas, folds, repeats, intercept, scale)
+    return outcome(table, solve(table, settings, ridge, is_quick=asked_as == "ridge"))

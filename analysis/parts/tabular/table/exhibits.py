@@ -4,21 +4,21 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from analysis import Outcome, Table, Uncertain, formats, to_csv
-from analysis.methods.encoding import Use
 from analysis.methods.paired import Estimate
 from analysis.methods.ridge.answers import learning_answers, study_answers
 from analysis.methods.ridge.learning_study import Learning
 from analysis.methods.ridge.study import Study
+from analysis.methods.roles import Role
+from analysis.methods.scores import Comparison, Scored
 from analysis.parts.tabular.panels import MOST_BARS
 from analysis.parts.tabular.table.figures import figures
-from analysis.parts.tabular.table.inputs import TableData, id_cells
+from analysis.parts.tabular.table.files import OwnTable, id_cells
 from analysis.parts.tabular.table.result import TableStudy
-from analysis.parts.tabular.table.scores import Comparison, Scored
 
 PREDICTED = ("prediction", "low", "high")
 
 
-def outcome(table: TableData, found: TableStudy) -> Outcome:
+def outcome(table: OwnTable, found: TableStudy) -> Outcome:
     return Outcome(
         result=found,
         answers={"ridge": _ridge_answers(table.name, found), "table": _answers(found)},
@@ -30,10 +30,10 @@ def outcome(table: TableData, found: TableStudy) -> Outcome:
     )
 
 
-def _predictions(table: TableData, found: TableStudy) -> dict[str, bytes]:
-    if not (table.new and (forecast := found.forecast)):
+def _predictions(table: OwnTable, found: TableStudy) -> dict[str, bytes]:
+    if not (table.to_predict and (forecast := found.forecast)):
         return {}
-    ids = id_cells(table.new, [column.name for column in found.used_as(Use.IDENTIFIER)])
+    ids = id_cells(table.to_predict, [column.name for column in found.used_as(Role.IDENTIFIER)])
     numbers = (each.tolist() for each in (forecast.predictions, forecast.low, forecast.high))
     rows = zip(*ids.values(), *numbers, strict=True)
     return {"predictions.csv": to_csv([(*ids, *PREDICTED), *rows], verbatim=True)}
@@ -56,6 +56,7 @@ def _answers(found: TableStudy) -> dict[str, Any]:
     chosen = comparison.on_folds[comparison.model]
     return {
         "target": found.target,
+        "yes": found.yes or None,
         "loss": found.score.loss,
         "score": headline(comparison),
         "split": {
@@ -64,6 +65,12 @@ def _answers(found: TableStudy) -> dict[str, Any]:
             "group": division.group or None,
         },
         "latest": headline(division.by_time) if division.by_time else None,
+        "random": headline(division.at_random) if division.at_random else None,
+        "rescored": [
+            {"held_out": each.held_out, "column": each.column or None}
+            | {"collapses": each.collapses(comparison), **headline(each.comparison)}
+            for each in found.rescorings
+        ],
         "models": [
             scores(comparison.on_test[model])
             | {"on_folds": scores(each), "behind": each.behind(chosen)}

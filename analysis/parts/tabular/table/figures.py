@@ -10,8 +10,8 @@ from analysis.methods.columns import Kind
 from analysis.methods.importance import PartialDependence, effect, importances
 from analysis.methods.ridge import cross_validate, learning_curve
 from analysis.methods.ridge.study import study
+from analysis.parts.tabular.comparison import compare
 from analysis.parts.tabular.panels import histogram, predicted_against_actual, rises
-from analysis.parts.tabular.table.comparison import compare
 from analysis.parts.tabular.table.result import MOST_POINTS, TableStudy
 from analysis.parts.tabular.table.ridge_model import coefficients
 

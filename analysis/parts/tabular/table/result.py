@@ -5,21 +5,15 @@ from enum import StrEnum
 
 import numpy as np
 
-from analysis import Caution
-from analysis.methods.arrays import Floats, Ints
+from analysis.methods.arrays import Ints
 from analysis.methods.encoding import Encoded
-from analysis.methods.importance import PartialDependence
-from analysis.methods.intervals import COVERAGE
-from analysis.methods.paired import CONFIDENCE, Estimate, Side
 from analysis.methods.ridge.learning_study import BAND, Curve, Learning
 from analysis.methods.ridge.study import WORTHWHILE, Choice, Method, Study
-from analysis.methods.screening.findings import Finding
-from analysis.methods.splitting import SplitOrder
-from analysis.parts.tabular.cautions import topics
+from analysis.methods.screening.findings import Cause, Finding
+from analysis.parts.tabular.drivers import Driver
+from analysis.parts.tabular.evaluation import Evaluation
 from analysis.parts.tabular.table.ridge_model import COEFFICIENTS_SHOWN, Coefficient
-from analysis.parts.tabular.table.scores import Comparison, Scored
 
-SUSPICIOUS = 0.9999  # At this gain, the columns together may be giving the target away.
 WORST_SHOWN = 5
 MOST_POINTS = 1500  # A figure shows about this many rows at most.
 
@@ -31,72 +25,12 @@ class Usefulness(StrEnum):
     USEFUL = "useful"
 
 
-@dataclass(frozen=True)
-class SplitSummary:
-    """How the rows were divided for the leading score."""
-
-    order: SplitOrder
-    clock: str  # This is the time column, if there is one.
-    series: str  # The last known value is that of each level of this column.
-    group: str  # The levels of this column were held out whole.
-    copies: int  # This many training rows repeat another.
-    by_time: Comparison | None  # This is the score on the latest rows, if it does not lead.
-
-
-@dataclass(frozen=True)
-class Driver:
-    """A column, with any twins of it, and what the recommended model does with them."""
-
-    name: str
-    twins: tuple[str, ...]
-    rise: Estimate  # The MAE rises by this much when they are shuffled.
-    effect: PartialDependence | None = None
-
-    @property
-    def matters(self) -> bool:
-        return self.rise.side_of(0) is Side.ABOVE
-
-
-@dataclass(frozen=True)
-class Predictions:
-    """The predictions for the new rows, each with its interval."""
-
-    file: str
-    rows: int  # The model was refitted to this many rows.
-    predictions: Floats
-    low: Floats
-    high: Floats
-
-
-@dataclass(frozen=True)
-class Coverage:
-    """How the intervals did on the test rows, which played no part in sizing them."""
-
-    share: Estimate
-    width: float  # This is the median width.
-
-    wanted = COVERAGE
-
-    @property
-    def is_short(self) -> bool:
-        return self.share.high < COVERAGE and self.share.value < COVERAGE - 0.05
-
-
-@dataclass(frozen=True)
-class TableStudy:
-    target: str
+@dataclass(frozen=True, kw_only=True)
+class TableStudy(Evaluation):
     is_yes_or_no: bool
+    yes: str  # Of a target's two words, this one counts as a yes.
     is_skewed: bool
-    held_out: bool  # The test rows were drawn from the one file.
-    division: SplitSummary
-    comparison: Comparison
     shares: dict[str, float]  # These are the ensemble's weights. The quick study has none.
-    test_numbers: Ints  # These are the test rows' numbers in their file.
-    drivers: list[Driver]  # The most important comes first.
-    coverage: Coverage
-    forecast: Predictions | None
-    doubts: list[Caution]
-    likely_group: Finding | None
     collinear: list[Finding]
     # The rest is about the ridge model alone.
     method: Method
@@ -106,11 +40,13 @@ class TableStudy:
     negative_share: float  # It predicts below 0 for this share of rows, though no label is.
     learning: Learning
 
-    band, confidence = BAND, CONFIDENCE
+    band = BAND
 
     @property
-    def score(self) -> Scored:
-        return self.comparison.score
+    def likely_group(self) -> Finding | None:
+        """The first key on whose new values the score collapses."""
+        keys = (each for each in self.collapses if each.held_out == "groups")
+        return next((Finding(Cause.GROUP, k.column, k.shared, len(k.known)) for k in keys), None)
 
     @property
     def verdict(self) -> Usefulness:
@@ -121,13 +57,10 @@ class TableStudy:
         return Usefulness.USEFUL if self.comparison.gain_is_clear else Usefulness.UNCLEAR
 
     @property
-    def topics(self) -> list[str]:
-        return topics(self.doubts)
-
-    @property
     def topics_of_score(self) -> list[str]:
-        """Collinearity harms the coefficients, but not the score."""
-        return topics(each for each in self.doubts if each.macro != "collinear")
+        """Collinearity bears on the coefficients, and the headline states the others itself."""
+        stated = ("collinear", "behind_baseline", "collapsed")
+        return list(dict.fromkeys(each.topic for each in self.doubts if each.macro not in stated))
 
     @property
     def main_drivers(self) -> list[Driver]:
@@ -150,14 +83,6 @@ class TableStudy:
     @property
     def gain(self) -> float:
         return self.study.gain(self.choice)
-
-    @property
-    def typical_error(self) -> float:
-        return float(np.sqrt(self.choice.test_mse))
-
-    @property
-    def is_suspiciously_good(self) -> bool:
-        return self.gain > SUSPICIOUS
 
     @property
     def largest(self) -> list[Coefficient]:

@@ -9,15 +9,16 @@ import numpy as np
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Column, Examples, Predictor
 from analysis.methods.dataset import Dataset
-from analysis.methods.encoding import Encoded, Use, encode, moments, scales, weighted_sum
+from analysis.methods.encoding import Encoded, encode, moments, scales, weighted_sum
+from analysis.methods.intercept import Intercept
 from analysis.methods.paired import mean_of
 from analysis.methods.ridge import Recipe, fit, influences, predict_folds, score_folds
 from analysis.methods.ridge.learning_study import Learning, learn
 from analysis.methods.ridge.solvers import TRUSTED_CONDITION
 from analysis.methods.ridge.study import Method, Study, study, without_rounding
+from analysis.methods.roles import Role
 from analysis.methods.splitting import Fold, SplitOrder, Splitter
-from analysis.parts.tabular.table.inputs import TableSettings
-from analysis.parts.tabular.table.partition import Partition
+from analysis.parts.tabular.partition import Partition
 
 PER_DECADE = 10
 DECADES = (-6, 4)  # The grid of λ spans these decades around the size of XᵀX's diagonal.
@@ -31,6 +32,17 @@ COEFFICIENTS_SHOWN = 12
 
 
 @dataclass(frozen=True)
+class RidgeSettings:
+    """A value of None is chosen from the data."""
+
+    lambdas: Sequence[float] | None = None
+    folds: int = 10
+    repeats: int | None = None
+    intercept: Intercept = "free"
+    scale: bool = True
+
+
+@dataclass(frozen=True)
 class Coefficient:
     column: Encoded
     level: str | None  # It is None for a number, and for a category's pooled levels.
@@ -40,9 +52,9 @@ class Coefficient:
 
     @property
     def label(self) -> str:
-        if self.column.use == Use.FLAG:
+        if self.column.use == Role.FLAG:
             return f"{self.column.name}: (filled)"
-        if self.column.use != Use.CATEGORY:
+        if self.column.use != Role.CATEGORY:
             return self.column.name
         level = "(rare levels)" if self.level is None else self.level or "(empty)"
         return f"{self.column.name}: {level}"
@@ -101,7 +113,7 @@ class RidgeModel:
 
 
 def fit_ridge(
-    name: str, rows: Partition, encodings: Sequence[Encoded], settings: TableSettings
+    name: str, rows: Partition, encodings: Sequence[Encoded], settings: RidgeSettings
 ) -> RidgeModel:
     """Study the given λ, or a grid that is widened if the error still falls at its lower end."""
     train, test = rows.train.examples, rows.test.examples

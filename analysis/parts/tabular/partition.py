@@ -11,7 +11,7 @@ from analysis.methods.screening.groups import copies
 from analysis.methods.screening.screen import MANY_COPIES, Screening
 from analysis.methods.screening.times import come_later
 from analysis.methods.splitting import SplitOrder, Splitter
-from analysis.parts.tabular.table.inputs import TableData, TableSettings
+from analysis.parts.tabular.inputs import StudySettings, TableData
 
 FEWEST_GROUPS = 5
 
@@ -44,10 +44,10 @@ class Partition:
         return self.train.splitter.order
 
 
-def divide(table: TableData, screening: Screening, settings: TableSettings, seed: int) -> Partition:
+def divide(table: TableData, screening: Screening, settings: StudySettings) -> Partition:
     """Score on the test file, or on rows held out in the way that the screening calls for."""
     examples, kept = screening.repairs.labelled(table.train.examples)
-    splitter = screening.splitter(table.train.examples, seed)
+    splitter = screening.splitter(table.train.examples, settings.seed)
     if not settings.shuffle and splitter.order is SplitOrder.RANDOM:
         in_time = splitter.times is not None and (np.diff(splitter.times) >= 0).all()
         splitter = replace(splitter, order=SplitOrder.LATEST if in_time else SplitOrder.LAST)
@@ -56,7 +56,7 @@ def divide(table: TableData, screening: Screening, settings: TableSettings, seed
         raise Problem(
             f"The column {examples.columns[screening.group].name!r} makes "
             f"{splitter.group_count} groups, and at least {FEWEST_GROUPS} are needed. "
-            "Change workings.table.group in _quarto.yml."
+            f"Change workings.{settings.part}.group in _quarto.yml."
         )
     held = max(round(settings.holdout * len(rows)), 1)
     _refuse_few(table, len(rows) - (0 if table.test else held), settings)
@@ -67,11 +67,11 @@ def divide(table: TableData, screening: Screening, settings: TableSettings, seed
     return Partition(train, test, examples)
 
 
-def _refuse_few(table: TableData, rows: int, settings: TableSettings) -> None:
-    if rows < settings.folds:
+def _refuse_few(table: TableData, rows: int, settings: StudySettings) -> None:
+    if rows < settings.fewest_rows:
         raise Problem(
-            f"{table.name} leaves {rows} training rows, fewer than the {settings.folds} folds. "
-            "Add rows, or lower workings.table.folds in _quarto.yml."
+            f"{table.name} leaves {rows} training rows, fewer than the {settings.fewest_rows} "
+            f"folds. Add rows, or lower workings.{settings.part}.folds in _quarto.yml."
         )
 
 

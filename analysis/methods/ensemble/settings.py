@@ -1,12 +1,29 @@
 """The ensemble's hyper-parameters. They follow from the training labels, never from timing."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from analysis.methods.arrays import Floats
-from analysis.methods.target import suits_a_log
+from analysis.methods.target import Loss, suits_a_log
 
 LARGE = 50_000  # From this many rows, the networks are wider and learn faster.
+
+
+class Member(StrEnum):
+    """The slowest come first, so that no core waits for one at the end."""
+
+    SMOOTH_KERNEL = "smooth kernel"
+    ROUGH_KERNEL = "rough kernel"
+    FOREST = "forest"
+    NETWORKS = "networks"
+    BOOSTED_TREES = "boosted trees"
+    ENCODED_TREES = "boosted trees on encoded residuals"
+    LINEAR = "linear"
+    CONSTANT = "constant"
+
+
+SIMPLE = {Member.LINEAR: 0.0, Member.CONSTANT: 0.0}  # These get a weight only if they earn it.
 
 
 class PipelineStep(StrEnum):
@@ -37,7 +54,7 @@ USUAL_STEPS = frozenset(PipelineStep) - {
 class TreeSettings:
     """The hyper-parameters of one model of boosted trees."""
 
-    rounds: int  # This is the most trees to use. The validation rows may choose fewer.
+    rounds: int
     leaves: int
     learning_rate: float
     rows_per_leaf: int
@@ -50,7 +67,7 @@ class NetworkSettings:
     """The hyper-parameters of the networks."""
 
     count: int  # This many networks are averaged, each from its own random start.
-    epochs: int  # The validation rows may choose fewer.
+    epochs: int
     hidden: tuple[int, ...]  # These are the widths of the hidden layers.
     batch: int
     learning_rate: float  # After a warm-up, the rate falls linearly from this to 0.
@@ -76,20 +93,11 @@ class GroupSettings:
 
 
 @dataclass(frozen=True)
-class Tuning:
-    """The only choices that validation rows make."""
-
-    rounds: int
-    epochs: int
-    network_share: float  # This is the networks' weight in the average. The trees have the rest.
-
-
-@dataclass(frozen=True)
 class Hyperparameters:
     pilot: TreeSettings  # The groups encode the residuals of this quick first model.
     trees: TreeSettings
     network: NetworkSettings
-    network_share: float  # This is the networks' weight before tuning.
+    weights: Mapping[Member, float]  # Stacking starts from these, and replaces them.
     steps: frozenset[PipelineStep]
     groups: GroupSettings = GroupSettings()
     trimmed_share: float = 0.02  # Trimming drops this share of the rows.
@@ -97,9 +105,17 @@ class Hyperparameters:
     extra_networks: int = 0  # The model that is fitted to all the rows gets this many more.
 
     @property
-    def untuned(self) -> Tuning:
-        """The tuning that uses every round and epoch, and the usual share."""
-        return Tuning(self.trees.rounds, self.network.epochs, self.network_share)
+    def loss(self) -> Loss:
+        return "absolute" if PipelineStep.ABSOLUTE_LOSS in self.steps else "squared"
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """The weight of each kind of member, with the two kernels as one."""
+        shares = dict[str, float]()
+        for member, weight in self.weights.items():
+            kind = "kernel" if member.endswith("kernel") else member.value
+            shares[kind] = shares.get(kind, 0) + weight
+        return shares
 
     def toggle(self, step: PipelineStep) -> "Hyperparameters":
         """Return these settings with `step` taken away if it is in use, and added if it is not."""
@@ -121,21 +137,34 @@ class Hyperparameters:
         return replace(self, pilot=pilot, trees=trees, network=network)
 
 
-def settings_for(labels: Floats, soap: bool = False) -> Hyperparameters:
-    """Hyper-parameters that grow with √n, since more rows support a larger model in fewer passes.
+def for_any_table(labels: Floats, loss: Loss) -> Hyperparameters:
+    """The settings with the most kinds of member. Among so many, one small network is enough."""
+    settings = settings_for(labels)
+    settings = settings if loss == "absolute" else settings.toggle(PipelineStep.ABSOLUTE_LOSS)
+    weights = dict.fromkeys(list(Member)[:5], 0.2) | SIMPLE
+    network = settings.network if len(labels) >= LARGE else replace(settings.network, count=1)
+    return replace(settings, weights=weights, network=network)
 
-    With `soap`, the networks are trained as on a large table even if this one is not.
+
+def settings_for(labels: Floats, soap: bool = False) -> Hyperparameters:
+    """The competition's settings, which rest on trees and networks under absolute loss.
+
+    They grow with √n, since more rows support a larger model in fewer passes. With `soap`,
+    the networks are trained as on a large table even if this one is not.
     """
     rows = len(labels)
     root, large = rows**0.5, rows >= LARGE
     leaves = _clamp(root / 6, 6, 63)
     rows_per_leaf = _clamp(root / 4, 6, 50)
     rounds, rate = (60, 0.2) if large else (90, _clamp(root / 4.5, 10, 15) / 100)
+    weights = {Member.ENCODED_TREES: 0.2, Member.NETWORKS: 0.8}
+    if not large:  # Few rows may show no more than a straight line does, or nothing at all.
+        weights = dict.fromkeys(weights, 0.5) | SIMPLE
     return Hyperparameters(
         pilot=TreeSettings(_clamp(root / 4, 10, 25), min(leaves, 31), 0.25, rows_per_leaf),
         trees=TreeSettings(rounds, leaves, rate, rows_per_leaf),
         network=_networks_for(rows, soap or large),
-        network_share=0.8 if large else 0.5,
+        weights=weights,
         steps=USUAL_STEPS | {PipelineStep.LOG_TARGET} if suits_a_log(labels) else USUAL_STEPS,
         groups=GroupSettings(coordinates=8 if large else 4),
         extra_networks=2 if large else 0,

@@ -1,10 +1,10 @@
-"""Robust scaling of a network's inputs, since one outlier ruins plain standardising.
+"""Robust scaling of the inputs of networks and kernels, since one outlier ruins standardising.
 
 The ramps are the piecewise linear encoding of Gorishniy, Rubachev and Babenko (2022), "On
 Embeddings for Numerical Features in Tabular Deep Learning".
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from operator import attrgetter
@@ -13,14 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.methods.arrays import Floats, Ints
+from analysis.methods.ensemble.features import Features
+from analysis.methods.ensemble.settings import NetworkSettings
 from analysis.methods.levels import common_levels
-from analysis.methods.trees_and_networks.features import Features
-from analysis.methods.trees_and_networks.settings import NetworkSettings
 
 TAIL = 0.005  # Values beyond this quantile, on either side, do not set the scale.
 LIMIT = 6.0  # Values are clipped this many standard deviations from the centre.
 MOST_RAMPS = 96  # The measures share this many ramps, so that a wide table stays affordable.
 MOST_LEVELS = 2000  # A category's rarer levels count as unseen.
+MOST_AXES = 40  # Among points, a category's rarer levels lie together at its origin.
 SKEWED = 1.0  # A number with more skewness than this is also given on a log scale.
 
 Singles = NDArray[np.float32]
@@ -41,12 +42,8 @@ class Scaler:
     """Learns from the training rows how features become a network's inputs."""
 
     def __init__(self, features: Features, settings: NetworkSettings) -> None:
-        pieces = min(settings.pieces, MOST_RAMPS // max(len(features.measures), 1))
         self._numbers = WithLogs(features) if settings.logs else attrgetter("numbers")
-        self._scales = [
-            Scale.learn(values, pieces if at < len(features.measures) else 0)
-            for at, values in enumerate(self._numbers(features))
-        ]
+        self._scales = _scales(self._numbers(features), len(features.measures), settings.pieces)
         self._slots = [common_levels(code, MOST_LEVELS) for code in features.codes]
 
     def __call__(self, features: Features) -> Inputs:
@@ -60,6 +57,30 @@ class Scaler:
         matrix = np.array(numbers, np.float32).reshape(len(numbers), rows).T.copy()
         matrix[np.isnan(matrix)] = 0
         return Inputs(matrix, np.array(codes, np.int64).reshape(len(codes), rows).T.copy())
+
+
+class Points:
+    """Learns how features become coordinates of about unit spread, for measuring distances."""
+
+    def __init__(self, features: Features, ramps: int = 0) -> None:
+        self._numbers = WithLogs(features)
+        self._scales = _scales(self._numbers(features), len(features.measures), ramps)
+        self._slots = [common_levels(codes, MOST_AXES) for codes in features.codes]
+
+    def __call__(self, features: Features) -> list[Floats]:
+        """A block of coordinates, (rows, k), for each number, its ramps and each category."""
+        blocks = []
+        for scale, values in zip(self._scales, self._numbers(features), strict=True):
+            plain, *others = np.nan_to_num(list(scale(values)))
+            count = len(scale.knots[1:])
+            blocks += [view[:, None] for view in (plain, *others[count:])]
+            blocks += [np.transpose(others[:count]) / count**0.5] if count else []
+        return blocks + list(map(indicators, self._slots, features.codes))
+
+
+def indicators(slots: Ints, codes: Ints) -> Floats:
+    """A 0/1 column for each level that has a slot."""
+    return (slots[codes][:, None] == np.arange(1, slots.max() + 1)).astype(float)
 
 
 class WithLogs:
@@ -105,6 +126,14 @@ class Scale:
             yield (np.clip(values, low, high) - low) / (high - low) * 2 - 1
         if self.has_missing:
             yield np.isnan(values).astype(np.float64)
+
+
+def _scales(numbers: Sequence[Floats], measures: int, pieces: int) -> list[Scale]:
+    """Only the first few numbers, the measures, get ramps."""
+    pieces = min(pieces, MOST_RAMPS // max(measures, 1))
+    return [
+        Scale.learn(values, pieces if at < measures else 0) for at, values in enumerate(numbers)
+    ]
 
 
 def _log_unit(values: Floats) -> float:

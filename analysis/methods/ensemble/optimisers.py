@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from analysis.methods.trees_and_networks.scaling import Singles
+from analysis.methods.ensemble.scaling import Singles
 
 MEAN_MEMORY = 0.9  # This is Adam's β₁, the share of the running mean that a step keeps.
 SQUARE_MEMORY = 0.99  # This is β₂, the same for the running mean square.
@@ -23,8 +23,10 @@ class AdamW:
     parameter itself, as in Loshchilov and Hutter (2019), "Decoupled Weight Decay Regularization".
     """
 
-    def __init__(self, parameters: Singles, weight_decay: float) -> None:
-        self.steps = 0
+    def __init__(
+        self, parameters: Singles, weight_decay: float, momentum: float = MEAN_MEMORY
+    ) -> None:
+        self.steps, self._momentum = 0, momentum
         self._parameters = parameters
         self._weight_decay = weight_decay
         self._mean = np.zeros_like(parameters)
@@ -32,14 +34,14 @@ class AdamW:
 
     def step(self, gradient: Singles, rate: float) -> None:
         self.steps += 1
-        stride = rate * (1 - SQUARE_MEMORY**self.steps) ** 0.5 / (1 - MEAN_MEMORY**self.steps)
+        stride = rate * (1 - SQUARE_MEMORY**self.steps) ** 0.5 / (1 - self._momentum**self.steps)
         self._parameters *= 1 - rate * self._weight_decay
         self._parameters -= self._move(gradient, stride)
 
     def _move(self, gradient: Singles, stride: float) -> Singles:
         # Without the nudge, the averages of an idle unit decay into slow subnormal numbers.
         gradient = gradient + np.float32(1e-15)
-        self._mean += (1 - MEAN_MEMORY) * (gradient - self._mean)
+        self._mean += (1 - self._momentum) * (gradient - self._mean)
         self._square += (1 - SQUARE_MEMORY) * (gradient * gradient - self._square)
         return np.divide(stride * self._mean, np.sqrt(self._square) + LEAST_ROOT)
 

@@ -15,8 +15,8 @@ from itertools import combinations
 import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
+from analysis.methods.ensemble.settings import GroupSettings
 from analysis.methods.levels import Levels
-from analysis.methods.trees_and_networks.settings import GroupSettings
 
 RESIDUAL_LIMIT = 2.5  # Residuals stop here, so that one outlier cannot colour its whole group.
 BANDS = 10  # The typical error is measured in this many bands of the guess.

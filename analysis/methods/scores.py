@@ -1,5 +1,6 @@
 """The scores of the candidate models, and the rule that recommends one."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.paired import Estimate, Side, difference, mae, mean_of, rmse, rmse_difference
 from analysis.methods.screening.association import ranks
+from analysis.methods.splitting import Fold, Splitter
 from analysis.methods.target import Loss, losses
 
 WORTHWHILE = 0.01  # A model must remove this share of a simpler one's error to be preferred.
@@ -21,23 +23,24 @@ class Candidate(StrEnum):
     MEDIAN = "median"
     LAST_VALUE = "last value"
     RIDGE = "ridge"
+    SQUARED_BOOSTING = "squared-error boosting"
+    ABSOLUTE_BOOSTING = "absolute-error boosting"
     ENSEMBLE = "ensemble"
 
     @property
     def is_baseline(self) -> bool:
-        return self not in (Candidate.RIDGE, Candidate.ENSEMBLE)
+        return self in (Candidate.MEAN, Candidate.MEDIAN, Candidate.LAST_VALUE)
 
     @property
     def phrase(self) -> str:
         """What a sentence calls it."""
-        phrases = {
-            Candidate.RIDGE: "ridge regression",
-            Candidate.LAST_VALUE: "the last known value",
-        }
-        return phrases.get(self, f"the {self}")
+        if self is Candidate.RIDGE:
+            return "ridge regression"
+        name = "last known value" if self is Candidate.LAST_VALUE else self.value
+        return name if name.endswith("boosting") else f"the {name}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scored:
     """One model's predictions for rows that it had not seen."""
 
@@ -115,6 +118,21 @@ class Comparison:
     on_test: dict[Candidate, Scored]
     folds: int
 
+    @classmethod
+    def of_folds(
+        cls,
+        predicted: Mapping[Candidate, Floats],
+        labels: Floats,
+        splitter: Splitter,
+        folds: Sequence[Fold],
+        loss: Loss,
+    ) -> "Comparison":
+        """A comparison of out-of-fold predictions, in which the folds are the test rows too."""
+        scored = np.hstack([held for _, held in folds])
+        actual, clusters = labels[scored], splitter.take(scored).clusters
+        scores = {m: Scored(m, actual, each, clusters, loss) for m, each in predicted.items()}
+        return cls(scores, scores, len(folds))
+
     @cached_property
     def model(self) -> Candidate:
         """The simplest model that the folds find about as good as the best.
@@ -127,7 +145,7 @@ class Comparison:
 
         def is_enough(each: Scored) -> bool:
             excess = each.behind(best)
-            chance = excess.margin / 2 if each is simple[-1] and excess.margin < np.inf else 0
+            chance = excess.margin / 2 if each in simple[-1:] and excess.margin < np.inf else 0
             return excess.value <= max(WORTHWHILE * best.error.value, chance)
 
         models = [each for each in self.on_folds.values() if not each.model.is_baseline]
@@ -147,6 +165,11 @@ class Comparison:
     @property
     def gain(self) -> float:
         return self.score.gain_on(self.baseline)
+
+    @property
+    def is_behind_baseline(self) -> bool:
+        """Whether a model is recommended that did worse on the test rows than a rule of thumb."""
+        return not self.model.is_baseline and self.gain < 0
 
     @property
     def gain_is_clear(self) -> bool:

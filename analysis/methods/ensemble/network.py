@@ -11,9 +11,9 @@ from math import ceil, prod
 import numpy as np
 
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.trees_and_networks.optimisers import AdamW, Soap
-from analysis.methods.trees_and_networks.scaling import Inputs, Singles
-from analysis.methods.trees_and_networks.settings import NetworkSettings
+from analysis.methods.ensemble.optimisers import AdamW, Soap
+from analysis.methods.ensemble.scaling import Inputs, Singles
+from analysis.methods.ensemble.settings import NetworkSettings
 
 WARM_UP = 0.05  # The learning rate rises over this share of the steps.
 
@@ -42,10 +42,8 @@ class Network:
         table *= 0.05
         for layer in layers:
             layer *= 0.5 / len(layer) ** 0.5
-        self._history: list[Singles] = []
 
     def train(self, inputs: Inputs, y: Floats) -> "Network":
-        """It keeps the parameters after each epoch, so that early stopping can be chosen later."""
         settings = self._settings
         batches = ceil(len(y) / settings.batch)
         optimiser = (
@@ -58,13 +56,10 @@ class Network:
                 done = (optimiser.steps + 0.5) / (settings.epochs * batches)
                 rate = settings.learning_rate * min(done / WARM_UP, 1 - done)
                 optimiser.step(self.gradient(inputs.take(rows), y[rows]), rate)
-            self._history.append(self.parameters.copy())
         return self
 
-    def predict(self, inputs: Inputs, epochs: int | None = None) -> Floats:
-        """Predict with the parameters as they were after that many epochs, by default all."""
-        parameters = self.parameters if epochs is None else self._history[epochs - 1]
-        table, *layers = self._unpack(parameters)
+    def predict(self, inputs: Inputs) -> Floats:
+        table, *layers = self._unpack(self.parameters)
         embedded = table.take(self._cells(inputs.codes))
         return _forward(layers, inputs.numbers, embedded)[-1][:, 0].astype(np.float64)
 

@@ -1,75 +1,32 @@
-"""The inputs of a table's study: its settings, the table, a test file and rows to predict."""
+"""Reads a user's own table, with any test file and rows to predict."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from analysis import Data, Problem, Sheet, formats, progress
-from analysis.methods.arrays import Floats, Ints
-from analysis.methods.columns import Column, Examples, take
+from analysis.methods.arrays import Floats
+from analysis.methods.columns import Examples, take
 from analysis.methods.identifiers import ID_WORD
-from analysis.methods.intercept import Intercept
-from analysis.methods.screening.screen import AUTO, ColumnOptions
-from analysis.methods.target import Loss
-from analysis.parts.tabular.column_options import column_options
+from analysis.methods.screening.screen import AUTO
+from analysis.parts.tabular.inputs import LabelledFile, NewRows, TableData, column_options
 
-ANSWERS = {"yes": 1.0, "true": 1.0, "y": 1.0, "no": 0.0, "false": 0.0, "n": 0.0}
-NO_ANSWER = ("", "na", "n/a", "nan")
+YES, NO = ("yes", "true", "y"), ("no", "false", "n")
+NO_ANSWER = ("", "na", "n/a", "nan", "?")
 
 
 @dataclass(frozen=True)
-class TableSettings:
-    """A value of None is chosen from the data."""
-
-    lambdas: Sequence[float] | None = None
-    folds: int = 10
-    repeats: int | None = None
-    intercept: Intercept = "free"
-    scale: bool = True
-    shuffle: bool = True
-    holdout: float = 0.2
-    loss: Loss = "squared"
-    is_quick: bool = False  # The quick study leaves out the ensemble.
-
-
-@dataclass(frozen=True)
-class LabelledFile:
-    """One file's rows, with NaN for a missing label."""
-
-    name: str
-    examples: Examples
-    row_numbers: Ints  # They are as a spreadsheet shows them.
-
-
-@dataclass(frozen=True)
-class NewRows:
-    """The rows to predict."""
-
-    name: str
-    columns: Sequence[Column]
-    sheet: Sheet  # It has the ignored columns too, so that ids can be copied from it.
-
-
-@dataclass(frozen=True)
-class TableData:
-    """Every file has the same columns in the same order, with the same codes for text."""
-
-    target: str
-    train: LabelledFile
-    test: LabelledFile | None = None
-    new: NewRows | None = None
-    options: ColumnOptions = field(default_factory=ColumnOptions)
-
-    @property
-    def name(self) -> str:
-        return self.train.name
+class OwnTable(TableData):
+    to_predict: Sheet | None = None  # It has the ignored columns too, so that ids can be copied.
+    yes: str = ""  # Of a target's two words, this one counts as 1.
 
 
 def read_table(
     data: Data, target: str, ignore: Sequence[str], keep: Sequence[str], group: str, time: str
-) -> TableData:
+) -> OwnTable:
     """The files, without the columns to `ignore`. A name that matches no column is refused."""
     train = data.sheet("train", [target])
     label = train.require(target)
@@ -89,7 +46,7 @@ def read_table(
     if test:
         for name, match in zip(places, train.match_columns(test, list(places)), strict=True):
             places[name].append((test, match))
-    labels = [_targets(*place) for place in places.pop(label)]
+    labels, yes = _targets(data, places.pop(label))
     if new:
         for name, place in zip(names, train.align(new, names), strict=True):
             places[name].append(place)
@@ -103,12 +60,14 @@ def read_table(
         LabelledFile(sheet.source.filename, Examples(predictors, y), sheet.row_numbers)
         for sheet, predictors, y in zip(sheets, by_file, labels, strict=False)
     ]
-    return TableData(
+    return OwnTable(
         target=label,
         train=labelled[0],
         test=labelled[1] if test else None,
-        new=NewRows(as_written.source.filename, by_file[-1], as_written) if as_written else None,
+        new=NewRows(new.source.filename, by_file[-1]) if new else None,
         options=options,
+        to_predict=as_written,
+        yes=yes,
     )
 
 
@@ -126,11 +85,11 @@ def nothing_to_use(file: str, target: str) -> Problem:
     )
 
 
-def id_cells(new: NewRows, identifiers: Sequence[str]) -> dict[str, list[str]]:
+def id_cells(new: Sheet, identifiers: Sequence[str]) -> dict[str, list[str]]:
     """The columns that name the new rows: those read as `identifiers`, and those so called."""
     wanted = {name.casefold() for name in identifiers}
-    named = (n for n in new.sheet.columns if n.casefold() in wanted or ID_WORD.search(n))
-    return {name: new.sheet.cells(name) for name in named}
+    named = (n for n in new.columns if n.casefold() in wanted or ID_WORD.search(n))
+    return {name: new.cells(name) for name in named}
 
 
 def _other_files(data: Data, train: Sheet, label: str) -> tuple[Sheet | None, Sheet | None]:
@@ -138,7 +97,7 @@ def _other_files(data: Data, train: Sheet, label: str) -> tuple[Sheet | None, Sh
     names = list(train.columns)
 
     def read(role: str, every_row: bool) -> Sheet | None:
-        return data.sheet(role, names, names, every_row) if role in data.files else None
+        return data.sheet(role, names, True, every_row) if role in data.files else None
 
     test, new = read("test", every_row=False), read("predict", every_row=True)
     if not test or _has_labels(train, test, label):
@@ -153,17 +112,40 @@ def _has_labels(train: Sheet, test: Sheet, label: str) -> bool:
     if not (train.has_header and test.has_header):
         return len(test.columns) != len(train.columns) - 1
     name = test.find(label)
-    return bool(name and not test.holds_only(name, [*NO_ANSWER, "?"]))
+    return bool(name and not test.holds_only(name, NO_ANSWER))
 
 
-def _targets(sheet: Sheet, name: str) -> Floats:
-    if sheet.holds_only(name, [*NO_ANSWER, *ANSWERS]):
-        values = np.array([ANSWERS.get(cell.lower(), np.nan) for cell in sheet.cells(name)])
-        sheet.notes.append(f"Read {name} as 1 for yes or true, and 0 for no or false.")
-    elif sheet.parse(name).words.all():
-        raise sheet.problem(0, name, "is a word, as are the rest. Choose a target of numbers.")
-    else:
-        values = sheet.numbers(name, allow_missing=True)
+def _targets(data: Data, places: Sequence[tuple[Sheet, str]]) -> tuple[list[Floats], str]:
+    """Each file's labels and, if they are two words, the one that counts as 1."""
+    sheet, name = places[0]
+    if name in map(sheet.find, data.numeric_columns):
+        return [_refuse_empty(*place, data.column([place]).values) for place in places], ""
+    parsed = sheet.parse(name)
+    if not (parsed.words.any() and np.isnan(parsed.values).all()):
+        return [_refuse_empty(s, n, s.numbers(n, allow_missing=True)) for s, n in places], ""
+    by_file = [[_word(cell) for cell in each.cells(own)] for each, own in places]
+    counts = Counter(word for words in by_file for word in words if word)
+    if len(counts) > 2:
+        cause = f"is one of {len(counts):,} words. Choose a target of numbers or of two words."
+        raise sheet.problem(int(parsed.words.argmax()), name, cause)
+    # The rarer outcome is usually the one of interest, such as fraud or an illness.
+    rarer = min(sorted(counts.keys() - {"no"}, reverse=True), key=counts.__getitem__, default="yes")
+    yes = "yes" if "yes" in counts else rarer
+    sheet.notes.append(f"Read {name} as 1 for {yes}, and otherwise as 0.")
+    values = (
+        np.array([word == yes if word else np.nan for word in each], float) for each in by_file
+    )
+    written = (c for c, word in zip(sheet.cells(name), by_file[0], strict=True) if word == yes)
+    labels = [_refuse_empty(*place, each) for place, each in zip(places, values, strict=True)]
+    return labels, "" if yes == "yes" else next(written, yes)
+
+
+def _word(cell: str) -> str:
+    word = cell.casefold().rstrip(".")
+    return "" if word in NO_ANSWER else "yes" if word in YES else "no" if word in NO else word
+
+
+def _refuse_empty(sheet: Sheet, name: str, values: Floats) -> Floats:
     if (missing := int(np.isnan(values).sum())) == len(values):
         raise Problem(f"{sheet.source.name}: the column {name!r} is empty. Fill it in.")
     if missing:

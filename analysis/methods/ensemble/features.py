@@ -12,10 +12,10 @@ import numpy as np
 from analysis.methods import calendar
 from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats, Ints
 from analysis.methods.columns import Column
+from analysis.methods.ensemble.cooccurrence import learn_embeddings
+from analysis.methods.ensemble.settings import Hyperparameters, PipelineStep
 from analysis.methods.levels import Levels
-from analysis.methods.trees_and_networks.cooccurrence import learn_embeddings
-from analysis.methods.trees_and_networks.roles import Role, infer_roles
-from analysis.methods.trees_and_networks.settings import Hyperparameters, PipelineStep
+from analysis.methods.roles import Role, infer_roles
 
 STEPS_BY_ROLE: dict[Role, tuple[PipelineStep, ...]] = {
     Role.CODE: (PipelineStep.CODES, PipelineStep.GROUPS),
@@ -37,6 +37,15 @@ class Features:
     measures: list[Floats]  # These numbers have unknown distributions, and NaN if missing.
     derived: list[Floats]  # These are known to be well spread, such as the hour of the day.
     codes: list[Ints]  # Levels are numbered from 1, and one unseen in training is 0.
+    # The last so many derived numbers are co-occurrence coordinates, and the last so many codes
+    # are whole numbers that are measures too.
+    extras: tuple[int, int] = (0, 0)
+
+    @property
+    def plain(self) -> "Features":
+        """Without those extras, which suit networks but crowd the inputs of a kernel or forest."""
+        numbers, codes = len(self.derived) - self.extras[0], len(self.codes) - self.extras[1]
+        return Features(self.measures, self.derived[:numbers], self.codes[:codes])
 
     @property
     def numbers(self) -> list[Floats]:
@@ -60,12 +69,16 @@ class Encoder:
         drop_redundant = PipelineStep.DROP_REDUNDANT in steps
         self.column_roles = infer_roles(columns, drop_redundant=drop_redundant)
         roles = {each.position: each.role for each in self.column_roles if each.used}
+        self._coded = [at for at in roles if roles[at] is Role.CODE and PipelineStep.CODES in steps]
         self._extractors = {at: _learn_extractor(columns[at], roles[at], steps) for at in roles}
         times = [at for at in roles if roles[at] in (Role.TIMESTAMP, Role.YEARLESS)]
         self._time_pairs = list(pairwise(times)) if PipelineStep.CALENDAR in steps else []
         self._levels = [Levels.learn(values) for values in self._extract(columns).categories]
-        embeddable = {Role.CATEGORY, Role.CODE} if PipelineStep.CODES in steps else {Role.CATEGORY}
-        categories = {at: columns[at].values for at in roles if roles[at] in embeddable}
+        categories = {
+            at: columns[at].values
+            for at in roles
+            if roles[at] is Role.CATEGORY or at in self._coded
+        }
         self._embeddings = (
             learn_embeddings(categories, settings.groups.coordinates)
             if PipelineStep.COOCCURRENCE in steps
@@ -86,7 +99,7 @@ class Encoder:
         measures = [
             np.clip(measure, -GREATEST_MAGNITUDE, GREATEST_MAGNITUDE) for measure in raw.measures
         ]
-        return Features(measures, raw.derived + axes, codes)
+        return Features(measures, raw.derived + axes, codes, (len(axes), len(self._coded)))
 
     def _extract(self, columns: Sequence[Column]) -> RawFeatures:
         each = [extract(columns[at]) for at, extract in self._extractors.items()]
@@ -94,7 +107,9 @@ class Encoder:
         return RawFeatures(
             [measure for raw in each for measure in raw.measures] + durations,
             [number for raw in each for number in raw.derived],
-            [category for raw in each for category in raw.categories],
+            # Values alone cannot tell a code from a count, so whole numbers are both.
+            [category for raw in each for category in raw.categories]
+            + [columns[at].values for at in self._coded],
         )
 
 
@@ -104,10 +119,7 @@ def _learn_extractor(
     """The function that gives the raw features of any rows of this training column."""
     match role:
         case Role.CATEGORY:
-            return partial(_as_it_is, is_measure=False, is_category=True)
-        # Values alone cannot tell a code from a count.
-        case Role.CODE if PipelineStep.CODES in steps:
-            return partial(_as_it_is, is_measure=True, is_category=True)
+            return _category
         case Role.TIMESTAMP | Role.YEARLESS if PipelineStep.CALENDAR in steps:
             common_year = role is Role.YEARLESS and not calendar.has_leap_day(column.values)
             return partial(_timestamp, common_year=common_year)
@@ -117,14 +129,15 @@ def _learn_extractor(
             words = _common_words(column) if PipelineStep.WORDS in steps else []
             return partial(_free_text, words=words)
         case _:
-            return partial(_as_it_is, is_measure=True, is_category=False)
+            return _measure
 
 
-def _as_it_is(column: Column, is_measure: bool, is_category: bool) -> RawFeatures:
-    return RawFeatures(
-        measures=[column.values] if is_measure else [],
-        categories=[column.values] if is_category else [],
-    )
+def _measure(column: Column) -> RawFeatures:
+    return RawFeatures(measures=[column.values])
+
+
+def _category(column: Column) -> RawFeatures:
+    return RawFeatures(categories=[column.values])
 
 
 def _flag(column: Column) -> RawFeatures:
@@ -146,11 +159,9 @@ def _timestamp(column: Column, common_year: bool) -> RawFeatures:
 
 def _free_text(column: Column, words: Sequence[str]) -> RawFeatures:
     texts = _texts(column)
-    present = np.zeros((len(words), len(texts)))
-    for row, text in enumerate(texts):
-        held = _words(text)
-        present[:, row] = [word in held for word in words]
-    return RawFeatures([np.array([len(text) for text in texts], dtype=float)], list(present))
+    held = list(map(_words, texts))
+    present = [np.array([word in each for each in held], float) for word in words]
+    return RawFeatures([np.array(list(map(len, texts)), float)], present)
 
 
 def _common_words(column: Column) -> list[str]:

@@ -5,27 +5,26 @@ scikit-learn finds the splits from histograms, as in Ke and others (2017), "Ligh
 Efficient Gradient Boosting Decision Tree".
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from analysis.methods.arrays import Floats
-from analysis.methods.trees_and_networks.features import Features
-from analysis.methods.trees_and_networks.settings import Hyperparameters, PipelineStep, TreeSettings
-from analysis.methods.trees_and_networks.target_encoding import learn_groupings
+from analysis.methods.ensemble.features import Features
+from analysis.methods.ensemble.settings import Hyperparameters, PipelineStep, TreeSettings
+from analysis.methods.ensemble.target_encoding import learn_groupings
+from analysis.methods.target import Loss
 
 PILOT_ROWS = 30_000  # The first model's guess is rough anyway, so it sees at most this many rows.
 
 
-class Trees:
+class ResidualEncodedTrees:
     """Boosted trees, fitted after a quick first model has been used to encode the groups."""
 
     def __init__(self, features: Features, y: Floats, settings: Hyperparameters, seed: int) -> None:
-        loss = "absolute_error" if PipelineStep.ABSOLUTE_LOSS in settings.steps else "squared_error"
-        inputs = _plain(features)
+        inputs, loss = _plain(features), settings.loss
         self._pilot = None
         if features.codes and PipelineStep.GROUPS in settings.steps:
             few = np.sort(np.random.default_rng(seed).permutation(len(y))[:PILOT_ROWS])
@@ -40,30 +39,26 @@ class Trees:
             trees = replace(trees, leaves=trees.leaves * settings.larger_by)
         self._booster = Booster(inputs, y, trees, loss, seed)
 
-    def predict(self, features: Features, rounds: int) -> Floats:
-        return next(islice(self.stages(features), rounds - 1, None))
-
-    def stages(self, features: Features) -> Iterator[Floats]:
-        """The predictions after each round in turn."""
+    def predict(self, features: Features) -> Floats:
         inputs = _plain(features)
         if self._pilot is not None:
             guess = self._pilot.predict(inputs)
             encoded = [each for group in self._groupings for each in group(features.codes, guess)]
             inputs = [*inputs, guess, *encoded]
-        return self._booster.stages(inputs)
+        return self._booster.predict(inputs)
 
 
 class Booster:
     """scikit-learn's histogram boosting, fitted to a list of inputs that may hold NaN."""
 
     def __init__(
-        self, inputs: Sequence[Floats], y: Floats, settings: TreeSettings, loss: str, seed: int
+        self, inputs: Sequence[Floats], y: Floats, settings: TreeSettings, loss: Loss, seed: int
     ) -> None:
         # scikit-learn cannot bin an input that is empty throughout.
         self._empty = [np.isnan(each).all() for each in inputs]
         share = np.clip(settings.features_tried / len(inputs), *settings.feature_shares)
         self._model = HistGradientBoostingRegressor(
-            loss=loss,
+            loss=f"{loss}_error",
             max_iter=settings.rounds,
             max_leaf_nodes=settings.leaves,
             learning_rate=settings.learning_rate,
@@ -75,9 +70,6 @@ class Booster:
 
     def predict(self, inputs: Sequence[Floats]) -> Floats:
         return self._model.predict(self._matrix(inputs))
-
-    def stages(self, inputs: Sequence[Floats]) -> Iterator[Floats]:
-        return self._model.staged_predict(self._matrix(inputs))
 
     def _matrix(self, inputs: Sequence[Floats]) -> Floats:
         matrix = np.array(inputs)

@@ -9,7 +9,7 @@ import numpy as np
 
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Kind
-from analysis.methods.identifiers import is_mostly_distinct, is_optional
+from analysis.methods.identifiers import is_mostly_distinct, is_optional, is_whole
 
 MOST_DECIMALS = 7
 ROWS_PER_CODE = 10  # Whole numbers that repeat this often on average may name categories.
@@ -21,6 +21,7 @@ class Role(StrEnum):
     NUMBER = "number"
     CODE = "integer-coded category"
     CATEGORY = "category"
+    DATE = "date"
     TIMESTAMP = "timestamp"
     YEARLESS = "timestamp without a year"
     FREE_TEXT = "free text"
@@ -48,6 +49,18 @@ class ColumnRole:
     @property
     def used(self) -> bool:
         return self.role not in UNUSED
+
+
+def basic_role(column: Column, missing: int) -> Role:
+    """What a linear model can make of a column with so many missing values."""
+    values, is_text = column.values, column.kind is Kind.TEXT
+    if not np.fmin.reduce(values) < np.fmax.reduce(values):
+        return Role.CATEGORY if is_text and 0 < missing < len(values) else Role.CONSTANT
+    if not is_text:
+        return Role.NUMBER if column.kind is Kind.NUMBER else Role.DATE
+    if not is_mostly_distinct(values):
+        return Role.CATEGORY
+    return Role.FLAG if is_optional(values) else Role.IDENTIFIER
 
 
 def infer_roles(columns: Sequence[Column], *, drop_redundant: bool = True) -> list[ColumnRole]:
@@ -83,25 +96,19 @@ def content_order(columns: Sequence[Column]) -> list[int]:
 
 
 def _role(column: Column, distinct: Floats, filled: int) -> Role:
-    if filled == 0:
-        return Role.EMPTY
-    if len(distinct) == 1 and filled == len(column.values):
-        return Role.CONSTANT
-    match column.kind:
-        case Kind.TIMESTAMP:
-            return Role.TIMESTAMP
-        case Kind.YEARLESS:
-            return Role.YEARLESS
-        case Kind.NUMBER:
-            repeated = 2 < len(distinct) <= filled / ROWS_PER_CODE
-            return Role.CODE if repeated and _decimals(distinct) == 0 else Role.NUMBER
-        case Kind.TEXT:
-            if not is_mostly_distinct(column.values):
-                return Role.CATEGORY
+    """The ensemble can tell more kinds of column apart than a linear model."""
+    missing = len(column.values) - filled
+    match role := basic_role(column, missing):
+        case Role.CONSTANT if missing:
+            return Role.FLAG if filled else Role.EMPTY
+        case Role.DATE:
+            return Role.YEARLESS if column.kind is Kind.YEARLESS else Role.TIMESTAMP
+        case Role.NUMBER if 2 < len(distinct) <= filled / ROWS_PER_CODE and is_whole(distinct):
+            return Role.CODE
+        case Role.FLAG | Role.IDENTIFIER:
             phrases = sum(" " in column.levels[int(code)] for code in distinct)
-            if phrases > len(distinct) / 2:
-                return Role.FREE_TEXT
-            return Role.FLAG if is_optional(column.values) else Role.IDENTIFIER
+            return Role.FREE_TEXT if phrases > len(distinct) / 2 else role
+    return role
 
 
 def _fingerprint(column: Column, distinct: Floats) -> bytes:
