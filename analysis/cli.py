@@ -1,6 +1,7 @@
 """The command line: its arguments, and one message if a command fails."""
 
 import argparse
+import gc
 import io
 import logging
 import os
@@ -87,6 +88,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    gc.set_threshold(100_000)  # Imports and wide tables make many objects, and few are garbage.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     log.handlers = [logging.StreamHandler()]

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any, get_args
 
@@ -18,8 +19,8 @@ from analysis.methods.arrays import Floats, one_blas_thread
 from analysis.methods.columns import Column, Examples
 from analysis.methods.ensemble.model import fit, stack
 from analysis.methods.ensemble.settings import for_any_table
+from analysis.methods.harder_splits import rescore
 from analysis.methods.intervals import Intervals
-from analysis.methods.rescoring import rescore
 from analysis.methods.scores import Candidate, Comparison
 from analysis.methods.screening.findings import Cause
 from analysis.methods.screening.groups import merge_groups
@@ -50,7 +51,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         findings_: What screening found, such as missing-value codes and suspected leaks.
 
     Example:
-        >>> X = np.linspace(0, 6, 80)[:, None]
+        >>> X = np.random.default_rng(0).uniform(0, 6, (80, 1))
         >>> model = TableRegressor().fit(X, np.sin(X[:, 0]))
         >>> model.predict([[np.pi / 2]]).round(1)
         array([1.])
@@ -106,11 +107,12 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             warnings.warn(f"{found.column or 'y'}: {found.cause} ({found.size:.4g})", stacklevel=3)
 
         on_folds = self._fit_ensemble(known, splitter)
-        harder = (
-            [] if groups is not None else rescore(known, splitter, self.loss, screening.time_column)
+        refit = partial(
+            fit, settings=self._ensemble.settings, seed=seed, run=in_threads(len(known))
         )
-        self._harder = [each for each in harder if each.collapses(on_folds)]
-        self._is_serial = any(not each.column and each.leaves_no_gain(on_folds) for each in harder)
+        time = screening.time_column
+        harder = rescore(known, splitter, on_folds, refit, time, keep) if groups is None else []
+        self._harder = [each for each in harder if each.collapses]
         for each in self._harder:
             errors = rough(on_folds.score.mae.value), rough(each.comparison.score.mae.value)
             warnings.warn(
@@ -133,7 +135,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         columns = self._columns(X)
         ends = np.array(self._intervals(predicted := self._ensemble(columns)))
         for each in self._harder:
-            rows = each.applies_to(columns) | (self._is_serial and not each.column)
+            rows = each.applies_to(columns) | (each.is_series and not each.column)
             ends = each.widen(ends, predicted, rows)
         return ends.T
 

@@ -1,6 +1,6 @@
 """Our regressor beside scikit-learn's default boosting: CPU time and MAE on the same rows.
 
-Ours has the settings of the submission's model.
+Ours is fitted twice, as the submission's model is: to weigh its members, and then to all the rows.
 
 python -m benchmarks.competition [DATA] [--seeds N] [--growth]
 """
@@ -8,7 +8,7 @@ python -m benchmarks.competition [DATA] [--seeds N] [--growth]
 import argparse
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -16,21 +16,21 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-from analysis.parts.tabular.competition.split import split_rows
 
 from analysis.engine.data import Data
 from analysis.inputs.sources import find_sources, pick
-from analysis.methods.arrays import Floats
-from analysis.methods.columns import Column, Examples, Kind
+from analysis.methods.arrays import Floats, one_blas_thread
+from analysis.methods.columns import Column, Examples, Fit, Kind, Predictor
+from analysis.methods.ensemble.model import fit, stack
 from analysis.methods.ensemble.settings import settings_for
 from analysis.methods.paired import difference, mae
-from analysis.methods.screening.groups import copies
 from analysis.methods.splitting import Splitter
-from analysis.methods.threads import run_jobs, workers_for
-from analysis.parts.tabular.competition import ladder
-from analysis.parts.tabular.competition.experiments import fit_and_tune, solve
+from analysis.methods.threads import in_threads
+from analysis.parts.tabular.competition.experiments import solve
 from analysis.parts.tabular.competition.files import read_competition
 from analysis.parts.tabular.competition.names import COMPETITION_FILES
+from analysis.parts.tabular.competition.rivals import boosting
+from analysis.parts.tabular.inputs import LabelledFile, NewRows, TableData
 from tests.regressor_tables import TABLES, journeys
 
 DATA = Path("../shared/data/2018")
@@ -61,24 +61,26 @@ def main(arguments: Sequence[str] = ()) -> None:
 
 
 def compare(name: str, examples: Examples, seed: int) -> str:
-    split = split_rows(examples, Splitter(copies(examples), seed=seed))
-    actual, table = split.held_out.labels, ladder.plain_table(split.seen, split.held_out)
-    settings, workers = settings_for(split.fitting.labels), workers_for(len(split.fitting))
-    timed = [
-        _timed(partial(ladder.boosting, table, "squared_error", seed)),
-        _timed(partial(ladder.boosting, table, "absolute_error", seed)),
-        _timed(
-            lambda: fit_and_tune(split, settings.final(), seed, workers).predict(
-                split.held_out.columns
-            )
-        ),
-    ]
+    splitter, run = Splitter(np.arange(len(examples)), seed=seed), in_threads(len(examples))
+    train, test = map(examples.take, splitter.hold_out(len(examples) // 5))
+
+    def ours(train: Examples) -> Predictor:
+        fold = splitter.take(slice(len(train))).hold_out(min(len(train) // 8, 3000))
+        return fit(
+            train,
+            stack(train, [fold], settings_for(train.labels), seed, run).settings.final(),
+            seed,
+            run,
+        )
+
+    models = [*(partial(boosting, loss, seed) for loss in ("squared", "absolute")), ours]
+    timed, actual = [_timed(model, train, test) for model in models], test.labels
     gain = difference(actual, timed[1][0], timed[2][0])
     cells = [
         name,
         f"{len(examples):,}",
         str(seed),
-        f"{mae(actual, ladder.median(table)).value:.4g}",
+        f"{mae(actual, np.full(len(test), np.median(train.labels))).value:.4g}",
         *(f"{mae(actual, predicted).value:.4g} ({cpu:.1f})" for predicted, cpu in timed),
         f"{gain.value:.3g} ({gain.low:.3g} to {gain.high:.3g})",
     ]
@@ -92,7 +94,8 @@ def whole_run(rows: int) -> str:
     examples = journeys(rows + rows // 5, np.random.default_rng(0))
     train, test = examples.take(slice(rows)), examples.take(slice(rows, None))
     start = time.perf_counter()
-    solve(train.columns, train.labels, test.columns, seed=0)
+    labelled = LabelledFile("train", train, np.arange(rows))
+    solve(TableData("y", labelled, new=NewRows("test", test.columns)), seed=0)
     wall, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF)
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return f"| {rows:,} | {wall:.0f} | {usage.ru_utime + usage.ru_stime:.0f} | {megabytes:,.0f} |"
@@ -112,9 +115,9 @@ def without_year(column: Column) -> Column:
 def _tables(data: Path) -> Iterator[tuple[str, Examples]]:
     if data.exists():
         files = zip(COMPETITION_FILES, pick(find_sources(data), COMPETITION_FILES), strict=True)
-        given = read_competition(Data(dict(files)))
-        yield "The competition", Examples(given.train, given.labels)
-        yield "The same, yearless", Examples(list(map(without_year, given.train)), given.labels)
+        given = read_competition(Data(dict(files))).train.examples
+        yield "The competition", given
+        yield "The same, yearless", Examples(list(map(without_year, given.columns)), given.labels)
     else:
         print(f"{data} is missing, so only generated tables are compared.", file=sys.stderr)
     for name, make in TABLES.items():
@@ -122,14 +125,10 @@ def _tables(data: Path) -> Iterator[tuple[str, Examples]]:
             yield name.capitalize(), make(rows, np.random.default_rng(rows))
 
 
-def _timed(job: Callable[[], Floats]) -> tuple[Floats, float]:
-    """OpenMP is held to one thread, so that its spinning is not counted against the rivals."""
-
-    def run() -> tuple[Floats, float]:
-        start = time.process_time()
-        return job(), time.process_time() - start
-
-    return run_jobs([run], workers=1)[0]
+@one_blas_thread()
+def _timed(fit: Fit, train: Examples, test: Examples) -> tuple[Floats, float]:
+    start = time.process_time()
+    return fit(train)(test.columns), time.process_time() - start
 
 
 if __name__ == "__main__":

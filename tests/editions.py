@@ -1,7 +1,7 @@
 """Data on which the usual conclusions turn round."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from analysis.engine.templates import MISSING, Templates
 from analysis.exhibits.checks import Caution
 from analysis.exhibits.tables import to_csv
 from analysis.inputs.sources import Source
-from analysis.methods.ensemble.settings import settings_for
+from analysis.methods.ensemble.settings import Member, settings_for
 from analysis.parts.ridge.plan import Plan
 from analysis.parts.tabular.competition.names import COMPETITION_FILES
 from analysis.project.layout import Project, starter_files
@@ -75,11 +75,12 @@ def own_table(make, rows=300, test=None, new=None, only="ridge", **settings):
     return run_on_table(found, list(filter(None, sources)), "y", to_predict, [only])
 
 
-def contest(make, rows=300):
+def contest(make, rows=300, later=False):
     rng = np.random.default_rng(0)
     columns = make(rng.normal(size=rows), rng.normal(size=rows), rng)
     ids, labels = {"id": range(rows)}, {"y": columns.pop("y")}
-    tables = (ids | columns, ids | labels, ids | columns)
+    new = {name: values[-1] + values / 9 for name, values in columns.items()} if later else columns
+    tables = (ids | columns, ids | labels, ids | new)
     sources = [as_source(*pair) for pair in zip(COMPETITION_FILES, tables, strict=True)]
     return run_on_files(before_running(parts="competition"), sources)
 
@@ -154,14 +155,26 @@ def with_scores(change):
     return lambda: altered(edition("table"), "table", changed)
 
 
+def with_score(found, **changes):
+    """The result with other values in the recommended model's score."""
+    tested = found.comparison.on_test | {found.score.model: replace(found.score, **changes)}
+    return replace(found, comparison=replace(found.comparison, on_test=tested))
+
+
 def doubted_trips(found):
-    wild = np.where(np.arange(len(found.actual)) < 3, 1e6, found.actual)
+    wild = np.where(np.arange(len(found.score.actual)) < 3, 1e6, found.score.actual)
+    predicted = found.score.predicted + wild - found.score.actual
+    division = replace(found.division, clock="start", is_forward=True, group="from")
     columns = [replace(column, twins=("z",)) for column in found.columns]
     trials = [replace(t, change=replace(t.change, value=0.0)) for t in found.ablation]
-    told = {"later_by": "start", "group": "from", "task": "Predict how long a trip takes."}
+    told = {"division": division, "task": "Predict how long a trip takes."}
     doubts = (Caution(macro="later_rows", values={"column": "start"}),)
     Templates(starter_files()).fill_caution(doubts[0], "competition")
-    return replace(found, actual=wild, columns=columns, ablation=trials, doubts=doubts, **told)
+    return with_score(
+        replace(found, columns=columns, ablation=trials, doubts=doubts, **told),
+        actual=wild,
+        predicted=predicted,
+    )
 
 
 def trips(x, e, rng):
@@ -185,9 +198,11 @@ def as_if_large(found):
     return replace(found, settings=settings_for(np.arange(50_000)), ablation=found.within_noise)
 
 
-def retuned(share, **more):
+def retuned(share, **network):
     def change(found):
-        return replace(found, tuning=replace(found.tuning, network_share=share, **more))
+        weights = {Member.ENCODED_TREES: 1 - share, Member.NETWORKS: share}
+        own = replace(found.settings, weights=weights)
+        return replace(found, settings=replace(own, network=replace(own.network, **network)))
 
     return lambda: altered(edition("trips"), "competition", change)
 
@@ -196,11 +211,21 @@ def reversed_experiments(found):
     def flipped(estimate):
         return replace(estimate, value=-estimate.value, low=-estimate.high, high=-estimate.low)
 
-    return replace(
-        found,
-        ladder=tuple(replace(rung, gap=flipped(rung.gap)) for rung in found.ladder),
-        ablation=tuple(replace(trial, change=flipped(trial.change)) for trial in found.ablation),
-    )
+    trials = tuple(replace(trial, change=flipped(trial.change)) for trial in found.ablation)
+    return with_score(replace(found, ablation=trials), predicted=found.score.predicted + 1e4)
+
+
+def walks(x, e, rng):
+    return dict(zip("abcy", np.cumsum(rng.normal(size=(4, len(x))), axis=1), strict=True))
+
+
+def patients(x, e, rng, first=0):
+    who = np.arange(len(x)) % 30
+    return {"who": [f"p{first + i}" for i in who], "x": x, "y": 9 * np.sin(who**2) + x + e}
+
+
+def drifting(x, e, rng):
+    return {"x": x, "step": np.arange(300) / 7, "y": 4 * x + (np.arange(300) / 100) ** 2 + e / 9}
 
 
 def late_leader(found):
@@ -293,6 +318,15 @@ RECIPES = {
     "narrow grid": lambda: own_table(plain, lambdas=(100, 200), scale=False, shuffle=False),
     "curved table": lambda: own_table(curved, rows=100, new=curved, only="table"),
     "untidy table": lambda: own_table(untidy, rows=100, group="ward"),
+    "walks": lambda: own_table(walks),
+    "walk contest": lambda: contest(walks, later=True),
+    "drifting": lambda: own_table(drifting),
+    "patients": lambda: own_table(patients),
+    "new patients": lambda: own_table(patients, new=partial(patients, first=30)),
+    "some new patients": lambda: own_table(patients, new=partial(patients, first=3)),
+    "two words": lambda: own_table(
+        lambda x, e, rng: {"x": x, "y": np.where(x > e + 1, "Ill", "Well")}
+    ),
     "shops": lambda: own_table(shops),
     "dated table": lambda: own_table(
         lambda x, e, rng: {"day": days(300), "y": np.arange(300) / 30 + e}

@@ -311,3 +311,15 @@ def test_the_manual_quotes_the_example_as_it_is():
     )
     assert len(quoted) > 5
     assert [code for code in quoted if code not in example] == []
+
+
+def test_a_table_of_one_column_can_be_read(ask):
+    code = """
+        import analysis
+
+        @analysis.part(files=["cm.csv"])
+        def heights(data):
+            return {"mean": data["cm.csv"]["cm"].mean()}
+    """
+    files = {"parts/h.py": code, "data/cm.csv": "cm\n150\n170\n", "_quarto.yml": "workings: {}"}
+    assert ask(files, "--only", "heights")[0]["heights"]["mean"] == 160

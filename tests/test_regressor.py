@@ -1,9 +1,12 @@
 """The regressor's components, each against a slow or obvious account of it."""
 
 import logging
+import os
 import threading
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,27 +17,31 @@ from threadpoolctl import threadpool_info
 
 from analysis import progress
 from analysis.methods import calendar
-from analysis.methods.columns import Column, Kind
-from analysis.methods.ensemble import ensemble, optimisers, trees
+from analysis.methods.columns import Column, Examples, Kind
+from analysis.methods.ensemble import model as ensemble
+from analysis.methods.ensemble import optimisers, trees
 from analysis.methods.ensemble.cooccurrence import learn_embeddings
 from analysis.methods.ensemble.features import Encoder, Features
-from analysis.methods.ensemble.model import fit, fit_each, tune
 from analysis.methods.ensemble.network import Network
 from analysis.methods.ensemble.optimisers import AdamW
 from analysis.methods.ensemble.scaling import Inputs, Scale, Scaler
 from analysis.methods.ensemble.settings import (
     LARGE,
     GroupSettings,
+    Member,
     PipelineStep,
+    for_any_table,
     settings_for,
 )
 from analysis.methods.ensemble.target_encoding import learn_groupings
-from analysis.methods.ensemble.trees import Trees
+from analysis.methods.ensemble.trees import ResidualEncodedTrees
 from analysis.methods.levels import Levels, common_levels
 from analysis.methods.paired import Estimate, Side, difference, mae
+from analysis.methods.processes import LocalJob, on_all_cores
 from analysis.methods.roles import Role, infer_roles
 from analysis.methods.target import Target
-from analysis.methods.threads import run_jobs
+from analysis.methods.threads import in_threads, one_openmp_thread, run_jobs
+from tests.conftest import eventually
 from tests.regressor_tables import DAY, NEW_YEAR_2021, journeys, number, steps, text
 
 ROWS = 200
@@ -52,11 +59,15 @@ def roles(*columns):
     return [column_role.role for column_role in column_roles]
 
 
+def fit(columns, labels, settings, seed, run=None):
+    return ensemble.fit(Examples(columns, labels), settings, seed, run or in_threads(0))
+
+
 def error(columns, labels):
     """The MAE on the last third of the rows, as a share of the median's."""
     known, new = slice(len(labels) * 2 // 3), slice(len(labels) * 2 // 3, None)
     model = fit([c.take(known) for c in columns], labels[known], settings_for(labels[known]), 0)
-    predicted = model.predict([column.take(new) for column in columns])
+    predicted = model([column.take(new) for column in columns])
     return np.abs(predicted - labels[new]).mean() / np.abs(labels[new] - np.median(labels)).mean()
 
 
@@ -69,7 +80,7 @@ def error(columns, labels):
         (number(np.arange(ROWS) % 7 + 0.5), Role.NUMBER),
         (number(np.arange(ROWS) % 7), Role.CODE),
         (number(np.full(ROWS, 4)), Role.CONSTANT),
-        (number(np.tile([4, np.nan], ROWS)), Role.NUMBER),
+        (number(np.tile([4, np.nan], ROWS)), Role.FLAG),
         (number(np.full(ROWS, np.nan)), Role.EMPTY),
         (text(np.arange(ROWS) % 7), Role.CATEGORY),
         (text(np.arange(ROWS)), Role.IDENTIFIER),
@@ -248,28 +259,10 @@ def test_a_first_model_of_few_rows_draws_them_from_the_whole_table(rng, monkeypa
     monkeypatch.setattr(trees, "PILOT_ROWS", 100)
     x = np.linspace(0, 1, 1000)
     features, ones = Features([x], [], [rng.integers(1, 4, 1000)]), np.ones(1000)
-    (guess,) = run_jobs([lambda: Trees(features, x, ORDINARY, 0)._pilot.predict([x, ones])], 1)
-    assert np.abs(guess - x).mean() < 0.1
-
-
-def test_a_network_remembers_each_epoch(rng):
-    inputs = Inputs(rng.normal(size=(ROWS, 2)).astype(np.float32), np.zeros((ROWS, 0), np.int64))
-    y = inputs.numbers.sum(axis=1)
-    network = Network(inputs, ORDINARY.network, absolute=True, seed=0).train(inputs, y)
-    first, last = (network.predict(inputs, epochs) for epochs in (1, ORDINARY.network.epochs))
-    assert np.array_equal(last, network.predict(inputs))
-    assert np.abs(last - y).mean() < np.abs(first - y).mean() / 2
-
-
-def test_trees_stopped_early_predict_as_if_no_more_were_grown(rng):
-    table = steps(ROWS, rng)
-    features = Encoder(table.columns, ORDINARY)(table.columns)
-    short, long = (
-        Trees(features, table.labels, replace(ORDINARY, trees=replace(ORDINARY.trees, rounds=n)), 0)
-        for n in (3, 9)
+    (guess,) = run_jobs(
+        [lambda: ResidualEncodedTrees(features, x, ORDINARY, 0)._pilot.predict([x, ones])], 1
     )
-    *_, expected = short.stages(features)
-    assert np.array_equal(long.predict(features, 3), expected)
+    assert np.abs(guess - x).mean() < 0.1
 
 
 def test_one_wild_value_does_not_set_the_scale(rng):
@@ -321,30 +314,30 @@ def test_a_job_that_fails_raises_its_error_in_the_caller():
 
 
 def test_every_job_runs_on_one_thread_of_each_library():
+    import sklearn.ensemble  # noqa: F401
+
     def job():
-        return threading.get_ident(), {pool["num_threads"] for pool in threadpool_info()}
+        with one_openmp_thread():
+            return threading.get_ident(), {pool["num_threads"] for pool in threadpool_info()}
 
     for thread, limits in run_jobs([job, job], workers=2):
         assert thread != threading.get_ident()
         assert limits == {1}
 
 
-def test_the_number_of_workers_does_not_change_the_predictions(rng):
-    table, for_many_rows = journeys(600, rng), settings_for(np.arange(600), soap=True)
-    alone, shared = (
-        fit(table.columns, table.labels, for_many_rows, 3, workers).predict(table.columns, workers)
-        for workers in (1, 3)
-    )
-    assert np.array_equal(alone, shared)
-
-
-def test_models_that_share_a_queue_are_those_fitted_alone(rng):
-    table, brief = steps(ROWS, rng), ORDINARY.brief()
-    constant = replace(table, labels=np.ones(ROWS))
-    tasks = [(table, ORDINARY), (constant, brief), (table.take(slice(99)), brief)]
-    for (rows, recipe), model in zip(tasks, fit_each(tasks, 0, workers=2), strict=True):
-        alone = fit(rows.columns, rows.labels, recipe, 0)
-        assert np.array_equal(model.predict(table.columns), alone.predict(table.columns))
+def test_other_processes_and_threads_give_the_same_digits(rng, monkeypatch):
+    table = journeys(300, rng)
+    settings = for_any_table(table.labels, "squared")
+    alone = fit(table.columns, table.labels, settings, 3)(table.columns)
+    in_four = fit(table.columns, table.labels, settings, 3, lambda jobs, _: run_jobs(jobs, 4))
+    assert np.array_equal(in_four(table.columns), alone)
+    monkeypatch.setattr("analysis.methods.processes.cores", lambda: 2)
+    with on_all_cores(len(table), ensemble.__name__) as run:
+        # This process is kept busy until the other one has made the folder.
+        waiting = LocalJob(eventually, Path("made").exists)
+        assert run([waiting, partial(os.mkdir, Path("made").absolute())], "") == [True, None]
+        shared = fit(table.columns, table.labels, settings, 3, run)
+    assert np.array_equal(shared(table.columns), alone)
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -359,9 +352,9 @@ def test_only_work_with_a_name_shows_its_progress(workers, caplog, monkeypatch):
 def test_predicting_in_blocks_changes_nothing(rng, monkeypatch):
     table = steps(ROWS, rng)
     model = fit(table.columns, table.labels, ORDINARY.brief(), 0)
-    at_once = model.predict(table.columns)
+    at_once = model(table.columns)
     monkeypatch.setattr(ensemble, "BLOCK", 64)
-    np.testing.assert_allclose(model.predict(table.columns), at_once, atol=1e-4)
+    np.testing.assert_allclose(model(table.columns), at_once, atol=1e-4)
 
 
 def test_trimming_fits_as_if_the_most_extreme_labels_were_not_there(rng):
@@ -370,17 +363,12 @@ def test_trimming_fits_as_if_the_most_extreme_labels_were_not_there(rng):
     labels = np.append(np.full(wild, 1e3), table.labels[wild:])
     trimmed = fit(table.columns, labels, brief.toggle(PipelineStep.TRIMMING), 0)
     without = fit([c.take(slice(wild, None)) for c in table.columns], labels[wild:], brief, 0)
-    assert np.array_equal(trimmed.predict(table.columns), without.predict(table.columns))
+    assert np.array_equal(trimmed(table.columns), without(table.columns))
 
 
-def test_tuning_keeps_the_usual_choices_when_a_few_rows_cannot_tell(rng):
-    table, validation = steps(ROWS, rng), steps(2, rng)
-    model = fit(table.columns, table.labels, ORDINARY.brief(), 0)
-    assert tune(model, validation.columns, validation.labels).tuning == model.tuning
-
-
-def test_tuning_drops_a_member_that_is_clearly_worse(rng):
-    table, validation = steps(600, rng), steps(300, rng)
-    model = fit(table.columns, table.labels, settings_for(table.labels), 0)
-    assert model.tuning.network_share == 0.5
-    assert tune(model, validation.columns, validation.labels).tuning.network_share == 0
+def test_a_member_that_is_clearly_worse_gets_no_weight_and_is_not_fitted_again(rng):
+    table, run = steps(1500, rng), in_threads(0)
+    folds = [(np.arange(600), np.arange(600, 1500))]
+    stacking = ensemble.stack(table, folds, settings_for(table.labels), 0, run)
+    assert stacking.settings.weights[Member.ENCODED_TREES] == 1
+    assert list(ensemble.fit(table, stacking.settings, 0, run).members) == [Member.ENCODED_TREES]

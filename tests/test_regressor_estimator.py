@@ -5,15 +5,17 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
-from analysis.methods.ensemble.ensemble import weigh
 from scipy import stats
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from analysis import TableRegressor, progress
 from analysis.engine.imports import dependencies
+from analysis.inputs.frames import ColumnReader, arrays_of
 from analysis.methods.ensemble import gaussian_process
+from analysis.methods.ensemble.model import weigh
 
 
 @pytest.fixture
@@ -68,6 +70,46 @@ def test_mistakes_are_refused(fitted):
         TableRegressor(loss="huber").fit(X, y)
 
 
+def test_the_columns_of_any_frame_are_matched_by_name(fitted):
+    model, X, _ = fitted
+    expected, turned = model.predict(X), X[X.columns[::-1]].assign(spare=1)
+    for table in (turned, pa.Table.from_pandas(turned, preserve_index=False)):
+        np.testing.assert_array_equal(model.predict(table), expected)
+
+
+def test_cells_are_typed_as_in_a_file_and_any_missing_value_is_a_gap(rng):
+    days, x = np.datetime64("2014-01-01") + rng.integers(900, size=60), rng.normal(size=60)
+    table = {
+        "sold": [int(str(day).replace("-", "")) for day in days],
+        "engine": [f"{1000 + 7 * n} CC" for n in range(60)],
+        "mixed": pd.array([pd.NA, None, np.nan, *x[3:]], dtype=object),
+        "town": pd.array([pd.NA, *["Ayr", "ayr", "Bath"] * 19, "Ayr", "Ayr"], dtype="string"),
+    }
+    readers = [ColumnReader.learn(*each) for each in arrays_of(pd.DataFrame(table))]
+    assert [column.kind for _, column in readers] == ["timestamp", "number", "number", "text"]
+    assert [np.isnan(column.values).sum() for _, column in readers] == [0, 0, 3, 1]
+    for (read, column), (_, cells) in zip(readers, arrays_of(pd.DataFrame(table)), strict=True):
+        np.testing.assert_array_equal(read(cells[4:6]).values, column.values[4:6])
+
+
+def test_a_random_state_is_taken_and_an_unknown_name_to_keep_is_not(rng):
+    X, y = pd.DataFrame({"area": rng.normal(size=40)}), rng.normal(size=40)
+    models = (TableRegressor(random_state=np.random.RandomState(5)) for _ in range(2))
+    np.testing.assert_array_equal(*(model.fit(X, y).predict(X) for model in models))
+    with pytest.raises(ValueError, match=r"'aera', which X does not have\. Did you mean 'area'"):
+        TableRegressor(keep=["aera"]).fit(X, y)
+
+
+def test_rows_of_new_groups_get_intervals_that_hold_them(rng):
+    lot, x = np.arange(900) // 5, rng.normal(size=900)
+    X = pd.DataFrame({"lot": [f"L{each}" for each in lot], "x": x})
+    y = rng.normal(0, 9, 180)[lot] + x + rng.normal(0, 0.5, 900)
+    with pytest.warns(UserWarning, match="on new values of 'lot'"):
+        low, high = TableRegressor().fit(X[:300], y[:300]).predict_interval(X).T
+    assert np.mean(((low <= y) & (y <= high))[300:]) > 0.8
+    assert np.median((high - low)[:300]) < np.median((high - low)[300:]) / 3
+
+
 def test_absolute_loss_aims_at_the_median_and_squared_loss_at_the_mean(rng):
     X, y = rng.normal(size=(120, 1)), rng.normal(0, 0.1, 120) + 10 * (np.arange(120) % 5 == 0)
     centres = [TableRegressor(loss).fit(X, y).predict(X).mean() for loss in ("absolute", "squared")]
@@ -80,17 +122,20 @@ def test_only_a_part_that_uses_the_estimator_needs_scikit_learn(tmp_path):
         assert ("sklearn" in dependencies([file]).libraries) == needs
 
 
-def test_the_kernels_slopes_match_finite_differences(rng):
+@pytest.mark.parametrize("is_rough", [False, True])
+def test_the_kernels_slopes_match_finite_differences(rng, is_rough):
     X, y, block = rng.normal(size=(25, 4)), rng.normal(size=25), np.array([0, 1, 1, 2])
     logs = rng.normal(-1, 0.5, 8)
 
     def likelihood(logs):
-        scales = gaussian_process.Covariance.of(logs, block)
+        scales = gaussian_process.Covariance.of(logs, block, is_rough)
         return stats.multivariate_normal.logpdf(y, cov=scales(X, X) + scales.noise * np.eye(25))
 
     gradient = [(likelihood(logs + h) - likelihood(logs - h)) / 2e-5 for h in np.eye(8) * 1e-5]
     np.testing.assert_allclose(
-        gaussian_process.likelihood_gradient(logs, X, y, block), gradient, atol=1e-5
+        gaussian_process.likelihood_gradient(logs, X, y, block, is_rough),
+        gradient,
+        atol=1e-2 if is_rough else 1e-5,
     )
 
 

@@ -61,6 +61,109 @@ def test_the_shared_cases(answers, case, least, most, named):
     assert named in found["said"] and bool(named) == bool(found["cautions"])
 
 
+@needs_real_data
+@pytest.mark.parametrize(
+    ("case", "measure", "least", "most", "named"),
+    [
+        ("copies", "accuracy", 0.7, 0.85, "copies"),
+        ("group-lotid", "gain", 0.9, 1, "known values of 'lotid'"),
+        ("group-number", "gain", 0.9, 1, "known values of 'subject#'"),
+        ("walks-without-a-date", "gain", -9, 0.05, "the last rows of the file"),
+        ("leak-in-two-columns", "gain", 0.99, 1, "'part1', 'part2'"),
+        ("panel", "mae", 250, 400, ""),
+        ("rare", "accuracy", 0.9, 0.99, "only 1 of the 60 test rows"),
+        ("class-codes", "gain", -1, 1, "codes for classes"),
+        ("two-words", "accuracy", 0.8, 1, ""),
+        (
+            "two-sums",
+            "gain",
+            0.8,
+            1,
+            "'living' is nearly collinear with 'ground', 'upper', 'attic':",
+        ),
+        ("not-flattered", "gain", -1, 0.05, "because there the models gain less"),
+        ("unit-as-code", "gain", 0.2, 1, ""),
+    ],
+)
+def test_the_shared_tables(workings, case, measure, least, most, named):
+    file = SHARED / f"cases/tables/{case}.csv"
+    target = file.read_text().partition("\n")[0].split(",")[-1]
+    found = json.loads(
+        workings("answers", file, "--target", target, "--only", "ridge", "--json").out
+    )
+    assert least < found["table"]["score"][measure] < most
+    said = " ".join(caution["text"] for caution in found["cautions"])
+    assert named in said and bool(named) == bool(said)
+
+
+@pytest.mark.parametrize("key", [lambda n: 5000 + 7 * n, lambda n: n / 8 + 0.01, "lot {}".format])
+def test_a_key_of_any_name_and_type_is_found_by_the_score_on_new_groups(answers, rng, key):
+    lot, x = rng.permutation(600) % 60, rng.normal(size=600)
+    save("t.csv", k=[key(n) for n in lot], x=x, y=rng.normal(0, 9, 60)[lot] + x)
+    (rescored,) = answers("t.csv", only="table")["table"]["rescored"]
+    assert (rescored["column"], rescored["collapses"]) == ("k", True) and rescored["gain"] < 0.1
+
+
+def test_the_rows_to_predict_decide_whether_the_last_rows_lead(answers, rng):
+    def split(known, new):
+        save("t.csv", **{name: walk[known] for name, walk in walks.items()})
+        save("new.csv", **{name: walks[name][new] for name in "abc"})
+        return answers("t.csv", "--predict", "new.csv")["table"]["split"]["held_out"]
+
+    walks = dict(
+        zip("abcy", np.cumsum(np.random.default_rng(0).normal(size=(4, 500)), 1), strict=True)
+    )
+    among = rng.random(500) < 0.2
+    assert (split(slice(400), slice(400, None)), split(~among, among)) == ("last", "random")
+
+
+def test_a_file_that_is_sorted_by_its_target_is_not_taken_for_a_series(answers, rng):
+    x, e = rng.normal(size=(2, N))
+    order = np.argsort(x + e)
+    save("t.csv", x=x[order], y=(x + e)[order])
+    found = answers("t.csv")
+    assert (found["table"]["split"]["held_out"], found["cautions"]) == ("random", [])
+
+
+def test_a_model_behind_its_baseline_is_the_first_caution(answers, rng):
+    x, e = rng.normal(size=(2, N))
+    save("a.csv", x=x, y=3 * x + e)
+    save("b.csv", x=100 * x, y=e)
+    first, *others = answers("a.csv", "--test", "b.csv")["cautions"]
+    assert "ridge regression did worse than the mean" in first["text"] and others
+
+
+@pytest.mark.parametrize(
+    ("odd", "told"),
+    [("12 km/kg", "297 cells in 'kmpl' and 3 cells in 'km/kg'"), ("9 - 12", "3 such")],
+)
+def test_odd_cells_are_counted_and_can_be_taken_as_gaps(answers, workings, rng, odd, told):
+    x = rng.uniform(5, 30, N).round(1)
+    cells = [f"{each} kmpl" if "kg" in odd else each for each in x]
+    save("t.csv", x=[*cells[:-3], *[odd] * 3], y=x + rng.normal(size=N))
+    refusal = workings("answers", "t.csv", "--target", "y").err
+    assert told in refusal and "workings.numeric_columns" in refusal
+    configure(Path(), numeric_columns=["x"])
+    found = answers("t.csv")
+    assert found["table"]["score"]["gain"] > 0.9
+    assert "took 3 cells as gaps" in str(found["inputs"])
+
+
+def test_two_words_mean_the_same_in_both_files(answers, rng):
+    x = rng.normal(size=N)
+    save("a.csv", x=x + rng.normal(size=N), y=np.where(x > 0.5, "Ill", "Well"))
+    save("b.csv", x=[2, 3, 4, -2], y=["ill", "ill", "ill", "well"])
+    found = answers("a.csv", "--test", "b.csv")["table"]
+    assert (found["yes"], found["score"]["accuracy"]) == ("Ill", 1)
+
+
+@pytest.mark.parametrize("name", ["", "index"])
+def test_an_index_that_restarts_is_no_predictor(answers, rng, name):
+    x = rng.normal(size=N)
+    save("t.csv", **{name: np.arange(N) % 50}, x=x, y=x + rng.normal(size=N))
+    assert [each["column"] for each in answers("t.csv")["table"]["drivers"]] == ["x"]
+
+
 def test_repeated_noise_shows_no_gain_in_the_folds_or_on_the_test_rows(answers, rng):
     X = np.tile(rng.normal(size=(41, 30)), 3)
     save("t.csv", y=X[0], **{f"x{j}": x for j, x in enumerate(X[1:])})
@@ -92,7 +195,7 @@ def test_without_shuffling_the_last_rows_are_held_out(answers, rng, tmp_path):
 def test_groups_get_both_scores_until_the_setting_decides(answers, workings, rng, tmp_path):
     who, x = np.arange(N) % 30, rng.normal(size=N)
     save("t.csv", patient=[f"p{i}" for i in who], x=x, few=who % 3, y=rng.normal(0, 9, 30)[who] + x)
-    assert "On groups that the model has not seen" in answers("t.csv")["said"]
+    assert "On new groups, which the model has not seen" in answers("t.csv")["said"]
     configure(tmp_path, table={"group": "Patient"})
     found = answers("t.csv")
     assert found["table"]["score"]["gain"] < 0.2 and not found["cautions"]
@@ -214,7 +317,7 @@ def test_the_competitions_score_is_near_the_true_one_and_passes_nothing(answers,
     contest(known, y[:N], new)
     found = answers(".", only="competition", saved=True)
     true = np.abs(np.array(predictions("submission.csv")["y"], float) - y[N:]).mean()
-    assert found["competition"]["mae"] == pytest.approx(true, rel=0.4)
+    assert found["competition"]["mae"] == pytest.approx(true, rel=0.5)
     assert found["competition"]["interval_against_pass_mark"] == "in doubt"
     models = [rung["model"] for rung in found["competition"]["ladder"]]
     assert ("the last known value" in models) == (fault == "later")

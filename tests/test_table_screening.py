@@ -20,7 +20,7 @@ from analysis.methods.screening.times import find_time_column
 from analysis.methods.splitting import SplitOrder, Splitter
 from analysis.parts.tabular.cautions import cautions_for
 from analysis.project.layout import starter_files
-from tests.regressor_tables import DAY, TABLES, number, text
+from tests.regressor_tables import DAY, TABLES, number, numbers, text
 
 N = 400
 seeds = st.integers(0, 10_000)
@@ -53,13 +53,32 @@ def test_no_split_parts_a_group_loses_a_row_or_looks_ahead(seed, order, count, r
     assert len(set(scored)) == len(scored) and (order is SplitOrder.LATEST or len(scored) == rows)
 
 
+@settings(max_examples=8)
+@given(st.lists(st.integers(1, 60), min_size=10, max_size=20), st.booleans())
+def test_a_large_set_is_as_likely_to_be_held_out_as_a_small_one(sizes, in_folds):
+    groups = np.repeat(np.arange(len(sizes) + 1), [*sizes, 400])
+    splitters = (Splitter(groups, seed=seed) for seed in range(500))
+    held = (s.folds(4)[0] if in_folds else s.hold_out(len(groups) // 4) for s in splitters)
+    shares = np.bincount(np.hstack([np.unique(groups[rows]) for _, rows in held])) / 500
+    assert shares == pytest.approx(shares.mean(), abs=0.08)
+    assert shares.mean() == pytest.approx(0.25, abs=0.05)
+
+
+@given(seeds, st.integers(5, 150))
+def test_a_yes_or_no_target_has_the_same_share_on_each_side(seed, count):
+    is_yes = np.random.default_rng(seed).permutation(300) < count
+    splitter = Splitter(np.arange(300), seed=seed, strata=is_yes)
+    for _, held in [splitter.hold_out(60), *splitter.folds(5)]:
+        assert abs(is_yes[held].sum() - count / 5) <= 1
+
+
 @settings(max_examples=40)
 @given(seeds, st.sampled_from(list(TABLES)), st.sampled_from([40, 150, 600]))
 def test_a_clean_table_and_new_rows_like_it_give_no_caution(seed, kind, rows):
     table = TABLES[kind](rows + rows // 2, np.random.default_rng(seed))
     known, new = table.take(slice(rows)), table.take(slice(rows, None))
     assert found(known.columns, known.labels, new.columns) == set()
-    assert {cause for cause, _ in found(known.columns, known.labels)} <= {Cause.GROUP}
+    assert found(known.columns, known.labels) == set()
 
 
 @pytest.mark.parametrize(
@@ -152,6 +171,7 @@ def test_copies_are_found_under_new_ids_but_not_among_coarse_columns(rng):
 def test_copies_join_their_groups():
     row_groups = merge_groups(np.array([0, 1, 1, 3, 4, 5]), np.array([7, 7, 8, 8, np.nan, np.nan]))
     assert len(set(row_groups[:4])) == 1 and len(set(row_groups)) == 3
+    assert len(set(merge_groups(np.array([3, 4, 5]), np.array([9.0, 7, 8])))) == 3
 
 
 @pytest.mark.parametrize(
@@ -171,12 +191,11 @@ def test_new_rows_that_differ_are_named(rng, change, cause):
     assert found([number(x)], x + rng.normal(size=N), [number(change(new))]) == {(cause, "x")}
 
 
-def test_groups_are_suggested_and_taken_when_the_new_rows_have_others(rng):
+def test_groups_are_taken_when_the_new_rows_have_others(rng):
     level = np.arange(N) % 40
     y = rng.normal(0, 2, 40)[level] + rng.normal(size=N)
     both = [text(np.append(level, level + 40), "patient"), number(rng.normal(size=2 * N))]
     known, new = take(both, slice(N)), take(both, slice(N, None))
-    assert found(known, y) == {(Cause.NAMED_GROUP, "patient")}
     assert found(known, y, known) == set()
     screening = screen(Examples(known, y), ColumnOptions(), new)
     assert screening.splitter(Examples(known, y), 0).group_count == 40
@@ -203,6 +222,35 @@ def test_collinear_columns_are_named_together_once(rng):
     (only,) = find_collinear(columns)
     assert {only.column, *only.others} == set("abd") and only.size > 0.999
     assert twin_sets(columns, range(4)) == [(0, 3), (1,), (2,)]
+
+
+@given(seeds)
+def test_each_exact_sum_is_named_with_its_own_terms_alone(seed):
+    a, b, c, d, e = np.random.default_rng(seed).normal(size=(5, N))
+    d += a + b + c  # It is the likeliest first partner of the one sum, and belongs to the other.
+    table = dict(zip("abcde", (a, b, c, d, e), strict=True)) | {"abc": a + b + c, "de": d + e}
+    sets = find_collinear([number(values, name) for name, values in table.items()])
+    assert {frozenset({each.column, *each.others}) for each in sets} == {
+        frozenset({"a", "b", "c", "abc"}),
+        frozenset({"d", "e", "de"}),
+    }
+
+
+@pytest.mark.parametrize("combine", [np.subtract, np.multiply])
+def test_a_leak_over_two_columns_is_found(rng, combine):
+    a, x = rng.lognormal(3, 0.5, (2, N))
+    b = a * rng.lognormal(-1, 0.2, N) if combine is np.subtract else rng.lognormal(size=N)
+    columns = [number(values, name) for name, values in {"a": a, "x": x, "b": b}.items()]
+    labels = combine(a, b) * rng.lognormal(0, 0.01, N)
+    (only,) = screen(Examples(columns, labels), ColumnOptions()).findings
+    assert (only.cause, only.others) == (Cause.FORMULA, ("a", "b"))
+    assert found(columns, labels, keep=["a", "b"]) == set()
+
+
+def test_class_codes_are_told_from_ratings_by_the_order_of_their_rows(rng):
+    level, e = rng.binomial(4, 0.5, N), rng.normal(size=(3, N))
+    assert found(numbers(rng.normal(0, 3, (5, 3))[level] + e.T), level) == {(Cause.CLASS_CODES, "")}
+    assert found(numbers((level + e).T), level + 1) == set()
 
 
 @given(seeds, st.sampled_from([30, 300, 3000]))
@@ -235,7 +283,7 @@ def test_intervals_cover_small_and_large_predictions_alike(rng):
 
 def test_every_cause_but_a_possible_group_has_a_caution_with_words():
     templates, mae = Templates(starter_files()), Estimate(2, 1, 3)
-    findings = [Finding(cause, "a_b", 0.5, 2, ("c",)) for cause in Cause]
+    findings = [Finding(c, "a_b", 0.5, 2, ("c",)) for c in Cause if c is not Cause.GROUP]
     cautions = cautions_for(findings, "y", mae, dict.fromkeys(Cause, mae), "predict")
     assert len(cautions) == len(Cause) - 1
     for caution in cautions:

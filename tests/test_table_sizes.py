@@ -19,12 +19,17 @@ from analysis.methods.baselines import Linear
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.importance import importances
 from analysis.methods.screening import association
-from analysis.methods.screening.screen import screen
-from analysis.parts.tabular.table import drivers, study
-from analysis.parts.tabular.table.inputs import LabelledFile, TableData, TableSettings
+from analysis.parts.tabular import drivers, study
+from analysis.parts.tabular.inputs import LabelledFile, StudySettings
+from analysis.parts.tabular.table import experiments
+from analysis.parts.tabular.table.files import OwnTable
+from analysis.parts.tabular.table.ridge_model import RidgeSettings
 from tests.regressor_tables import save
 
-QUICK = TableSettings(is_quick=True, repeats=1, folds=3)
+
+def quick_study(own, lambdas=None):
+    settings = StudySettings("table", "squared", seed=0, holdout=0.2)
+    return experiments.solve(own, settings, RidgeSettings(lambdas, 3, 1), is_quick=True)
 
 
 def table(rows, *levels):
@@ -37,7 +42,7 @@ def table(rows, *levels):
         codes, names = rng.integers(count, size=rows), tuple(map(str, range(count)))
         found.append(Column(f"c{len(found)}", Kind.TEXT, codes.astype(float), names))
         y += rng.normal(size=count)[codes]
-    return TableData("y", LabelledFile("t", Examples(found, y.clip(0)), np.arange(rows)))
+    return OwnTable("y", LabelledFile("t", Examples(found, y.clip(0)), np.arange(rows)))
 
 
 @pytest.mark.parametrize("few_features", [0, 100])
@@ -62,9 +67,9 @@ def test_features_are_laid_out_alike_whether_sparse_or_dense(few_features):
 
 def test_the_study_of_sparse_features_is_that_of_dense_ones():
     own = table(1200, 200, 150)
-    ours = study.solve(own, QUICK, 0)
+    ours = quick_study(own)
     with patch.object(encoding, "FEW_FEATURES", 10_000):
-        dense = study.solve(own, QUICK, 0)
+        dense = quick_study(own)
     for read in (
         lambda found: found.study.cv_mse,
         lambda found: found.curve.mean,
@@ -76,9 +81,8 @@ def test_the_study_of_sparse_features_is_that_of_dense_ones():
 
 def test_no_model_holds_a_dense_matrix_of_indicators():
     own, few_levels = table(4000, 700, 700, 700), table(10_000, *[100] * 5).train.examples
-    plan = TableSettings([0.1, 1, 10], 3, 1, is_quick=True)
     for work, cells in (
-        (lambda: study.solve(own, plan, 0), 3200 * 2000),
+        (lambda: quick_study(own, [0.1, 1, 10]), 3200 * 2000),
         (lambda: Linear(few_levels)(few_levels.columns), 10_000 * 500),
     ):
         tracemalloc.start()
@@ -90,11 +94,13 @@ def test_no_model_holds_a_dense_matrix_of_indicators():
 
 def test_ridges_drivers_are_those_of_shuffling_the_whole_table():
     own = table(300, 5, 9, 3)
-    models = study._fit_models(own, screen(own.train.examples, own.options), QUICK, 0)
+    with patch.object(study, "find_drivers", wraps=drivers.find_drivers) as called:
+        quick_study(own)
+    models = called.call_args.args[0]
     test = models.rows.test.take(np.random.default_rng(0).permutation(60))
-    expected = importances(models.predict, test.examples, [(0, 1), (2,), (3,), (4,)])
+    expected = importances(models.recommended.predict, test.examples, [(0, 1), (2,), (3,), (4,)])
     with patch.object(drivers, "BATCH", 3):
-        found = drivers.find_drivers(models)
+        found = drivers.find_drivers(models, 0)
     rises = sorted((rise.value for rise in expected.values()), reverse=True)
     assert_allclose([driver.rise.value for driver in found], rises)
 

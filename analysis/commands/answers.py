@@ -15,10 +15,12 @@ def answers(arguments: Namespace) -> None:
     project, request = Project.around(Path.cwd()), request_of(arguments)
     if arguments.out:
         from analysis.publishing.embeds import pictures
+        from analysis.publishing.prefetch import prefetching_figures
 
         out = OutputFolder(arguments.out)
         with out.being_updated():
-            results = with_maths_checked(compute(project, request))
+            with prefetching_figures(start_now=bool(request.target)) as prefetch:
+                results = with_maths_checked(compute(project, request, prefetch))
             figures = {f"figures/{n}": svg for n, svg in pictures(results.parts.values()).items()}
             out.publish(exports.side_files(results) | figures, exports.stamp(results))
         log.info(f"Saved the figures, tables and answers.json in {out.path}")

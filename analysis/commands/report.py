@@ -26,7 +26,7 @@ def render(arguments: Namespace) -> None:
     formats = [arguments.to] if arguments.to else ["html", "pdf"]
     with out.being_updated(), closing(Renderer(formats)) as renderer:
         renderer.start_early(project)
-        with prefetching_figures() as prefetch:
+        with prefetching_figures(start_now=bool(arguments.target)) as prefetch:
             results = with_maths_checked(compute(project, request_of(arguments), prefetch))
         files = renderer.render(project, build_files(results)) | exports.side_files(results)
         out.publish(files, exports.stamp(results, with_wording=True))

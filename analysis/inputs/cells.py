@@ -12,6 +12,7 @@ from analysis.inputs.arrow import is_filled, mask, texts, to_numpy
 from analysis.methods.arrays import Bools, Ints
 
 HEAD_ROWS = 60  # This many rows are enough to show how a file is laid out.
+HEAD_CELLS, FEWEST_HEAD_ROWS = 120_000, 6
 Row = Sequence[str]
 
 
@@ -44,7 +45,7 @@ class Rows:
     def select(self, wanted: Bools) -> dict[int, Row]:
         """The `wanted` rows of the usual length and all the uneven ones, in order."""
         positions = np.flatnonzero(wanted)
-        cells = (column.to_pylist() for column in keep_rows(self.columns, wanted))
+        cells = (c.to_pylist() for c in keep_rows(self.columns, wanted)) if len(positions) else ()
         even = zip(self.numbers[positions].tolist(), zip(*cells, strict=True), strict=True)
         return dict(sorted([*even, *self.uneven.items()]))
 
@@ -76,8 +77,15 @@ class Rows:
         return Rows(columns, numbers[order])
 
 
+def head_rows(width: int) -> int:
+    """How many rows are looked at. A few of a very wide table show as much as many others."""
+    return max(min(HEAD_ROWS, HEAD_CELLS // width), FEWEST_HEAD_ROWS)
+
+
 def keep_rows(columns: Sequence[pa.ChunkedArray], kept: Bools) -> list[pa.ChunkedArray]:
     """The `kept` rows of the columns, with no copy if they lie together."""
+    if kept.all():
+        return list(columns)
     positions = np.flatnonzero(kept)
     span = slice(positions[0], positions[-1] + 1) if len(positions) else slice(0)
     if kept[span].all():

@@ -64,8 +64,10 @@ def read_column(
         return Column(name, Kind.NUMBER, values, unit=units.pop() if units else "")
     if _are_typos(cells, words, ~np.isnan(values)):
         count = f"The column has {counted(int(words.sum()), 'such cell')}"
-        cause = f"is not a number, unlike the rest. {count}. Correct them, {AS_GAPS}."
+        cause = f"is not a number, unlike the rest. {count}. Correct each, {AS_GAPS}."
         raise _problem(places, words, f"{cause} {AS_CATEGORY}")
+    if not pc.any(pc.match_substring_regex(cells, "[0-9]")).as_py():
+        return _text(sheet, name, cells)  # This spares the many patterns of dates and units.
     _refuse_mixed_units(places, cells)
 
     if found := timestamps.parse_dates(cells):

@@ -11,7 +11,15 @@ import pyarrow.compute as pc
 
 from analysis.errors import Problem
 from analysis.inputs.arrow import to_numpy
-from analysis.inputs.cells import HEAD_ROWS, Cells, Row, Rows, extent, filled_rows, spelling
+from analysis.inputs.cells import (
+    Cells,
+    Row,
+    Rows,
+    extent,
+    filled_rows,
+    head_rows,
+    spelling,
+)
 from analysis.inputs.numbers import MISSING, looks_numeric
 from analysis.inputs.row_names import RowNames, align_short_header
 from analysis.methods.arrays import Bools
@@ -173,8 +181,8 @@ def _head(
     filename: str, rows: Rows, marked: Bools, expected: Collection[str], every_row: bool
 ) -> Head:
     filled = filled_rows(rows.columns)
-    telling = rows.numbers[filled & ~marked][:HEAD_ROWS]
-    last = max([HEAD_ROWS, *telling])
+    enough = head_rows(len(rows.columns))
+    last = max([enough, *rows.numbers[filled & ~marked][:enough]])
     first_rows = rows.select(filled & (rows.numbers <= last))
     head = {number: row for number, row in first_rows.items() if number <= last and any(row)}
     if not head:
@@ -244,7 +252,7 @@ def _find_remarks(rows: Rows, head: Head, marked: Bools, start: int) -> dict[int
 
 def _footnotes(rows: Rows, head: Head, start: int) -> dict[int, Row]:
     """Only an empty row tells a footnote from a last row of data that was cut short."""
-    last = rows.select(rows.numbers > len(rows) - HEAD_ROWS)
+    last = rows.select(rows.numbers > len(rows) - head_rows(head.width))
     filled = [n for n, row in last.items() if n >= start and any(row)]
     closing = list(takewhile(lambda n: head.could_be_footnote(last[n]), reversed(filled[1:])))
     set_apart = [n for n in closing if n - 1 in last and not any(last[n - 1])]

@@ -153,7 +153,7 @@ class Sheet:
         parsed = self.parse(name)
         if parsed.words.any():
             count = counted(int(parsed.words.sum()), "such cell")
-            cause = f"is not a number. The column has {count}. Correct or empty them."
+            cause = f"is not a number. The column has {count}. Correct or empty each."
             raise self.problem(int(parsed.words.argmax()), name, cause)
         if not allow_missing and (missing := np.isnan(parsed.values)).any():
             raise self.problem(int(missing.argmax()), name, "holds no number. Fill it in.")

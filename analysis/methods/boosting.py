@@ -93,7 +93,7 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Ensemble:
+class WeightedVote:
     """The outcome of boosting.
 
     Attributes:
@@ -129,7 +129,7 @@ def vote_weight(log_right: float, log_wrong: float) -> float:
     return (log_right - log_wrong) / 2
 
 
-def boost(X: Floats, y: Floats, rounds: int, pool: Pool | None = None) -> Ensemble:
+def boost(X: Floats, y: Floats, rounds: int, pool: Pool | None = None) -> WeightedVote:
     """Run AdaBoost.
 
     The weights are kept as logarithms, since over thousands of rounds they pass below any float.
@@ -164,16 +164,18 @@ def boost(X: Floats, y: Floats, rounds: int, pool: Pool | None = None) -> Ensemb
         classifier = choose(np.exp(log_weights) * y)
         margins = y * classifier(X)
         if (margins > 0).all():
-            return Ensemble((*done, Round(classifier, 0.0, np.inf, 0.0)), log_weights, "perfect")
+            return WeightedVote(
+                (*done, Round(classifier, 0.0, np.inf, 0.0)), log_weights, "perfect"
+            )
         log_wrong = _log_sum_exp(log_weights[margins < 0])
         if np.exp(log_wrong) >= 0.5 - NO_EDGE:
-            return Ensemble(tuple(done), log_weights, "stalled")
+            return WeightedVote(tuple(done), log_weights, "stalled")
         alpha = vote_weight(float(np.log1p(-np.exp(log_wrong))), log_wrong)
         log_weights = log_weights - alpha * margins
         log_normaliser = _log_sum_exp(log_weights)
         log_weights -= log_normaliser
         done.append(Round(classifier, np.exp(log_wrong), alpha, np.exp(log_normaliser)))
-    return Ensemble(tuple(done), log_weights, "rounds")
+    return WeightedVote(tuple(done), log_weights, "rounds")
 
 
 def _log_sum_exp(logs: Floats) -> float:

@@ -15,7 +15,9 @@ from analysis.methods.threads import in_parallel
 
 MOST_LEVELS = 1000  # A column's rarer levels share one indicator.
 FEW_FEATURES = 64  # A matrix this narrow is quicker dense, however empty it is.
+SMALL_MATRIX, SMALL_FACTOR = 10**6, 5  # One with fewer cells may be this many times as wide.
 BLOCK = 2048  # This many rows are filled at a time, so that they fit in the processor's cache.
+ONE_FEATURE = {Role.NUMBER, Role.DATE, Role.FLAG}
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,7 @@ class Encoded:
     @property
     def width(self) -> int:
         """The number of features that the column gives."""
-        if self.use == Role.CATEGORY:
-            return len(self.levels) + bool(self.pooled)
-        return int(self.use in (Role.NUMBER, Role.DATE, Role.FLAG))
+        return len(self.levels) + bool(self.pooled) or int(self.use in ONE_FEATURE)
 
 
 def plan(
@@ -105,7 +105,8 @@ def encode(columns: Sequence[Column], encodings: Sequence[Encoded], divisors: Fl
             found[:, j] += 0 if each.slots is None else each.slots[rows]
         return found
 
-    if d > max(FEW_FEATURES, CELLS_PER_ENTRY * len(features)):
+    few = FEW_FEATURES * (SMALL_FACTOR if n * d < SMALL_MATRIX else 1)
+    if d > max(few, CELLS_PER_ENTRY * len(features)):
         from scipy.sparse import csr_array
 
         at = places(slice(None)).ravel()

@@ -1,15 +1,17 @@
 """The process pool, for work that holds the GIL, as fitting models to a small table does."""
 
+import gc
 import multiprocessing
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
-from queue import SimpleQueue
+from itertools import chain
 from typing import Any
 
 from analysis.methods.threads import (
@@ -20,19 +22,24 @@ from analysis.methods.threads import (
     in_threads,
     run_jobs,
 )
-from analysis.progress import log
+from analysis.progress import log, tracked
 
 WORTH_A_PROCESS = 200  # The fits to fewer rows are over before another process has started.
 Job = Callable[[], Any]
 
 
+class LocalJob(partial[Any]):
+    """A job that is not to be sent to another process."""
+
+
 @contextmanager
-def process_pool(workers: int) -> Iterator[ProcessPoolExecutor]:
+def process_pool(workers: int, wait: bool = True) -> Iterator[ProcessPoolExecutor]:
+    """Unless it must `wait` for their jobs, the workers end while the caller goes on."""
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     try:
         yield pool
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait, cancel_futures=True)
 
 
 @contextmanager
@@ -42,28 +49,33 @@ def on_all_cores(rows: int, module: str) -> Iterator[JobRunner]:
     if not (others and WORTH_A_PROCESS <= rows < FEWEST_ROWS):
         yield in_threads(rows)
         return
-    places = SimpleQueue[Callable[[Job], Any]]()
-    places.put(lambda job: job())
-
-    def join_in(started: Future[None]) -> None:
-        if not (started.cancelled() or started.exception()):
-            for _ in range(2):  # A process then has its next job waiting.
-                places.put(lambda job: pool.submit(run_jobs, [job], 1).result()[0])
-
-    def anywhere(job: Job) -> Any:
-        place = places.get()
-        try:
-            return place(job)
-        finally:
-            places.put(place)
 
     def run(jobs: Sequence[Job], doing: str) -> list[Any]:
-        return run_jobs([partial(anywhere, job) for job in jobs], 1 + 2 * others, doing)
+        local = deque(at for at, job in enumerate(jobs) if isinstance(job, LocalJob))
+        free, results = deque(at for at in range(len(jobs)) if at not in local), {}
 
-    with process_pool(others) as pool:
-        for _ in range(others):
-            pool.submit(_load, module).add_done_callback(join_in)
+        def feed_the_pool() -> None:
+            started[0].result()
+            for at in _drained(free):
+                results[at] = pool.submit(run_jobs, [jobs[at]], 1).result()[0]
+
+        def work_here() -> None:
+            for at in tracked(chain(_drained(local), _drained(free)), doing, len(jobs)):
+                results[at] = jobs[at]()
+
+        # Two threads feed each process, so that it has its next job waiting.
+        run_jobs([work_here, *[feed_the_pool] * 2 * others], 1 + 2 * others)
+        return [results[at] for at in range(len(jobs))]
+
+    with process_pool(others, wait=False) as pool:
+        started = [pool.submit(_load, module) for _ in range(others)]
         yield run
+
+
+def _drained(queue: deque[int]) -> Iterator[int]:
+    with suppress(IndexError):
+        while True:
+            yield queue.popleft()
 
 
 def _load(module: str) -> None:
@@ -79,5 +91,6 @@ def _start_worker() -> None:
             os._exit(1)
 
     log.disabled = True
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow_parent, daemon=True).start()

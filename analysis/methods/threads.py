@@ -5,10 +5,10 @@ result depends on the number of cores.
 """
 
 import os
-import sys
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import AbstractContextManager
 from functools import cache
 from queue import SimpleQueue
 from threading import Thread
@@ -54,18 +54,20 @@ def by_column(work: Callable[[T], R], columns: Collection[T], rows: int) -> Iter
 def run_jobs(jobs: Sequence[Callable[[], R]], workers: int, doing: str = "") -> list[R]:
     """The results of jobs that each use one thread. Put the longest first.
 
-    OpenMP and BLAS threads spin while they wait, so one fit spread over the cores collapses as soon
-    as another process wants one. Progress is shown if `doing` names the work.
+    Progress is shown if `doing` names the work.
     """
-    openmp = _openmp(is_loaded="sklearn.ensemble" in sys.modules)
-
-    def run(job: Callable[[], R]) -> R:
-        with openmp.limit(limits=1):  # The limit holds only in the thread that sets it.
-            return job()
-
-    with one_blas_thread(), openmp.limit(limits=1):
-        results = _map(run, jobs, workers, ahead=len(jobs))
+    with one_blas_thread():
+        results = _map(lambda job: job(), jobs, workers, ahead=len(jobs))
         return list(tracked(results, doing, len(jobs)) if doing else results)
+
+
+def one_openmp_thread() -> AbstractContextManager[Any]:
+    """Keeps scikit-learn, which must be loaded by now, to the calling thread.
+
+    OpenMP's threads spin while they wait, so one fit that is spread over the cores collapses as
+    soon as another process wants one.
+    """
+    return _openmp().limit(limits=1)
 
 
 def in_threads(rows: int) -> JobRunner:
@@ -113,8 +115,7 @@ def _serve(work: Callable[[T], R], tasks: SimpleQueue[tuple[Future[R], T] | None
 
 
 @cache
-def _openmp(is_loaded: bool) -> Any:
-    """A controller sees only the libraries already loaded, so scikit-learn calls for a new one."""
+def _openmp() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="openmp")

@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from analysis.errors import Problem
 from analysis.inputs.arrow import blob
-from analysis.inputs.cells import HEAD_ROWS, Cells, Row, Rows, extent, keep_rows
+from analysis.inputs.cells import HEAD_ROWS, Cells, Row, Rows, extent, head_rows, keep_rows
 from analysis.inputs.layout import find_table
 from analysis.inputs.numbers import is_several_numbers
 from analysis.inputs.row_names import RowNames
@@ -29,6 +29,7 @@ DELIMITERS = ("\t", ";", ",", "|")  # The earlier one wins when two fit equally 
 BLANKS = " \t"  # As a delimiter, this stands for any run of spaces and tabs.
 QUOTED = rb'"[^"]*(?:""[^"]*)*"'
 # Each block that Arrow reads makes a piece of every column, so wide tables need larger blocks.
+USUAL_CELL_BYTES = 8
 BLOCK_BYTES, BYTES_PER_COLUMN = 2**22, 2**12
 LINE_BREAK = re.compile(rb"\r\n?|\n")
 
@@ -211,7 +212,8 @@ def _sample(text: bytes) -> bytes:
         lines = [line[0] for line in islice(re.finditer(pattern, text), HEAD_ROWS)]
         if len(lines) > 1:
             break
-    return b"\n".join(lines)
+    width = max(map(len, lines), default=0) // USUAL_CELL_BYTES + 1
+    return b"\n".join(lines[: head_rows(width)])
 
 
 def _row_names(sample: bytes, delimiter: str) -> RowNames:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor
 
 from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats, Ints
 from analysis.methods.baselines import Linear
@@ -22,6 +21,7 @@ from analysis.methods.target import Loss, Target, best_constant
 from analysis.methods.threads import run_jobs, workers_for
 
 READ_THE_LINEAR_MODEL = {Member.LINEAR, Member.ROUGH_KERNEL, Member.FOREST}
+NEED_SCIKIT_LEARN = {Member.FOREST, Member.BOOSTED_TREES, Member.ENCODED_TREES}
 SMALL = 2000  # A table with fewer rows can afford more trees, and deeper ones.
 MOST_SAMPLES = 30_000  # Each of a forest's trees sees at most this many rows.
 FEW_LEVELS = 8  # The trees get a 0/1 feature for each level of a category this small.
@@ -124,6 +124,8 @@ class Forest:
     """Extremely randomised trees, which correct the linear model."""
 
     def __init__(self, training: Training) -> None:
+        from sklearn.ensemble import ExtraTreesRegressor  # It is slow to load.
+
         self._target, (self._table, inputs) = training.target(), TreeTable.learn(training)
         linear, rows = self._target.encode(training.rows.linear), len(training.labels)
         left = self._target.encode(training.for_squared_error) - linear

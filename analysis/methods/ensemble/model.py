@@ -3,14 +3,22 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
 
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, take
-from analysis.methods.ensemble.members import MODELS, Prepared, Preprocessing, Training
+from analysis.methods.ensemble.members import (
+    MODELS,
+    NEED_SCIKIT_LEARN,
+    Prepared,
+    Preprocessing,
+    Training,
+)
 from analysis.methods.ensemble.settings import Hyperparameters, Member, PipelineStep
+from analysis.methods.processes import Job, LocalJob
 from analysis.methods.splitting import Fold
 from analysis.methods.target import Loss, possible
 from analysis.methods.threads import JobRunner, run_jobs, workers_for
@@ -74,7 +82,7 @@ def stack(
         for fitted, scored in folds:
             preprocessing, training = _prepare(examples.take(fitted), members, settings, seed)
             rows = preprocessing(examples.take(scored).columns)
-            jobs += [partial(_out_of_fold, member, training, rows) for member in members]
+            jobs += [_job(_out_of_fold, member, training, rows) for member in members]
         predicted = run(jobs, "Fitting the ensemble")
         apart = np.array([np.hstack(predicted[at :: len(members)]) for at in range(len(members))])
 
@@ -125,7 +133,7 @@ def _fit(
     run: JobRunner,
 ) -> Ensemble:
     preprocessing, training = _prepare(examples, members, settings, seed)
-    fitted = run([partial(_fit_member, each, training) for each in members], "Fitting the ensemble")
+    fitted = run([_job(_fit_member, each, training) for each in members], "Fitting the ensemble")
     return Ensemble(
         preprocessing, dict(zip(members, fitted, strict=True)), settings, examples.labels
     )
@@ -139,6 +147,11 @@ def _prepare(
         examples = examples.take(distance <= np.quantile(distance, 1 - settings.trimmed_share))
     preprocessing = Preprocessing(examples, members, settings)
     return preprocessing, Training(preprocessing(examples.columns), examples.labels, settings, seed)
+
+
+def _job(work: Callable[..., Any], member: Member, *arguments: Any) -> Job:
+    """Loading scikit-learn takes as long as several fits, so only this process does it."""
+    return (LocalJob if member in NEED_SCIKIT_LEARN else partial)(work, member, *arguments)
 
 
 def _fit_member(member: Member, training: Training) -> Callable[[Prepared], Floats]:

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingRegressor
 
 from analysis.methods.arrays import Floats
 from analysis.methods.ensemble.features import Features
 from analysis.methods.ensemble.settings import Hyperparameters, PipelineStep, TreeSettings
 from analysis.methods.ensemble.target_encoding import learn_groupings
 from analysis.methods.target import Loss
+from analysis.methods.threads import one_openmp_thread
 
 PILOT_ROWS = 30_000  # The first model's guess is rough anyway, so it sees at most this many rows.
 
@@ -54,6 +54,8 @@ class Booster:
     def __init__(
         self, inputs: Sequence[Floats], y: Floats, settings: TreeSettings, loss: Loss, seed: int
     ) -> None:
+        from sklearn.ensemble import HistGradientBoostingRegressor  # It is slow to load.
+
         # scikit-learn cannot bin an input that is empty throughout.
         self._empty = [np.isnan(each).all() for each in inputs]
         share = np.clip(settings.features_tried / len(inputs), *settings.feature_shares)
@@ -66,10 +68,13 @@ class Booster:
             max_features=float(share),
             early_stopping=False,
             random_state=seed,
-        ).fit(self._matrix(inputs), y)
+        )
+        with one_openmp_thread():
+            self._model.fit(self._matrix(inputs), y)
 
     def predict(self, inputs: Sequence[Floats]) -> Floats:
-        return self._model.predict(self._matrix(inputs))
+        with one_openmp_thread():
+            return self._model.predict(self._matrix(inputs))
 
     def _matrix(self, inputs: Sequence[Floats]) -> Floats:
         matrix = np.array(inputs)

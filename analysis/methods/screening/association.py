@@ -58,6 +58,14 @@ def correlation(first: Floats, second: Floats) -> float:
     return float(standardised(first[both]) @ standardised(second[both]) / max(both.sum(), 1))
 
 
+def rank_correlations(columns: Sequence[Column], y: Floats) -> Floats:
+    """Each column's rank correlation with `y`, roughly: ties and gaps are ranked by position."""
+    ordered, places = standardised(ranks(y)), standardised(np.arange(len(y), dtype=float))
+    blocks = (columns[start : start + BLOCK] for start in range(0, len(columns), BLOCK))
+    found = (ordered[np.argsort([c.values for c in block])] @ places for block in blocks)
+    return np.hstack([[], *found]) / len(y)
+
+
 def explained_by_levels(values: Floats, y: Floats) -> float:
     """The share of the variance of `y` that the levels in `values` explain (adjusted R²).
 

@@ -9,7 +9,6 @@ from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Kind
 from analysis.methods.identifiers import ID_WORD, TIME_WORD, is_whole
 from analysis.methods.screening.association import (
-    SMOOTH,
     explained_by_levels,
     jumps_about,
     linear_residuals,
@@ -29,7 +28,6 @@ CODE_WORD = re.compile(r"(?i)(^|[\W_])(zip|fips|sku)($|[\W_])|code$")
 ROWS_PER_LEVEL = 10
 FEWEST_LEVELS = 5  # Fewer levels than this cannot show that their order means nothing.
 TELLING = 0.3  # An unnamed code must explain this share of what the other numbers leave.
-TRENDLESS = 0.1  # With few rows to a level, a parabola must explain less than this of a code.
 
 MOST_CLASSES, ALWAYS_CLASSES = 20, 3
 IN_LINE = 0.7  # The rows of ordered values differ along one line, by at least this share.
@@ -89,9 +87,7 @@ def category_codes(columns: Sequence[Column], y: Floats) -> dict[int, float]:
         if not (share := explained_by_levels(values, left)):
             continue
         its_effect = linear_residuals([*columns[:at], *columns[at + 1 :]], y)
-        is_sparse = len(values) < ROWS_PER_LEVEL * len(np.unique(values))
-        is_rough = jumps_about(values, its_effect, TRENDLESS if is_sparse else SMOOTH)
-        if (share >= TELLING and is_rough) or _is_named_a_code(columns[at]):
+        if (share >= TELLING and jumps_about(values, its_effect)) or _is_named_a_code(columns[at]):
             found[at] = share
     return found
 
@@ -99,8 +95,8 @@ def category_codes(columns: Sequence[Column], y: Floats) -> dict[int, float]:
 def class_count(columns: Sequence[Column], y: Floats) -> int:
     """The number of classes if the labels may be codes for them, and otherwise 0.
 
-    The rows of ordered values, such as ratings, have means that lie along a line in that order.
-    Three values can hardly show that, so they are always suspect.
+    Counts and scores grow rarer towards the top, and their rows have means that lie along a line
+    in their order. Three values can hardly show that, so they are always suspect.
     """
     classes, level, counts = np.unique(y, return_inverse=True, return_counts=True)
     k = len(classes)
@@ -111,7 +107,9 @@ def class_count(columns: Sequence[Column], y: Floats) -> int:
     between = sum(np.sum(np.bincount(level, z) ** 2 / counts) for z in Z)
     along = np.sum((Z @ standardised(y)) ** 2) / len(y)
     aside = between - along - 3 * (k - 2) * len(Z)  # Chance alone gives a third of the last term.
-    return k if k == ALWAYS_CLASSES or aside > (1 - IN_LINE) * between else 0
+    tails_off = counts[-1] < min(counts.max() / 2, counts[-2] + 2 * counts[-1] ** 0.5)
+    is_amount = k > ALWAYS_CLASSES and tails_off and aside <= (1 - IN_LINE) * between
+    return 0 if is_amount else k
 
 
 def _is_named_a_code(column: Column) -> bool:
@@ -121,5 +119,7 @@ def _is_named_a_code(column: Column) -> bool:
 def _could_be_a_code(column: Column) -> bool:
     if column.kind is not Kind.NUMBER or column.unit or not is_whole(column.values):
         return False
-    levels, fewest = len(np.unique(column.values)), 3 if _is_named_a_code(column) else FEWEST_LEVELS
-    return fewest <= levels <= len(column.values) / 2 and not TIME_WORD.search(column.name)
+    levels, rows = len(np.unique(column.values)), len(column.values)
+    if _is_named_a_code(column):
+        return 2 < levels <= rows / 2
+    return FEWEST_LEVELS <= levels <= rows / ROWS_PER_LEVEL and not TIME_WORD.search(column.name)

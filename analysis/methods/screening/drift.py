@@ -43,15 +43,15 @@ def drift(known: Column, new: Column, are_later: bool) -> Finding | None:
     return _out_of_range(known.name, before, after, rows)
 
 
-def are_interleaved(known: Sequence[Column], new: Sequence[Column]) -> bool:
-    """Whether the new rows are enough to show that they are spread as the known ones are."""
+def are_interleaved(known: Sequence[Column], new: Sequence[Column]) -> bool | None:
+    """Whether the new rows are spread as the known ones are, or None if they are too few to say."""
     for before, after in zip(known, new, strict=True):
         old, young = (np.sort(filled(column.values)) for column in (before, after))
         if len(old) and len(young) and before.kind is not Kind.TEXT:
             noise = KOLMOGOROV * np.sqrt(1 / len(old) + 1 / len(young))
             if _distance(old, young) > noise:
                 return False
-    return len(new[0].values) >= FEWEST_COMPARED
+    return len(new[0].values) >= FEWEST_COMPARED or None
 
 
 def _unseen_levels(name: str, before: Floats, after: Floats, rows: int) -> Finding | None:

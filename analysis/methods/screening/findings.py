@@ -30,7 +30,7 @@ class Cause(StrEnum):
     OUT_OF_RANGE = "outside the training range"  # It is the share of the new rows that are outside.
     UNSEEN_LEVELS = "unseen levels"  # It is the share of the new rows that have one.
     NEW_GROUPS = "new groups"  # It is the same share.
-    GROUP = "group"  # It is the share of the errors' variance that the groups explain.
+    GROUP = "group"  # It is the gain that is lost on new groups.
     FORMULA = "formula for the target"  # It is the share of the variance that the others explain.
     CLASS_CODES = "class codes as the target"  # It is the number of classes.
     COPIES = "copies of rows"  # It is the share of the rows that repeat an earlier one.

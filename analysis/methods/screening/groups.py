@@ -13,6 +13,7 @@ from analysis.methods.screening.association import (
     jumps_about,
     level_numbers,
     linear_residuals,
+    ranks,
     sample,
     with_repeats,
 )
@@ -21,7 +22,8 @@ BY_CHANCE = 0.2  # Repeats are copies only if chance explains less than this sha
 FEWEST_DISTINCT = 20  # Fewer distinct rows are the cells of a design, and not copies.
 MOST_READINGS = 5  # Rows alike in all but the label are one thing, measured up to this often.
 FEWEST_GROUPS, ROWS_PER_GROUP = 12, 2.5
-ALIKE = 0.2  # A key explains at least this share of what a straight line leaves.
+ALIKE = 0.15  # A key explains at least this share of what a straight line leaves.
+TRENDLESS = 0.1  # A parabola explains less than this share of the effect of a number that is a key.
 MOST_KEYS = 3
 FIRST_LOOK = 4  # Rows are compared after this many columns, and after each doubling of that.
 MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -63,6 +65,7 @@ def merge_groups(groups: Ints, column: Floats) -> Ints:
     from scipy.sparse import coo_array, csgraph  # A cached result should load without SciPy.
 
     n, filled = len(groups), ~np.isnan(column)
+    groups = np.unique(groups, return_inverse=True)[1]
     links = (groups[filled], n + level_numbers(column[filled]))
     graph = coo_array((np.ones(filled.sum()), links), shape=(2 * n, 2 * n))
     return csgraph.connected_components(graph, directed=False)[1][groups].astype(np.int64)
@@ -85,11 +88,12 @@ def likely_keys(examples: Examples) -> list[int]:
     ]
     if not repeating:
         return []
-    left = linear_residuals(list(few.columns), few.labels)
+    left = ranks(linear_residuals(list(few.columns), few.labels))  # Ranks resist wild labels.
     shares = {
         at: explained_by_levels(column.values, left)
         for at in repeating
-        if (column := few.columns[at]).kind is Kind.TEXT or jumps_about(column.values, left)
+        if (column := few.columns[at]).kind is Kind.TEXT
+        or jumps_about(column.values, ranks(few.labels), TRENDLESS)
     }
     return [at for at in nlargest(MOST_KEYS, shares, shares.__getitem__) if shares[at] >= ALIKE]
 

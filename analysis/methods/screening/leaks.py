@@ -13,6 +13,7 @@ from analysis.methods.screening.association import (
     correlation,
     explained_by_levels,
     find_formula,
+    rank_correlations,
     ranks,
 )
 from analysis.methods.screening.findings import Cause, Finding
@@ -39,6 +40,21 @@ class RankedLabels:
     @cached_property
     def ranks(self) -> Floats:
         return ranks(self.values)
+
+
+def worth_testing(columns: Sequence[Column], among: Sequence[int], y: Floats) -> list[int]:
+    """Leaves out the complete columns of numbers whose order has little to do with the labels'."""
+    if len(np.unique(y)) < len(y) / 2:  # Many ties would hide a leak from a rank correlation.
+        return list(among)
+    sizes = np.abs(rank_correlations([columns[at] for at in among], y))
+    is_plain = (
+        columns[at].kind is not Kind.TEXT and columns[at].values.sum() < np.inf for at in among
+    )
+    return [
+        at
+        for at, size, plain in zip(among, sizes, is_plain, strict=True)
+        if size > 0.5 or not plain
+    ]
 
 
 def share_given_away(column: Column, labels: RankedLabels, times: Floats | None) -> float:

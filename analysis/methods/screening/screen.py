@@ -18,6 +18,7 @@ from analysis.methods.screening.leaks import (
     RankedLabels,
     formula_for,
     share_given_away,
+    worth_testing,
 )
 from analysis.methods.screening.times import come_later, find_time_column
 from analysis.methods.splitting import SplitOrder, Splitter
@@ -218,13 +219,16 @@ def _check_leaks(
     """A column that the rows to predict have is known before the target is, so it stays in use."""
     columns, labels = screening.repairs(subsample.columns), RankedLabels(subsample.labels)
     times = None if screening.time_column is None else columns[screening.time_column].values
+    predictors = screening.predictors(checked)
     shares = {
         at: share_given_away(columns[at], labels, times)
-        for at in tracked(screening.predictors(checked), "Looking for leaks")
+        for at in tracked(worth_testing(columns, predictors, labels.values), "Looking for leaks")
     }
-    if not (suspects := [at for at, share in shares.items() if share]):
-        formula = formula_for([columns[at] for at in shares], subsample.labels)
-        return screening.noting([formula] if formula else [])
+    suspects = [at for at, share in shares.items() if share]
+    others = [columns[at] for at in predictors if at not in suspects]
+    screening = screening.noting(filter(None, [formula_for(others, subsample.labels)]))
+    if not suspects:
+        return screening
     varying = [c for c in columns if len(np.unique(c.values)) > 1]
     usable = [c for c in varying if c.kind is not Kind.TEXT or not is_mostly_distinct(c.values)]
     cause = Cause.KNOWN_LEAK if is_known or len(usable) <= len(suspects) else Cause.LEAK

@@ -9,7 +9,7 @@ import numpy as np
 
 from analysis import Check
 from analysis.methods.arrays import Floats
-from analysis.methods.boosting import Classifier, Ensemble, boost, error_rate
+from analysis.methods.boosting import Classifier, WeightedVote, boost, error_rate
 from analysis.parts.boosting.run import POINTS, BoostingRun
 
 SEARCHED_ROUNDS = 10
@@ -73,7 +73,7 @@ def _at_point(classifier: Classifier, x: Floats) -> float:
     return float(classifier(x[None])[0])
 
 
-def _early_vote(ensemble: Ensemble, t: int, x: Floats) -> float:
+def _early_vote(ensemble: WeightedVote, t: int, x: Floats) -> float:
     if not 0 <= t <= len(ensemble.rounds):
         raise ValueError(f"there is no round {t}")
     return _at_point(replace(ensemble, rounds=ensemble.rounds[:t]).scores, x)

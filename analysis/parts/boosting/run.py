@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.methods.arrays import Floats
-from analysis.methods.boosting import Ensemble, boost, error_rate
+from analysis.methods.boosting import WeightedVote, boost, error_rate
 
 POINTS, TEST_POINTS, FEATURES, ROUNDS = 200, 2000, 3, 400
 
@@ -14,7 +14,7 @@ POINTS, TEST_POINTS, FEATURES, ROUNDS = 200, 2000, 3, 400
 class BoostingRun:
     X: Floats
     y: Floats
-    ensemble: Ensemble
+    ensemble: WeightedVote
     train_error: Floats
     test_error: Floats
 

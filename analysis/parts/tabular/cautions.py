@@ -43,8 +43,8 @@ def find_cautions(
         yield caution(macro="worse_later", column=division.clock, latest=score, at_random=at_random)
     if not (table.new or table.test):  # Such rows show what will be asked.
         for each in found.collapses:
-            if each.flattery(score) >= COLLAPSE and _marks_out_units(each, screening, models):
-                yield caution(macro="collapsed", rescoring=each, headline=score)
+            if _is_grave(each, screening, models):
+                yield caution(macro="collapsed", rescoring=each)
     yield from about(screening.findings, new_rows="test" if part == "competition" else "predict")
     if table.test:
         yield from about(_test_file_drift(models), otherwise={}, new_rows="scored")
@@ -78,15 +78,14 @@ def cautions_for(
     ]
 
 
-def _marks_out_units(rescoring: Rescoring, screening: Screening, models: FittedModels) -> bool:
+def _is_grave(rescoring: Rescoring, screening: Screening, models: FittedModels) -> bool:
     """A few scattered levels, such as months, and the series of a panel will be met again."""
     if rescoring.order is SplitOrder.LATEST or rescoring.position is None:
-        return True
-    columns = models.rows.train.examples.columns
-    values, levels = columns[rescoring.position].values, len(rescoring.known)
-    is_in_runs = int(np.count_nonzero(np.diff(values))) < 2 * levels
-    is_series = rescoring.position == series_of(columns, screening.time_column)
-    return (levels >= MANY_LEVELS or is_in_runs) and not is_series
+        return rescoring.loses_gain
+    train = models.rows.train.examples
+    is_series = rescoring.position == series_of(train.columns, screening.time_column)
+    are_units = len(rescoring.known) >= MANY_LEVELS or rescoring.is_in_runs(train)
+    return rescoring.flattery >= COLLAPSE and are_units and not is_series
 
 
 def _test_file_drift(models: FittedModels) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ import numpy as np
 from analysis.methods import baselines
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.columns import Examples, Fit, Predictor
+from analysis.methods.ensemble.model import fit, stack
 from analysis.methods.ensemble.settings import Hyperparameters
 from analysis.methods.scores import Candidate, Comparison, Scored
 from analysis.methods.splitting import SMALL_SHARE, Fold, SplitOrder
@@ -67,7 +68,7 @@ def compare(
     fitted = run_jobs(jobs[::-1], workers_for(len(train)))[::-1]  # The last is the slowest.
     fits |= zip(contenders, fitted, strict=True)
 
-    on_folds = {name: fit.out_of_fold for name, fit in fits.items() if fit.out_of_fold is not None}
+    on_folds = {name: own.out_of_fold for name, own in fits.items() if own.out_of_fold is not None}
     test, clusters = rows.test.examples, rows.test.splitter.clusters
     on_test = {
         m: Scored(m, test.labels, f.predict(test.columns), clusters, loss) for m, f in fits.items()
@@ -84,8 +85,6 @@ def fit_ensemble(
     folds: Sequence[Fold],
 ) -> Fitted:
     """If one small fold has weighed the members, the model that it scored is not fitted again."""
-    from analysis.methods.ensemble.model import fit, stack  # It loads scikit-learn, which is slow.
-
     train, seed = rows.train.examples, rows.train.splitter.seed
     stacking = stack(train, folds, settings_of(train.labels[folds[0][0]]), seed, run)
     model = stacking.of_only_fold

@@ -1,7 +1,7 @@
 """Ranks the columns by permutation importance, and traces the main ones' partial dependence."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,13 +9,14 @@ from analysis import progress
 from analysis.methods.arrays import Floats
 from analysis.methods.columns import Column, Examples, Kind, Predictor
 from analysis.methods.encoding import plan
-from analysis.methods.importance import PartialDependence, TwinSet, effect, importances
-from analysis.methods.paired import Estimate, Side
+from analysis.methods.importance import TwinSet, effect, importances
+from analysis.methods.paired import Estimate
 from analysis.methods.roles import Role
 from analysis.methods.scores import Candidate
 from analysis.methods.screening.association import correlation, ranks, sample, twin_sets
 from analysis.methods.target import possible
 from analysis.parts.tabular.comparison import FittedModels
+from analysis.parts.tabular.evaluation import Driver
 
 PREDICTIONS = 8000  # The columns share this many predictions, or as many as there are test rows.
 FEWEST_ROWS, EFFECT_ROWS = 150, 50
@@ -24,21 +25,6 @@ BATCH = 16  # Ridge's columns are shuffled this many twin sets at a time.
 
 # Given some twin sets, this gives the model, the columns that it needs, and their new positions.
 Focus = Callable[[Sequence[TwinSet]], tuple[Predictor, Sequence[Column], Sequence[TwinSet]]]
-
-
-@dataclass(frozen=True)
-class Driver:
-    """A column, with any twins of it, and what the recommended model does with them."""
-
-    name: str
-    twins: tuple[str, ...]
-    rise: Estimate  # The MAE rises by this much when they are shuffled.
-    rows: int  # They were shuffled among this many test rows.
-    effect: PartialDependence | None = None
-
-    @property
-    def matters(self) -> bool:
-        return self.rise.side_of(0) is Side.ABOVE
 
 
 def find_drivers(models: FittedModels, most_effects: int) -> list[Driver]:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from analysis import Caution
 from analysis.methods.arrays import Floats, Ints
+from analysis.methods.importance import PartialDependence
 from analysis.methods.intervals import COVERAGE
-from analysis.methods.paired import CONFIDENCE, Estimate
+from analysis.methods.paired import CONFIDENCE, Estimate, Side
 from analysis.methods.rescoring import Rescoring
 from analysis.methods.scores import Comparison, Scored
 from analysis.methods.splitting import SplitOrder
-from analysis.parts.tabular.drivers import Driver
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,21 @@ class SplitSummary:
     by_time: Comparison | None  # This is the score on the latest rows, if it is no worse.
     at_random: Comparison | None  # This is the score on random rows, if a harder split leads.
     is_forward: bool  # Each fold is predicted from the rows before it.
+
+
+@dataclass(frozen=True)
+class Driver:
+    """A column, with any twins of it, and what the recommended model does with them."""
+
+    name: str
+    twins: tuple[str, ...]
+    rise: Estimate  # The MAE rises by this much when they are shuffled.
+    rows: int  # They were shuffled among this many test rows.
+    effect: PartialDependence | None = None
+
+    @property
+    def matters(self) -> bool:
+        return self.rise.side_of(0) is Side.ABOVE
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ import numpy as np
 from analysis import progress
 from analysis.methods.baselines import series_of
 from analysis.methods.columns import name_at
+from analysis.methods.harder_splits import MOST_ROWS, quick_comparison, rescore
 from analysis.methods.intervals import Intervals
 from analysis.methods.paired import mean_of
-from analysis.methods.rescoring import LOST, Rescoring, quick_comparison, rescore
+from analysis.methods.rescoring import LOST, NOTABLY, Rescoring
 from analysis.methods.scores import Candidate, Comparison
 from analysis.methods.screening.drift import are_interleaved
 from analysis.methods.screening.findings import Cause
@@ -26,8 +27,6 @@ from analysis.parts.tabular.drivers import find_drivers
 from analysis.parts.tabular.evaluation import Coverage, Evaluation, Predictions, SplitSummary
 from analysis.parts.tabular.inputs import StudySettings, TableData
 from analysis.parts.tabular.partition import divide
-
-NOTABLY = 1.15  # The latest rows lead if their error is this many times that of random ones.
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def evaluate(
     for cause, other in lead.screening.alternatives(table.train.examples.columns).items():
         progress.log.info(f"Scoring the other way too, because of a finding: {cause}")
         otherwise[cause] = fit(other).comparison.score.mae
-    collapses = [each for each in lead.rescorings if each.collapses(models.comparison)]
+    collapses = [each for each in lead.rescorings if each.collapses]
     jobs: list[Callable[[], Any]] = [
         partial(_predict, table, lead, collapses),
         partial(find_drivers, models, most_effects),
@@ -99,30 +98,27 @@ def _lead(
         )
 
     train, usual = models.rows.train, models.comparison
-    found = rescore(
-        train.examples,
-        train.splitter,
-        settings.loss,
-        time_column,
-        keep=table.options.keep,
-        tries_order=not table.test and table.options.time != "",
-    )
+    new = screening.repairs(table.new.columns) if table.new else None
+    are_among = are_interleaved(train.examples.columns, new) if new else None
+    if are_among and len(train) > MOST_ROWS:  # Another fit would be slow, and could not lead.
+        return Lead(screening, models, [])
+    tries_order = not table.test and table.options.time != ""
+    refit, keep = models.recommended.refit, table.options.keep
+    found = rescore(train.examples, train.splitter, usual, refit, time_column, keep, tries_order)
     if not (found and (later := found[-1]).order is SplitOrder.LATEST):
         return Lead(screening, models, found)
-    is_worse = later.collapses(usual) or later.flattery(usual) >= NOTABLY
     if time_column is not None:
-        may_lead = is_worse and not table.new
-    elif table.new:
-        new = screening.repairs(table.new.columns)
-        may_lead = later.collapses(usual) and not are_interleaved(train.examples.columns, new)
+        may_lead = later.is_harder and not new
     else:
-        may_lead = later.leaves_no_gain(usual)
+        may_lead = later.is_series if are_among is None else later.collapses and not are_among
     if not may_lead:
-        is_no_worse = time_column is not None and not is_worse
-        return Lead(screening, models, found, by_time=later.comparison if is_no_worse else None)
+        is_beside = time_column is not None and not later.collapses
+        return Lead(screening, models, found, by_time=later.comparison if is_beside else None)
 
     progress.log.info("Scoring on the last rows too")
     latest = fit(in_order := replace(screening, are_later=True))
+    if time_column is None and are_among is None and latest.comparison.gain > usual.gain / 2:
+        return Lead(screening, models, found)
     if time_column is None or _is_worse(latest.comparison, usual):
         return Lead(in_order, latest, found[:-1], at_random=usual)
     return Lead(screening, models, found[:-1], by_time=latest.comparison)
@@ -133,7 +129,7 @@ def _at_random(table: TableData, screening: Screening, settings: StudySettings) 
     splitter = plain.splitter(table.train.examples, settings.seed)
     return quick_comparison(
         plain.repairs.labelled(table.train.examples)[0], splitter, settings.loss
-    )[0]
+    )
 
 
 def _is_worse(latest: Comparison, at_random: Comparison) -> bool:

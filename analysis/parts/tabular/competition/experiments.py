@@ -22,7 +22,7 @@ from analysis.parts.tabular.competition import ablation
 from analysis.parts.tabular.competition.files import MINIMUM_ROWS
 from analysis.parts.tabular.competition.result import ColumnReport, Competition, RowCounts
 from analysis.parts.tabular.competition.rivals import rivals
-from analysis.parts.tabular.drivers import Driver
+from analysis.parts.tabular.evaluation import Driver
 from analysis.parts.tabular.inputs import StudySettings, TableData
 from analysis.parts.tabular.partition import Partition
 from analysis.parts.tabular.study import evaluate

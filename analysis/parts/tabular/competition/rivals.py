@@ -7,11 +7,12 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from analysis.methods import baselines, calendar
-from analysis.methods.arrays import GREATEST_MAGNITUDE
+from analysis.methods.arrays import GREATEST_MAGNITUDE, Floats
 from analysis.methods.columns import Column, Examples, Fit, Kind, Predictor
 from analysis.methods.roles import content_order, infer_roles
 from analysis.methods.scores import Candidate
 from analysis.methods.target import Loss
+from analysis.methods.threads import one_openmp_thread
 
 MOST_NATIVE_LEVELS = 255  # This is scikit-learn's limit for a categorical feature.
 
@@ -40,8 +41,14 @@ def boosting(loss: Loss, seed: int, train: Examples) -> Predictor:
         loss=f"{loss}_error", categorical_features=native, random_state=seed
     )
     labels = train.labels.clip(-GREATEST_MAGNITUDE, GREATEST_MAGNITUDE)
-    model.fit(np.transpose([column.values for column in known]), labels)
-    return lambda new: model.predict(np.transpose([c.values for c in _with_calendar(new, used)]))
+    with one_openmp_thread():
+        model.fit(np.transpose([column.values for column in known]), labels)
+
+    def predict(columns: Sequence[Column]) -> Floats:
+        with one_openmp_thread():
+            return model.predict(np.transpose([c.values for c in _with_calendar(columns, used)]))
+
+    return predict
 
 
 def _with_calendar(columns: Sequence[Column], positions: Sequence[int]) -> list[Column]:

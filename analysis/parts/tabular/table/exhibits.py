@@ -68,7 +68,7 @@ def _answers(found: TableStudy) -> dict[str, Any]:
         "random": headline(division.at_random) if division.at_random else None,
         "rescored": [
             {"held_out": each.held_out, "column": each.column or None}
-            | {"collapses": each.collapses(comparison), **headline(each.comparison)}
+            | {"collapses": each.collapses, **headline(each.comparison)}
             for each in found.rescorings
         ],
         "models": [

@@ -10,8 +10,7 @@ from analysis.methods.encoding import Encoded
 from analysis.methods.ridge.learning_study import BAND, Curve, Learning
 from analysis.methods.ridge.study import WORTHWHILE, Choice, Method, Study
 from analysis.methods.screening.findings import Cause, Finding
-from analysis.parts.tabular.drivers import Driver
-from analysis.parts.tabular.evaluation import Evaluation
+from analysis.parts.tabular.evaluation import Driver, Evaluation
 from analysis.parts.tabular.table.ridge_model import COEFFICIENTS_SHOWN, Coefficient
 
 WORST_SHOWN = 5
@@ -46,7 +45,18 @@ class TableStudy(Evaluation):
     def likely_group(self) -> Finding | None:
         """The first key on whose new values the score collapses."""
         keys = (each for each in self.collapses if each.held_out == "groups")
-        return next((Finding(Cause.GROUP, k.column, k.shared, len(k.known)) for k in keys), None)
+        return next(
+            (
+                Finding(
+                    Cause.GROUP,
+                    k.column,
+                    max(k.at_random.gain - k.comparison.gain, 0),
+                    len(k.known),
+                )
+                for k in keys
+            ),
+            None,
+        )
 
     @property
     def verdict(self) -> Usefulness:
@@ -58,8 +68,8 @@ class TableStudy(Evaluation):
 
     @property
     def topics_of_score(self) -> list[str]:
-        """Collinearity bears on the coefficients, and the headline states the others itself."""
-        stated = ("collinear", "behind_baseline", "collapsed")
+        """Collinearity bears on the coefficients, and the headline states the other itself."""
+        stated = ("collinear", "behind_baseline")
         return list(dict.fromkeys(each.topic for each in self.doubts if each.macro not in stated))
 
     @property
