@@ -122,7 +122,7 @@ SENTENCES = {
     "walk contest": (["The last 60 of the 300 labelled rows"], ["drawn at random"]),
     "drifting": (["for rows that lie between known ones. For rows that come later in"], []),
     "patients": (["known values of who. For new values of it, ", "whole groups of who"], []),
-    "new patients": (["is for new values of who. For further rows of the known ones"], []),
+    "new patients": (["holds for new values of who. For further rows of the known ones"], []),
     "some new patients": (["The intervals of 30 rows of new groups"], ["cautions concern"]),
     "two words": (["a yes means Ill", "was stratified"], []),
     "yes or no": (["gets y right in", "The AUC is"], ["misses y"]),

@@ -113,6 +113,8 @@ def _typed(name: str, cells: pa.ChunkedArray, is_number: bool = False) -> Column
 
 
 def _text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(kind := cells.type):  # Arrow cannot unpack Polars' kind of text.
+        cells = cells.cast(pa.dictionary(kind.index_type, pa.string()))
     return pc.utf8_trim_whitespace(pc.fill_null(cells.cast(pa.string()), ""))
 
 

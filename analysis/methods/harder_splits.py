@@ -32,7 +32,8 @@ PENALTIES = np.logspace(-2, 6, 9)
 ENOUGH_ROWS, ENOUGH_GROUPS = 150, 50  # If one fold scores fewer, a slow model is fitted to two.
 SLIGHTLY = 1.1
 SERIAL = 0.3  # Neighbouring rows are alike if their errors have this rank correlation.
-SORTED = 0.9  # A file is sorted by its target if this share of the changes go one way.
+# A file is sorted by its target if this share of the changes go one way, or if they are so few.
+SORTED, FEWEST_CHANGES = 0.9, 10
 
 
 @one_blas_thread()
@@ -133,7 +134,8 @@ def _by_groups(
 def _may_be_serial(examples: Examples) -> bool:
     """Whether neighbouring rows have like labels or errors, and not because they were sorted."""
     first = examples.take(slice(MOST_ROWS))
-    if in_order(examples.labels) >= SORTED:
+    changes = np.count_nonzero(np.diff(examples.labels))
+    if in_order(examples.labels) >= SORTED or changes < FEWEST_CHANGES:
         return False
     both = first.labels, linear_residuals(first.columns, first.labels)
     return max(map(_serial_correlation, both)) >= max(SERIAL, 4 / len(first) ** 0.5)

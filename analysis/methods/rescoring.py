@@ -15,7 +15,7 @@ COLLAPSE = 1.5  # An error that is this many times as large is another answer al
 NOTABLY = 1.15  # One that is less than this many times as large is much the same.
 LOST = 0.15  # So is a gain that differs by less than this.
 WANDERS = 0.8
-NEGLIGIBLE = 0.05  # Errors that differ by this share of the baseline's are much the same too.
+NEGLIGIBLE = 0.02  # Errors that differ by this share of the baseline's are much the same too.
 
 
 @dataclass(frozen=True)

@@ -123,21 +123,22 @@ def _targets(data: Data, places: Sequence[tuple[Sheet, str]]) -> tuple[list[Floa
     parsed = sheet.parse(name)
     if not (parsed.words.any() and np.isnan(parsed.values).all()):
         return [_refuse_empty(s, n, s.numbers(n, allow_missing=True)) for s, n in places], ""
-    by_file = [[_word(cell) for cell in each.cells(own)] for each, own in places]
-    counts = Counter(word for words in by_file for word in words if word)
-    if len(counts) > 2:
-        cause = f"is one of {len(counts):,} words. Choose a target of numbers or of two words."
-        raise sheet.problem(int(parsed.words.argmax()), name, cause)
+    column = data.column(places)
+    meanings = np.array([*map(_word, column.levels), ""])
+    words = meanings[np.nan_to_num(column.values, nan=-1).astype(int) if column.levels else []]
+    counts = Counter(words[words != ""].tolist())
+    if not 0 < len(counts) < 3:
+        rarest = np.argmax(words[: len(sheet)] == counts.most_common()[-1][0]) if counts else 0
+        cause = f"is one of {len(counts) or 'many'} words. Choose a target of numbers or two words."
+        raise sheet.problem(int(rarest), name, cause)
     # The rarer outcome is usually the one of interest, such as fraud or an illness.
     rarer = min(sorted(counts.keys() - {"no"}, reverse=True), key=counts.__getitem__, default="yes")
     yes = "yes" if "yes" in counts else rarer
-    sheet.notes.append(f"Read {name} as 1 for {yes}, and otherwise as 0.")
-    values = (
-        np.array([word == yes if word else np.nan for word in each], float) for each in by_file
-    )
-    written = (c for c, word in zip(sheet.cells(name), by_file[0], strict=True) if word == yes)
-    labels = [_refuse_empty(*place, each) for place, each in zip(places, values, strict=True)]
-    return labels, "" if yes == "yes" else next(written, yes)
+    written = "" if yes == "yes" else column.levels[meanings.tolist().index(yes)]
+    sheet.notes.append(f"Read {name} as 1 for {written or 'yes or true'}, and otherwise as 0.")
+    ends = np.cumsum([len(each) for each, _ in places[:-1]], dtype=int)
+    by_file = np.split(np.where(words == "", np.nan, words == yes), ends)
+    return [_refuse_empty(*p, each) for p, each in zip(places, by_file, strict=True)], written
 
 
 def _word(cell: str) -> str:
