@@ -18,8 +18,10 @@ from analysis import cross_validate
 from analysis.methods.boosting import boost
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.likelihood import maximise
-from analysis.parts.tabular.table.inputs import LabelledFile, TableData, TableSettings
-from analysis.parts.tabular.table.study import solve
+from analysis.parts.tabular.inputs import LabelledFile, StudySettings
+from analysis.parts.tabular.table.experiments import solve
+from analysis.parts.tabular.table.files import OwnTable
+from analysis.parts.tabular.table.ridge_model import RidgeSettings
 from benchmarks.categories import PENALTIES, SHAPES, TALL, Shape
 from benchmarks.commands import WORKINGS, first_release, write_table
 from benchmarks.numerics import FOLDS, LAMBDAS, generated
@@ -60,7 +62,8 @@ def categories(n: int) -> Work:
     ]
     y = rng.normal(size=100)[codes].sum(axis=0) + rng.normal(size=n)
     rows = LabelledFile("t", Examples(columns, y), np.arange(n))
-    return partial(solve, TableData("y", rows), TableSettings(is_quick=True), 0)
+    settings = StudySettings("table", "absolute", seed=0, holdout=0.2)
+    return partial(solve, OwnTable("y", rows), settings, RidgeSettings(), is_quick=True)
 
 
 WORK = {

@@ -206,8 +206,8 @@ def replace_in(file, old, new):
 FRONT = "---\ntitle: auto\njupyter: workings\n---\n" + chunk("from analysis import answers, show")
 
 
-def configure(folder, **settings):
+def configure(folder, like=ROOT, **settings):
     """Make `folder` a project with these settings; few repeats keep the tests quick."""
-    document = yaml.safe_load((ROOT / "_quarto.yml").read_bytes())
+    document = yaml.safe_load((like / "_quarto.yml").read_bytes())
     document["workings"] |= {"repeats": 5} | settings
     (folder / "_quarto.yml").write_text(yaml.safe_dump(document))

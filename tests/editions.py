@@ -224,6 +224,15 @@ def patients(x, e, rng, first=0):
     return {"who": [f"p{first + i}" for i in who], "x": x, "y": 9 * np.sin(who**2) + x + e}
 
 
+def curved_patients(x, e, rng):
+    columns = patients(x, e, rng)
+    return columns | {"y": columns["y"] + 30 * np.abs(x)}
+
+
+def dated_drift(x, e, rng):
+    return {"day": days(len(x))} | drifting(x, e, rng)
+
+
 def drifting(x, e, rng):
     return {"x": x, "step": np.arange(300) / 7, "y": 4 * x + (np.arange(300) / 100) ** 2 + e / 9}
 
@@ -331,6 +340,9 @@ RECIPES = {
     "dated table": lambda: own_table(
         lambda x, e, rng: {"day": days(300), "y": np.arange(300) / 30 + e}
     ),
+    "days between": lambda: own_table(dated_drift, new=dated_drift),
+    "curved patients": lambda: own_table(curved_patients, only="table"),
+    "level": with_scores(lambda each: replace(each, predicted=0 * each.predicted)),
     "yes or no": lambda: own_table(lambda x, e, rng: {"x": x, "y": np.where(x > e, "yes", "no")}),
     "skewed table": lambda: own_table(
         lambda x, e, rng: {"x": x, "z": x + rng.normal(0, 0.1, 300), "y": np.exp(x + e / 3)}

@@ -302,7 +302,7 @@ def test_a_key_of_format_1_restores_the_same_files_and_marks_its_class(tmp_path,
         return {file: file.read_bytes() for file in Path("hw").glob("*/[ab]*/*")}
 
     unpack_release("d16681c", release := tmp_path / ".release")
-    configure(tmp_path, **SETTINGS, parts=["ridge", "competition"])
+    configure(tmp_path, release, **SETTINGS, parts=["ridge", "competition"])
     write(tmp_path, ROSTER)
     options = ["handout", "--roster", "roster.csv", "--out", "hw"]
     issue = "import sys, secrets; secrets.token_hex = str; from analysis import cli; cli.main()"

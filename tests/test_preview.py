@@ -43,6 +43,8 @@ def previewing(*arguments, opens=False):
             stdout=subprocess.PIPE,
             stderr=terminal,
             env=os.environ | {"TMPDIR": str(scratch)},
+            # A shell ignores Ctrl-C in what it starts in the background, and children inherit that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
     address = process.stdout.readline().decode().strip()
 

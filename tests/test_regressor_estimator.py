@@ -102,12 +102,14 @@ def test_a_random_state_is_taken_and_an_unknown_name_to_keep_is_not(rng):
 
 def test_rows_of_new_groups_get_intervals_that_hold_them(rng):
     lot, x = np.arange(900) // 5, rng.normal(size=900)
-    X = pd.DataFrame({"lot": [f"L{each}" for each in lot], "x": x})
-    y = rng.normal(0, 9, 180)[lot] + x + rng.normal(0, 0.5, 900)
-    with pytest.warns(UserWarning, match="on new values of 'lot'"):
-        low, high = TableRegressor().fit(X[:300], y[:300]).predict_interval(X).T
-    assert np.mean(((low <= y) & (y <= high))[300:]) > 0.8
-    assert np.median((high - low)[:300]) < np.median((high - low)[300:]) / 3
+    X, held = pd.DataFrame({"lot": [f"L{each}" for each in lot], "x": x}), []
+    for _ in range(4):  # So few groups size the intervals that one table's coverage varies widely.
+        y = rng.normal(0, 9, 180)[lot] + x + rng.normal(0, 0.5, 900)
+        with pytest.warns(UserWarning, match="on new values of 'lot'"):
+            low, high = TableRegressor().fit(X[:300], y[:300]).predict_interval(X).T
+        held.append(((low <= y) & (y <= high))[300:])
+        assert np.median((high - low)[:300]) < np.median((high - low)[300:]) / 3
+    assert np.mean(held) > 0.8
 
 
 def test_absolute_loss_aims_at_the_median_and_squared_loss_at_the_mean(rng):

@@ -330,3 +330,10 @@ def test_the_pass_mark_is_a_setting(answers, rng, tmp_path):
     configure(tmp_path, competition={"pass_mark": 0.1})
     found = answers(".", only="competition")
     assert (found["competition"]["interval_against_pass_mark"], found["said"]) == ("above", "")
+
+
+def test_a_key_is_found_behind_a_curve_that_ridge_cannot_fit():
+    found = edition("curved patients").parts["table"].outcome.result
+    (collapse,) = found.collapses
+    assert (collapse.column, collapse.comparison.model) == ("who", "ensemble")
+    assert collapse.comparison.score.mae.value > 2 * found.score.mae.value

@@ -30,7 +30,7 @@ from analysis.methods.target import Loss, possible
 FEWEST_ROWS, MOST_ROWS = 30, 10_000
 PENALTIES = np.logspace(-2, 6, 9)
 ENOUGH_ROWS, ENOUGH_GROUPS = 150, 50  # If one fold scores fewer, a slow model is fitted to two.
-SLIGHTLY = 1.1
+WORTH_A_FIT = 0.2  # A key is tried with the ensemble if it seems to add this share to its MSE.
 SERIAL = 0.3  # Neighbouring rows are alike if their errors have this rank correlation.
 # A file is sorted by its target if this share of the changes go one way, or if they are so few.
 SORTED, FEWEST_CHANGES = 0.9, 10
@@ -79,13 +79,14 @@ def rescore(
         (by_ridge(*each), each[1]) for each in _by_groups(examples, splitter, keep, time_column)
     ]
     if keys and usual.model is Candidate.ENSEMBLE:
-        # Ridge is the weaker model anyway, so it is compared with itself where it can use the key.
-        plain = quick_comparison(examples, splitter, usual.score.loss).score.mae.value
+        # Ridge is the weaker model anyway, so where it can use the key, it is compared with itself.
+        # Squared errors add, so what it loses would be added to the ensemble's smaller error.
+        plain = _mse(quick_comparison(examples, splitter, usual.score.loss))
         keys = [
             (key, split)
             for key, split in keys
             if examples.columns[key.position or 0].kind is not Kind.TEXT
-            or key.comparison.score.mae.value > SLIGHTLY * plain
+            or _mse(key.comparison) - plain > WORTH_A_FIT * _mse(usual)
         ]
     found = [by_the_model(*max(keys, key=lambda pair: pair[0].flattery))] if keys else []
     # If each group's rows lie together, the last rows are only new groups again.
@@ -115,6 +116,10 @@ def quick_comparison(
         )
         predicted[Candidate.RIDGE] = possible(np.hstack(by_fold), y)
     return Comparison.of_folds(predicted, y, splitter, folds, loss)
+
+
+def _mse(comparison: Comparison) -> float:
+    return float(np.mean((comparison.score.actual - comparison.score.predicted) ** 2))
 
 
 def _are_enough(rows: Ints, splitter: Splitter) -> bool:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,9 +32,17 @@ class Folders:
 
 
 def make_folders(
-    student_data: StudentData, student: Student | None, place: int, questions: Sequence[str]
+    student_data: StudentData,
+    student: Student | None,
+    place: int,
+    questions: Sequence[str],
+    recorded: Collection[str] = (),
 ) -> Folders:
-    """One student's edition or, for None, the whole class's. Its sheet has these `questions`."""
+    """One student's edition or, for None, the whole class's. Its sheet has these `questions`.
+
+    Its record names only the settings that the class's key has `recorded`, so that a release with
+    more settings restores the same files.
+    """
     try:
         data, hidden = student_data.files(student.id if student else "")
         found = student_data.marks(data)
@@ -49,6 +57,7 @@ def make_folders(
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in data.items()}
     code = fingerprint(sorted(digests.items()))[:6].upper()
     settings = setting_digests(student_data.parts, student_data.results.settings, public=True)
+    settings = {name: digest for name, digest in settings.items() if name in recorded}
     name = f"{code}, for {student.id}" if student else code
     record = Issued(name, student_data.results.shown, settings, digests)
     last = {RECORD: key.dump(record)}  # A folder that has this file is whole.

@@ -88,7 +88,7 @@ def _write_edition(
     out: Path, record: ClassKey, student_data: StudentData, entry: tuple[int, Student | None]
 ) -> None:
     place, student = entry
-    made = make_folders(student_data, student, place, list(record.points))
+    made = make_folders(student_data, student, place, list(record.points), record.settings)
     refuse_other_choices(made, record)
     write_folders(out, student, made)
 
