@@ -179,6 +179,17 @@
     shown("math").filter(isTooWide).forEach(fitFormula);
   };
 
+  // A link opens the folds around its target, which older browsers leave closed.
+  const reveal = (hash) => {
+    const target = document.getElementById(decodeURIComponent(hash.slice(1)));
+    const closed = () => target?.closest("details:not([open])");
+    if (!closed()) return;
+    while (closed()) closed().open = true;
+    target.scrollIntoView();
+  };
+  addEventListener("hashchange", () => reveal(location.hash));
+  reveal(location.hash);
+
   const main = document.querySelector("main");
   let fittedTo = 0;
   const refit = () => {

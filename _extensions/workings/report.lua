@@ -3,11 +3,12 @@
 local format = quarto.doc.is_format("typst") and "typst"
   or quarto.doc.is_format("html") and "html"
   or "word"
-local sections, tex = require("./sections"), require("./tex")
+local further, sections, tex = require("./further"), require("./sections"), require("./tex")
 
 local steps = pandoc.List({
   { Pandoc = sections.select },
   { Div = sections.unwrap_given },
+  { Div = further.flatten },
   tex.labels,
   tex.set,
   { Pandoc = tex.refuse_bad_maths },
@@ -17,5 +18,6 @@ steps:extend(require("./references"))
 steps:insert(require("./typography"))
 steps:insert(require("./overrides"))
 steps:insert({ Pandoc = function(doc) return sections.assemble(doc, format) end })
+steps:insert({ Pandoc = function(doc) return further.place(doc, format) end })
 steps:extend(require("./" .. format))
 return steps

@@ -1,4 +1,4 @@
--- Which sections the report has, its summary, its page breaks and its front matter.
+-- Which sections the report has, its summary and its front matter.
 
 local front = require("./project").front
 local sections = {}
@@ -19,7 +19,7 @@ local function without_left_out(blocks)
   return kept
 end
 
-local function without_empty(blocks)
+function sections.without_empty(blocks)
   local kept = pandoc.Blocks({})
   for _, block in ipairs(blocks .. { pandoc.Header(1, {}) }) do
     while
@@ -44,7 +44,7 @@ function sections.unwrap_given(div)
 end
 
 function sections.select(doc)
-  doc.blocks, doc.meta.workings = without_empty(without_left_out(doc.blocks)), nil
+  doc.blocks, doc.meta.workings = sections.without_empty(without_left_out(doc.blocks)), nil
   local given = doc.meta.bibliography
   doc.meta.bibliography = pandoc.List(pandoc.utils.type(given) == "List" and given or { given })
   doc.meta.bibliography:insert(
@@ -82,10 +82,6 @@ local function summary(blocks, format)
   return { typst("#answers[") } .. rows .. { typst("]") }
 end
 
-local function starts_page(header, previous, follows_heading)
-  return front.paged and previous.level and header.level <= 2 and not follows_heading
-end
-
 -- The settings are plain text. Whatever is typed into report.qmd is Markdown.
 local function with_front_matter(meta)
   local titled = pandoc.utils.stringify(meta.title or "auto") ~= "auto"
@@ -104,24 +100,9 @@ local function with_front_matter(meta)
 end
 
 function sections.assemble(doc, format)
-  local body, previous, in_appendix = pandoc.Blocks({}), {}, false
+  local body = pandoc.Blocks({})
   for _, block in ipairs(doc.blocks) do
-    if has_class(block, "answers") then
-      body:extend(summary(doc.blocks, format))
-    else
-      if
-        format == "typst"
-        and block.t == "Header"
-        and not in_appendix
-        and starts_page(block, previous, body[#body] == previous)
-      then
-        body:insert(typst("#pagebreak(weak: true)"))
-      end
-      body:insert(block)
-    end
-    if block.t == "Header" then
-      previous, in_appendix = block, in_appendix or block.identifier == "appendix"
-    end
+    body:extend(has_class(block, "answers") and summary(doc.blocks, format) or { block })
   end
   doc.blocks, doc.meta = body, with_front_matter(doc.meta)
   return doc

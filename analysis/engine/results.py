@@ -33,6 +33,7 @@ class Results:
     name: str = ""  # The first page calls issued or generated data by this.
     caution: Caution | None = None  # The settings differ from those that the data was issued with.
     is_main: bool = True  # It is the project's own report, not a hand-in or a study of one table.
+    is_hand_in: bool = False  # It leaves out the blocks for going further.
     derivations: tuple[Derivation, ...] = ()  # They are known once the templates are filled.
     on_run: Callable[[PartRun], None] | None = None  # It gets each part, before the next one runs.
 
@@ -93,7 +94,7 @@ class Results:
     def only(self, names: Sequence[str]) -> "Results":
         """The results for a hand-in of these parts."""
         shown = tuple(name for name in self.parts if name in names)
-        return replace(self, shown=shown, missing={}, is_main=False)
+        return replace(self, shown=shown, missing={}, is_main=False, is_hand_in=True)
 
 
 def in_order(names: Sequence[str], known: Mapping[str, Part]) -> list[Part]:

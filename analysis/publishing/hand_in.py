@@ -47,14 +47,14 @@ def _files(results: Results, name: str, course: Course, stem: str) -> dict[str, 
         members = members_of(results, course, Draft(results).own_chunks)
         within = f"courses.{name}." if name in results.settings.courses else ""
         try_out(file, members, results, setting=f"workings.{within}include")
-        return {file: as_zip(members | {PDF: _pdf(results, course, paged=False)})}
-    pdf = _pdf(results, course, paged=True)
+        return {file: as_zip(members | {PDF: _pdf(results, course)})}
+    pdf = _pdf(results, course)
     made = {name: content for each in results.outcomes for name, content in each.files.items()}
     return {file: pdf, f"{file.removesuffix('.pdf')}_pages.txt": page_list(pdf).encode(), **made}
 
 
-def _pdf(results: Results, course: Course, paged: bool) -> bytes:
-    (pdf,) = render(results.project, build_files(results, course.title, paged), ["pdf"]).values()
+def _pdf(results: Results, course: Course) -> bytes:
+    (pdf,) = render(results.project, build_files(results, course.title), ["pdf"]).values()
     return pdf
 
 

@@ -11,17 +11,23 @@ def page_list(pdf: bytes) -> str:
     reader = PdfReader(io.BytesIO(pdf))
 
     def page(bookmark: Any) -> int:
-        if bookmark is None:
-            return len(reader.pages) + 1
         return (reader.get_destination_page_number(bookmark) or 0) + 1
+
+    def span(first: Any, following: Any) -> range:
+        """The pages from one heading to the next, whose page counts unless the heading opens it."""
+        if following is None:
+            return range(page(first), len(reader.pages) + 1)
+        text = reader.pages[page(following) - 1].extract_text()
+        opens_page = "".join(text.split()).startswith("".join(following.title.split()))
+        return range(page(first), page(following) + (not opens_page))
 
     lines = []
     outline: list[Any] = reader.outline  # A list of children follows each heading that has any.
     for part, children, following in zip(outline, outline[1:], [*outline[2:], None], strict=False):
         if isinstance(children, list) and part.title != "Appendix":
             questions = [child for child in children if not isinstance(child, list)]
-            setting = range(page(part), page(questions[0]))
+            setting = span(part, questions[0])
             for question, after in zip(questions, [*questions[1:], following], strict=True):
-                pages = [*setting, *range(page(question), page(after))]
+                pages = sorted({*setting, *span(question, after)})
                 lines.append(f"{part.title}, {question.title}: {', '.join(map(str, pages))}\n")
     return "".join(lines)

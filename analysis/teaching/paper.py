@@ -23,7 +23,9 @@ FILTER = f"{BUILD}/no-answers.lua"
 FRONT = f"---\ntitle: auto\njupyter: workings\nfilters: [{{at: pre-ast, path: {FILTER}}}]\n---\n\n"
 # Pandoc sees what no scan of the text can: an included file, a span, or a div in HTML.
 NO_ANSWERS = b"""
-local function dropped(element) return element.classes:includes("answer") and {} or nil end
+local function dropped(element)
+  return (element.classes:includes("answer") or element.classes:includes("further")) and {} or nil
+end
 return { Div = dropped, Span = dropped }
 """
 

@@ -1,7 +1,7 @@
 """Extracting the handout's text from the report's own, so that each question is written once.
 
 Only `::: asked` and `::: given` blocks are taken, and each part's handout.md. Nothing else of the
-report is typeset, and nothing that stands inside an `::: answer` block.
+report is typeset, and nothing that stands inside an `::: answer` or `::: further` block.
 """
 
 import re
@@ -85,8 +85,8 @@ def _taken(text: str, name: str = "") -> str:
             where = f"{TEMPLATES}/{name}.md" if name else DOCUMENT
             opening = text[div.start :].partition("\n")[0].strip()
             raise Problem(f"{where}: a block `{opening}` is never closed. End it with `:::`.")
-    for answer in reversed(_outermost(text, {"answer"})):
-        text = text[: answer.start] + text[answer.stop :]
+    for withheld in reversed(_outermost(text, {"answer", "further"})):
+        text = text[: withheld.start] + text[withheld.stop :]
     if name.endswith(f"/{HANDOUT}"):
         return text
     return "\n\n".join(dedent(text[block]) for block in _outermost(text, PRINTED))
