@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.conftest import write
+from tests.conftest import FRONT, pdf_pages, write
 
 PART = """
 import importlib
@@ -35,7 +35,7 @@ CODE_AND_DATA = {"parts/mine.py", "parts/helper.py", "data/a.csv"}
 
 @pytest.fixture
 def submit(workings, tmp_path, monkeypatch):
-    monkeypatch.setattr("analysis.publishing.hand_in.render", lambda *_: {"report.pdf": b"%PDF"})
+    monkeypatch.setattr("analysis.publishing.hand_in._pdf", lambda *_: b"%PDF")
 
     def run(more="0", settings=""):
         config = f"workings: {{parts: mine, {settings}}}"
@@ -96,3 +96,18 @@ def test_a_program_that_runs_on_without_a_file_is_noticed(submit):
 )
 def test_what_is_included_must_be_in_the_project(submit, pattern, message):
     assert message in submit(settings=f"include: '{pattern}'").err
+
+
+def test_questions_share_pages_and_a_few_lines_get_no_page_of_their_own(workings, tmp_path):
+    def question(name, lines):
+        return f"\n## {name}\n\n" + "A line.\\\n" * lines + f"End of {name}.\n"
+
+    document = FRONT + "\n# Mine {#boosting}\n" + question("One", 3) + question("Two", 60)
+    config = "workings: {parts: boosting, courses: {A: {parts: boosting, file: a.pdf}}}"
+    write(tmp_path, {"report.qmd": document + question("Three", 24), "_quarto.yml": config})
+    assert (done := workings("submit", "--name", "Ada")).code == 0, done.err
+    first, second = pdf_pages("_output/a.pdf")
+    assert "End of One. Two" in first
+    assert "End of Two. Three" in second
+    listed = Path("_output/a_pages.txt").read_text().splitlines()
+    assert listed == ["Mine, One: 1", "Mine, Two: 1, 2", "Mine, Three: 1, 2"]

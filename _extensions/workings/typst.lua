@@ -9,6 +9,10 @@ local WHOLE = [[#panels(layout(page => {
   let share = (page.height - 1in) / measure(all).height
   if share < 1 { scale(share * 100%%, reflow: true, all) } else { all }
 }))]]
+local SPACED = [[#show: body => context {
+  set par(leading: %s * par.leading, spacing: %s * par.spacing)
+  body
+}]]
 
 local function block(code) return pandoc.RawBlock("typst", code) end
 local function inline(code) return pandoc.RawInline("typst", code) end
@@ -107,6 +111,12 @@ local function with_text_as_typed(doc)
   return doc
 end
 
+local function spaced(doc)
+  if front.spacing == 1 then return nil end
+  doc.blocks:insert(1, block(SPACED:format(front.spacing, front.spacing)))
+  return doc
+end
+
 return {
   pages.join_lead_ins,
   { Pandoc = pages.float_figures },
@@ -114,4 +124,5 @@ return {
   { Div = styled, Span = marked, Proof = closed },
   pages.keep_together,
   { Pandoc = described },
+  { Pandoc = spaced },
 }

@@ -15,10 +15,10 @@ from analysis.publishing.exports import answers_of
 from analysis.publishing.placeholders import with_placeholders
 
 
-def build_files(results: Results, title: str = "") -> dict[str, bytes]:
+def build_files(results: Results, title: str = "", spacing: float = 1) -> dict[str, bytes]:
     """The files of the build folder. A fault in a template that the document shows is raised here.
 
-    `title` is used unless the settings give one.
+    `title` is used unless the settings give one. `spacing` scales the gaps between the PDF's lines.
     """
     draft = Draft(results)
     for section in draft.unclaimed:
@@ -50,6 +50,7 @@ def build_files(results: Results, title: str = "") -> dict[str, bytes]:
         "courses": [*([title] if title else _courses(results)), *filter(None, [results.name])],
         "date": results.settings.date or "{0.day} {0:%B %Y}".format(date.today()),
         "hand_in": results.is_hand_in,
+        "spacing": spacing,
         "left_out": {section.id: True for section in draft.left_out},
         "namesakes": {section.id: draft.namesakes_before(section) for section in draft.left_out},
         "ticked": {tex: True for each in results.derivations for tex in each.ticked},

@@ -15,9 +15,11 @@ from analysis.publishing.build import build_files
 from analysis.publishing.draft import Draft
 from analysis.publishing.maths_check import with_maths_checked
 from analysis.publishing.outputs import as_zip
-from analysis.publishing.pages import page_list
+from analysis.publishing.pages import ends_nearly_blank, page_list
 from analysis.publishing.quarto import render
 from analysis.publishing.trial import try_out
+
+SPACINGS = (1.0, 0.88, 1.12)  # These multiply the gaps between lines and between paragraphs.
 
 
 def file_stem(name: str) -> str:
@@ -54,8 +56,14 @@ def _files(results: Results, name: str, course: Course, stem: str) -> dict[str, 
 
 
 def _pdf(results: Results, course: Course) -> bytes:
-    (pdf,) = render(results.project, build_files(results, course.title), ["pdf"]).values()
-    return pdf
+    """Other line spacings are tried if only a few lines run over onto the last page."""
+    tried = []
+    for spacing in SPACINGS:
+        built = build_files(results, course.title, spacing)
+        tried += render(results.project, built, ["pdf"]).values()
+        if not ends_nearly_blank(tried[-1]):
+            return tried[-1]
+    return tried[0]
 
 
 def listing(zipped: bytes) -> list[str]:

@@ -1,9 +1,17 @@
-"""Which pages of a PDF answer each question, as Gradescope asks."""
+"""Which pages of a PDF answer each question, as Gradescope asks, and how full the last is."""
 
 import io
 from typing import Any
 
 from pypdf import PdfReader
+
+FEW_LINES = 12  # These fill less than a quarter of a page.
+
+
+def ends_nearly_blank(pdf: bytes) -> bool:
+    """Whether only a few lines have run over onto the last page."""
+    pages = PdfReader(io.BytesIO(pdf)).pages
+    return len(pages) > 1 and len(pages[-1].extract_text().splitlines()) < FEW_LINES
 
 
 def page_list(pdf: bytes) -> str:
