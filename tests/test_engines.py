@@ -3,6 +3,7 @@
 No driver is needed: a script opens the reports in frames, measures them and posts the result back.
 """
 
+import io
 import json
 import os
 import re
@@ -14,10 +15,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import combinations
 from pathlib import Path
 from queue import Queue
+from statistics import median
 from threading import Thread
 
 import pytest
+from PIL import Image
 
+from tests.conftest import FRONT, chunk, pdf_pages, write
 from tests.renders import awkward_report, full_report
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -159,3 +163,47 @@ def test_columns_are_flush_right_and_left_by_turns(derivations):
                     assert -SLACK <= content["left"] - cell["left"] <= OPERATOR_SPACE, table["tex"]
                 elif content:
                     assert abs(content["right"] - cell["right"]) <= SLACK, table["tex"]
+
+
+TABLES = """
+import analysis
+
+@analysis.part
+def mine():
+    wide = {f"{n}00(1000)-100": [n + 0.125] for n in range(1, 9)}
+    long = {name: [0.125] * 50 for name in "abcdefgh"}
+    return {"wide": analysis.table({"Set": ["MSE"]} | wide), "long": analysis.table(long)}
+"""
+ANSWER = '::: answer\n<< tables["mine-wide"] | pipe_table >>\n:::\n\n<< folded("mine-long") >>'
+GAP = """row => {
+  const [first, second] = [1, 2].map((index) => {
+    const range = new Range();
+    range.selectNodeContents(row.cells[index]);
+    return range.getBoundingClientRect();
+  });
+  return second.left - first.right;
+}"""
+
+
+def test_tables_can_be_read_on_paper_and_on_a_phone(workings, tmp_path, browser):
+    summary = "\n::: answers\n:::\n\n{{< pagebreak >}}\n\n# Mine\n\n## First\n"
+    files = {"parts/mine.py": TABLES, "templates/mine/1.md": ANSWER}
+    files["report.qmd"] = FRONT + summary + chunk('show("mine/1")')
+    write(tmp_path, files | {"_quarto.yml": "workings: {parts: mine}"})
+    assert (done := workings("render", "--to", "html")).code == 0, done.err
+    page = browser.new_page(viewport={"width": 390, "height": 900})
+    page.goto((tmp_path / "_output/report.html").as_uri())
+    for paper in ("A4", "Letter"):
+        page.pdf(path="printed.pdf", format=paper, margin={"left": "2cm", "right": "2cm"})
+        assert len(re.findall(r"\d\.125", pdf_pages("printed.pdf")[0])) == 8
+
+    def shade_of_foot():
+        picture = Image.open(io.BytesIO(table.screenshot())).convert("L")
+        return median(picture.crop((0, picture.height - 9, *picture.size)).tobytes())
+
+    page.click(".folded summary")
+    table = page.locator(".folded .slice").first
+    assert table.locator("tbody tr").first.evaluate(GAP) > 13
+    assert shade_of_foot() < 230
+    table.evaluate("table => table.scrollTo(0, table.scrollHeight)")
+    assert shade_of_foot() == 255

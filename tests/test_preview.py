@@ -104,6 +104,12 @@ def test_the_page_reloads_keeps_its_place_and_shows_a_fault_as_text(project, bro
         replace_in(ANSWER, "line['<img src=x>']", "line.slope")
         expect(body).to_contain_text("displays the line")
         assert eventually(is_in_place)
+
+        assert eventually(lambda: page.evaluate("history.scrollRestoration") == "auto")
+        page.locator("#contents a").first.click()
+        assert not is_in_place()
+        page.go_back()
+        assert eventually(is_in_place)
     expect(banner).to_contain_text("The preview has stopped")
     assert errors == []
 
