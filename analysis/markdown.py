@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher, get_close_matches
 from typing import NamedTuple
 
 # Each alternative's outermost group names its kind of token.
@@ -98,6 +99,18 @@ def divs(source: str) -> list[Div]:
             closed = still_open[token.kind].pop()
             closed.end, closed.is_closed = token.end, True
     return found
+
+
+def source_line(source: str, filled: str, offset: int) -> int:
+    """The line of a template that became the line at this offset of its filled text."""
+    typed, lines, at = source.splitlines(), filled.split("\n"), filled.count("\n", 0, offset)
+    for kind, first, last, start, end in SequenceMatcher(None, typed, lines, False).get_opcodes():
+        if start <= at < end:
+            if kind == "equal":
+                return first + at - start + 1
+            nearest = get_close_matches(lines[at], typed[first:last], 1, 0)
+            return (typed.index(nearest[0], first) if nearest else first) + 1
+    return 1
 
 
 def _classes(attributes: str) -> set[str]:

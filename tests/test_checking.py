@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from analysis.markdown import source_line
 from analysis.maths import check
 from analysis.project.layout import starter_files
-from analysis.publishing.maths_check import source_line
 from tests.conftest import FRONT, ROOT, chunk, configure, html_text, write
 from tests.proofs import PROOF_PARTS, proof
 
@@ -78,6 +78,15 @@ def test_a_part_gives_the_values_of_its_run(workings, tmp_path):
     for mean, code in ((3, 0), (4, 1)):
         write(tmp_path, {"_quarto.yml": f"workings: {{parts: mine, mine: {{mean: {mean}}}}}"})
         assert workings("check").code == code
+
+
+@pytest.mark.parametrize("file", ["templates/mine/1.md", "report.qmd"])
+def test_a_block_that_is_left_open_is_not_taken_for_a_false_step(workings, tmp_path, file):
+    text = "<!-- given: x > 0 -->\n\n::: answer\nIt is $x + x = 2x$.\n\nSuppose that $x = 3$.\n"
+    write(tmp_path, {file: text, "_quarto.yml": "workings: {parts: boosting}"})
+    run = workings("check")
+    assert f"{file}, line 3: the block `::: answer` is never closed." in run.err
+    assert "false" not in run.err
 
 
 def test_a_line_is_traced_through_the_template():

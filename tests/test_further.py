@@ -7,6 +7,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from analysis.cli import main
+from analysis.engine.request import Request, compute
+from analysis.project.layout import Project
+from analysis.publishing.maths_check import with_maths_checked
+from analysis.teaching.questions import _taken
 from tests.conftest import FRONT, chunk, pdf_pages, write
 
 PART = """
@@ -56,6 +60,8 @@ Chained.
 :::
 
 Closing text.
+
+$$ 5 = 2 + 3 $$
 """
 DOCUMENT = f"""{FRONT}
 # Mine {{#mine}}
@@ -142,3 +148,14 @@ def test_a_hand_in_has_only_the_blocks_that_its_text_needs(workings, tmp_path):
     assert [each for each in kept if each not in text] == []
     gone = ["Going further", "Hint", "Aside", "Inner", "Optional", "Freund", "Discrepancy"]
     assert [each for each in gone if each in text] == []
+
+
+def test_a_hand_in_counts_only_the_steps_that_it_prints(tmp_path):
+    write(tmp_path, FILES)
+    whole = compute(Project(tmp_path), Request())
+    reports = map(with_maths_checked, (whole, whole.only(["mine"])))
+    assert [each.derivations[0].checked for each in reports] == [4, 1]
+
+
+def test_the_handout_takes_nothing_from_a_block():
+    assert _taken(TEMPLATE).split() == [":::", "asked", "Asked.", ":::"]

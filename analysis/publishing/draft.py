@@ -7,7 +7,8 @@ from functools import cached_property, partial
 from analysis.engine.results import Results
 from analysis.engine.templates import MISSING, Templates
 from analysis.errors import Problem
-from analysis.project.layout import DOCUMENT
+from analysis.markdown import divs, source_line
+from analysis.project.layout import DOCUMENT, TEMPLATES
 from analysis.publishing.outline import Chunk, Ownership, Section, read_outline
 from analysis.publishing.prose import Prose
 
@@ -19,6 +20,17 @@ OTHER_OUTPUT = re.compile(
     rb"(?m)^[^#\n]*(?<![\w-])"
     rb"(echo: *(true|fenced)|(eval|include|enabled): *false|output: *(true|false))"
 )
+
+
+def _require_closed(file: str, source: str, filled: str) -> None:
+    """A block that is left open would take in the rest of the report."""
+    for div in reversed(divs(filled)):
+        opening = filled[div.start :].partition("\n")[0].strip()
+        if not div.is_closed and ":::" in opening:
+            raise Problem(
+                f"{file}, line {source_line(source, filled, div.start)}: the block `{opening}` is "
+                "never closed. A line `:::` is missing at its end, or at that of a block inside it."
+            )
 
 
 class Draft:
@@ -37,7 +49,9 @@ class Draft:
         """A template's Markdown. Raises Problem, with the file and line, if it has a fault."""
         if template in self._notices:
             return self.prose.fill(MISSING, self._notices[template])
-        return self.prose.section(template)
+        text = self.prose.section(template)
+        _require_closed(f"{TEMPLATES}/{template}.md", self.templates.sources[template], text)
+        return text
 
     def shown(self) -> Iterator[tuple[str, Section]]:
         """Each template that the report shows, in order, with the section that it stands in."""
@@ -81,6 +95,7 @@ class Draft:
     @cached_property
     def own_text(self) -> str:
         """report.qmd with the sections that are left out made blank, so that its lines stay put."""
+        _require_closed(DOCUMENT, self.source, self.source)
         lines = self.source.split("\n")
         starts = [section.line for section in self.document.walk()] + [len(lines) + 1]
         for section in self.left_out:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from difflib import SequenceMatcher, get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +16,7 @@ from analysis.errors import Problem
 from analysis.exhibits.checks import Derivation
 from analysis.files import PACKAGE
 from analysis.formats import joined
+from analysis.markdown import divs, source_line
 from analysis.progress import tracked
 from analysis.project.layout import DOCUMENT, TEMPLATES
 from analysis.publishing.draft import Draft
@@ -93,7 +93,7 @@ def _findings(results: Results, part: str, texts: Mapping[str, str]) -> Findings
         by_file = {file: [each for each in formulas if each.text == file] for file in texts}
         return {
             file: (
-                _derivation(own, texts[file]),
+                _derivation(own, texts[file], results.is_hand_in),
                 [(s.offset, s.message) for f in own for s in f.faults],
             )
             for file, own in by_file.items()
@@ -101,7 +101,8 @@ def _findings(results: Results, part: str, texts: Mapping[str, str]) -> Findings
         }
 
     with running_code_of(results.project):
-        return cache.get_or_compute(cache.fingerprint(basis, texts), check, section="wording")
+        key = cache.fingerprint(basis, texts, results.is_hand_in)
+        return cache.get_or_compute(key, check, section="wording")
 
 
 @lru_cache
@@ -110,8 +111,11 @@ def _checker() -> str:
     return cache.fingerprint_of_code(f.read_bytes() for f in files if f.suffix in (".py", ".lark"))
 
 
-def _derivation(formulas: "Sequence[Formula]", text: str) -> Derivation:
-    steps = [step for formula in formulas for step in formula.steps]
+def _derivation(formulas: "Sequence[Formula]", text: str, is_hand_in: bool) -> Derivation:
+    """A hand-in does not count the steps of the blocks for going further."""
+    omitted = [div for div in divs(text) if is_hand_in and "further" in div.classes]
+    printed = (f for f in formulas if not any(div.start < f.start < div.end for div in omitted))
+    steps = [step for formula in printed for step in formula.steps]
     checked = [step for step in steps if step.status == "checked"]
     ticked = (
         DELIMITERS.sub("", "".join(text[formula.start : formula.end].split()))
@@ -128,15 +132,3 @@ def _derivation(formulas: "Sequence[Formula]", text: str) -> Derivation:
         argued=sum(step.status == "argued" for step in steps),
         ticked=tuple(ticked),
     )
-
-
-def source_line(source: str, filled: str, offset: int) -> int:
-    """The line of a template that became the line at this offset of its filled text."""
-    typed, lines, at = source.splitlines(), filled.split("\n"), filled.count("\n", 0, offset)
-    for kind, first, last, start, end in SequenceMatcher(None, typed, lines, False).get_opcodes():
-        if start <= at < end:
-            if kind == "equal":
-                return first + at - start + 1
-            nearest = get_close_matches(lines[at], typed[first:last], 1, 0)
-            return (typed.index(nearest[0], first) if nearest else first) + 1
-    return 1

@@ -8,7 +8,7 @@ from analysis.engine.results import Results
 from analysis.errors import Problem, suggestion
 from analysis.project.layout import DOCUMENT, TEMPLATES, starter_files
 from analysis.publishing.draft import Draft
-from analysis.publishing.maths_check import check_maths, source_line
+from analysis.publishing.maths_check import check_maths
 from analysis.publishing.outline import read_outline
 
 NOT_PROSE = (*markdown.CODE, "front_matter", "comment", "displayed", "inline")
@@ -59,7 +59,8 @@ def _dangling(results: Results, texts: Mapping[str, str], unfilled: list[str]) -
         for found in REFERENCES.finditer(prose):
             id = "".join(found.groups(""))
             if known.isdisjoint([id, id[0].lower() + id[1:]]):  # @Fig-a is the same as @fig-a.
-                line = source_line(files[file].decode("utf-8-sig", "replace"), text, found.start())
+                source = files[file].decode("utf-8-sig", "replace")
+                line = markdown.source_line(source, text, found.start())
                 yield (
                     f"{file}, line {line}: {id!r} is neither a label in this report nor an entry "
                     f"of its bibliography.{suggestion(id, known)}"

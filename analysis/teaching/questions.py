@@ -81,7 +81,7 @@ def _taken(text: str, name: str = "") -> str:
     """The blocks of this text that the handout prints. Of a handout.md, that is all of it."""
     text = text.replace("\r\n", "\n")
     for div in divs(text):
-        if div.classes & PRINTED and not div.is_closed:
+        if div.classes & {*PRINTED, "further"} and not div.is_closed:
             where = f"{TEMPLATES}/{name}.md" if name else DOCUMENT
             opening = text[div.start :].partition("\n")[0].strip()
             raise Problem(f"{where}: a block `{opening}` is never closed. End it with `:::`.")
