@@ -57,7 +57,7 @@ def _files(results: Results, name: str, course: Course, stem: str) -> dict[str, 
 
 def _pdf(results: Results, course: Course) -> bytes:
     """Other line spacings are tried if only a few lines run over onto the last page."""
-    tried = []
+    tried: list[bytes] = []
     for spacing in SPACINGS:
         built = build_files(results, course.title, spacing)
         tried += render(results.project, built, ["pdf"]).values()
