@@ -90,8 +90,9 @@ def phrases(markdown):
 def test_every_branch_of_every_template_is_typeset(tmp_path):
     templates, reached, pieces, files = Traced(), set(), [], {}
     extras = {}
-    for number, name in enumerate(dict.fromkeys([*WHOLE, *RECIPES])):
-        found = with_maths_checked(edition(name)) if name in CHECKED else edition(name)
+    for number, name in enumerate(dict.fromkeys([*WHOLE, *RECIPES, "hand-in"])):
+        found = edition("usual").only(["ridge"]) if name == "hand-in" else edition(name)
+        found = with_maths_checked(found) if name in CHECKED else found
         for text in each_section(found, templates):
             if name in WHOLE or templates.taken - reached:
                 reached |= templates.taken
