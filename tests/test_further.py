@@ -56,7 +56,11 @@ Needed, by \eqref{eq:chain}.
 
 ::: further
 \begin{equation} 2 + 2 = 4 \label{eq:chain} \end{equation}
-Chained.
+Chained, by \eqref{own}.
+:::
+
+::: {.further title=Tagged}
+$$ 7 = 3 + 4 \tag{A} \label{own} $$
 :::
 
 Closing text.
@@ -98,7 +102,7 @@ FILES = {
     "_quarto.yml": "workings: {parts: mine, courses: {A: {parts: mine, file: a.pdf}}}",
 }
 IN_ORDER = [
-    *("Kept text", "Going further: Why <so> *; The lemma; more on this.", "Closing text"),
+    *("Kept text", "Going further: Why <so> *; The lemma; more on this; Tagged.", "Closing text"),
     *("Going further First Hint", "First: Why <so> * Aside", "Caption", "Inner"),
     *("First: The lemma", "Needed", "Chained", "Optional Extra", "Appendix", "Discrepancy"),
     "Freund, Yoav",
@@ -144,7 +148,16 @@ def test_a_hand_in_has_only_the_blocks_that_its_text_needs(workings, tmp_path):
     write(tmp_path, FILES)
     assert (done := workings("submit", "--name", "Ada")).code == 0, done.err
     text = " ".join(pdf_pages("_output/a.pdf"))
-    kept = ["The lemma", "Needed", "Chained", "Closing", "Destination", "marked ✓", "NumPy"]
+    kept = [
+        "The lemma",
+        "Needed",
+        "Chained",
+        "Tagged",
+        "Closing",
+        "Destination",
+        "marked ✓",
+        "NumPy",
+    ]
     assert [each for each in kept if each not in text] == []
     gone = ["Going further", "Hint", "Aside", "Inner", "Optional", "Freund", "Discrepancy"]
     assert [each for each in gone if each in text] == []
@@ -154,7 +167,7 @@ def test_a_hand_in_counts_only_the_steps_that_it_prints(tmp_path):
     write(tmp_path, FILES)
     whole = compute(Project(tmp_path), Request())
     reports = map(with_maths_checked, (whole, whole.only(["mine"])))
-    assert [each.derivations[0].checked for each in reports] == [4, 1]
+    assert [each.derivations[0].checked for each in reports] == [5, 1]
 
 
 def test_the_handout_takes_nothing_from_a_block():

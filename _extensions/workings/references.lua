@@ -43,10 +43,21 @@ local collect = {
     place = div.attributes.further or place
     note_id(div)
   end,
+  -- A formula with a tag of its own has no id, and tex.lua marks each reference to one.
+  Math = function(math)
+    for label in as_typed(math.text):gmatch("\\label%s*(%b{})") do
+      targets[label] = place
+    end
+  end,
+  Span = function(span)
+    note_id(span)
+    local label = span.attributes.formula
+    if label then references:insert({ id = "{" .. label .. "}", place = place }) end
+  end,
   RawBlock = note_raw,
   RawInline = note_raw,
 }
-for kind in ("Header Span Figure Table CodeBlock FloatRefTarget Theorem Proof"):gmatch("%a+") do
+for kind in ("Header Figure Table CodeBlock FloatRefTarget Theorem Proof"):gmatch("%a+") do
   collect[kind] = note_id
 end
 collect.Image = function(image)

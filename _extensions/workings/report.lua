@@ -12,9 +12,9 @@ local steps = pandoc.List({
   tex.labels,
   tex.set,
   { Pandoc = tex.refuse_bad_maths },
-  tex.tick,
 })
 steps:extend(require("./references"))
+steps:insert(tex.tick)
 steps:insert(require("./typography"))
 steps:insert(require("./overrides"))
 steps:insert({ Pandoc = function(doc) return sections.assemble(doc, format) end })

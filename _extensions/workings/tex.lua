@@ -149,7 +149,8 @@ end
 
 local function reference(command, label)
   if tags[label] then
-    return pandoc.Inlines(command == "ref" and tags[label]:gsub("^%((.*)%)$", "%1") or tags[label])
+    local tag = command == "ref" and tags[label]:gsub("^%((.*)%)$", "%1") or tags[label]
+    return pandoc.Inlines({ pandoc.Span(tag, { formula = label }) })
   end
   local id = label:match("^%l%l%l%-") and label or id_of(label)
   local cite = pandoc.Cite({ pandoc.Str("@" .. id) }, { pandoc.Citation(id, "SuppressAuthor") })
