@@ -15,9 +15,11 @@ from analysis.publishing.build import build_files
 from analysis.publishing.draft import Draft
 from analysis.publishing.maths_check import with_maths_checked
 from analysis.publishing.outputs import as_zip
-from analysis.publishing.pages import page_list
+from analysis.publishing.pages import ends_nearly_blank, page_list
 from analysis.publishing.quarto import render
 from analysis.publishing.trial import try_out
+
+SPACINGS = (1.0, 0.88, 1.12)  # These multiply the gaps between lines and between paragraphs.
 
 
 def file_stem(name: str) -> str:
@@ -47,15 +49,21 @@ def _files(results: Results, name: str, course: Course, stem: str) -> dict[str, 
         members = members_of(results, course, Draft(results).own_chunks)
         within = f"courses.{name}." if name in results.settings.courses else ""
         try_out(file, members, results, setting=f"workings.{within}include")
-        return {file: as_zip(members | {PDF: _pdf(results, course, paged=False)})}
-    pdf = _pdf(results, course, paged=True)
+        return {file: as_zip(members | {PDF: _pdf(results, course)})}
+    pdf = _pdf(results, course)
     made = {name: content for each in results.outcomes for name, content in each.files.items()}
     return {file: pdf, f"{file.removesuffix('.pdf')}_pages.txt": page_list(pdf).encode(), **made}
 
 
-def _pdf(results: Results, course: Course, paged: bool) -> bytes:
-    (pdf,) = render(results.project, build_files(results, course.title, paged), ["pdf"]).values()
-    return pdf
+def _pdf(results: Results, course: Course) -> bytes:
+    """Other line spacings are tried if only a few lines run over onto the last page."""
+    tried: list[bytes] = []
+    for spacing in SPACINGS:
+        built = build_files(results, course.title, spacing)
+        tried += render(results.project, built, ["pdf"]).values()
+        if not ends_nearly_blank(tried[-1]):
+            return tried[-1]
+    return tried[0]
 
 
 def listing(zipped: bytes) -> list[str]:
