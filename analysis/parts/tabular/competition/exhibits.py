@@ -106,9 +106,9 @@ def _tables(found: Competition) -> list[Table]:
         Table.of(
             "competition-ablation",
             "The change in MAE from each step",
-            found.ablation,
+            found.ranked_trials,
             ("Step", "text", lambda t: t.step.capitalize()),
-            ("In the recipe", "text", lambda t: "yes" if t.adopted else "no"),
+            ("In our model", "text", lambda t: "yes" if t.adopted else "no"),
             *_interval("Change", lambda t: t.change),
             ("Verdict", "text", lambda t: t.effect),
         ),

@@ -158,8 +158,13 @@ class Competition(Evaluation):
     def group(self) -> str:
         return self.division.group
 
+    @property
+    def ranked_trials(self) -> list[AblationTrial]:
+        """From the largest gain to the largest loss."""
+        return sorted(self.ablation, key=lambda trial: trial.change.value)
+
     def _trials(self, effect: TrialEffect) -> tuple[AblationTrial, ...]:
-        return tuple(trial for trial in self.ablation if trial.effect is effect)
+        return tuple(trial for trial in self.ranked_trials if trial.effect is effect)
 
     @property
     def helped(self) -> tuple[AblationTrial, ...]:
@@ -182,6 +187,14 @@ class Competition(Evaluation):
         """The MAE of the quicker model, from which each trial differs by one step."""
         trial = self.ablation[0]
         return trial.mae_with if trial.adopted else trial.mae_without
+
+    @property
+    def treated(self) -> dict[str, list[str]]:
+        """The names of the columns that each step worked on, by the step's name in lower case."""
+        return {
+            step.name.lower(): [column.name for column in self.columns if step in column.steps]
+            for step in PipelineStep
+        }
 
     @property
     def applies(self) -> dict[str, bool]:
@@ -228,7 +241,10 @@ class Competition(Evaluation):
 
     @property
     def log_stands_in_for_loss(self) -> bool:
-        """Whether absolute loss saves the plain boosting far more than it saves our recipe."""
+        """Whether absolute loss saves the plain boosting far more than it saves our recipe.
+
+        Only a user's copy of an earlier write-up reads this.
+        """
         ours = (abs(t.change.value) for t in self.ablation if t.step is PipelineStep.ABSOLUTE_LOSS)
         return self.applies["log_target"] and self.loss_gap > 2 * next(ours, np.inf)
 
