@@ -108,7 +108,7 @@ def _tables(found: Competition) -> list[Table]:
             "The change in MAE from each step",
             found.ranked_trials,
             ("Step", "text", lambda t: t.step.capitalize()),
-            ("In our model", "text", lambda t: "yes" if t.adopted else "no"),
+            ("Already used", "text", lambda t: "yes" if t.adopted else "no"),
             *_interval("Change", lambda t: t.change),
             ("Verdict", "text", lambda t: t.effect),
         ),
