@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from analysis.estimator import TableRegressor
     from analysis.exhibits.checks import Caution, Check, caution, check, symbols
     from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
+    from analysis.exhibits.frames import frames
     from analysis.exhibits.marks import Contest, Mark, contest, mark
     from analysis.exhibits.tables import Table, Uncertain, table, to_csv
     from analysis.inputs.sheet import Sheet
@@ -35,6 +36,7 @@ _NAMES = {
     "estimator": ("TableRegressor",),
     "exhibits.checks": ("Caution", "Check", "caution", "check", "symbols"),
     "exhibits.figures": ("Axis", "Figure", "Panel", "Series", "source_of"),
+    "exhibits.frames": ("frames",),
     "exhibits.marks": ("Contest", "Mark", "contest", "mark"),
     "exhibits.tables": ("Table", "Uncertain", "table", "to_csv"),
     "inputs.sheet": ("Sheet",),

@@ -1,7 +1,7 @@
 -- What Word needs, and any other format that has no style of ours.
 
 local project = require("./project")
-local HALF_WIDTH, WHOLE_WIDTH = 2.95, 6 -- These are in inches.
+local THIRD_WIDTH, HALF_WIDTH, WHOLE_WIDTH = 1.9, 2.85, 6 -- These are in inches.
 
 -- Older programs show no SVG, and Pandoc cannot convert it alone. Quarto's Typst can.
 local function as_png(image, most)
@@ -22,6 +22,7 @@ end
 local function side_by_side(div)
   if not div.classes:includes("panels") then return nil end
   local images, most = pandoc.Inlines({}), #div.content > 1 and HALF_WIDTH or WHOLE_WIDTH
+  if div.content[1].classes:includes("narrow") then most = THIRD_WIDTH end
   div:walk({ Image = function(image) images:insert(as_png(image, most)) end })
   return pandoc.Div(pandoc.Plain(images))
 end

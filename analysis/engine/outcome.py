@@ -1,7 +1,6 @@
 """`Outcome`, all that a part produces, and how a returned dictionary becomes one."""
 
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,8 @@ from typing import Any
 from analysis.engine.part import Part
 from analysis.errors import Problem
 from analysis.exhibits.checks import Caution, Check, Symbols
-from analysis.exhibits.figures import Figure, Panel, short_path
+from analysis.exhibits.figures import Figure, short_path
+from analysis.exhibits.frames import as_panels
 from analysis.exhibits.serialise import plain
 from analysis.exhibits.tables import Table, table
 from analysis.inputs.sources import InputRecord
@@ -96,22 +96,18 @@ def _exhibits(part: Part, key: str, value: Any) -> list[Any]:
     def label() -> str:
         return f"{part.name}-{_safe(key, r'[A-Za-z0-9_-]+', part)}"
 
-    def figure(panels: Sequence[Any]) -> Figure:
-        return Figure(label(), panels, f"# {short_path(part.file)}\n{part.file.read_text('utf-8')}")
+    def code() -> str:
+        return f"# {short_path(part.file)}\n{part.file.read_text('utf-8')}"
 
+    if isinstance(value, Figure):
+        return [replace(value, id=label(), code=value.code or code())]
     if isinstance(value, Table) or (hasattr(value, "columns") and hasattr(value, "reset_index")):
         found = value if isinstance(value, Table) else table(value)
         return [replace(found, id=label(), title=found.title or key.replace("_", " ").capitalize())]
     if all(isinstance(item, Check) for item in items):
         return [replace(item, question=part.name, proof=label()) for item in items]
-    if "matplotlib" in sys.modules and all(
-        hasattr(getattr(item, "figure", None), "savefig") for item in items
-    ):
-        from analysis.exhibits.capture import capture
-
-        return [figure([capture(item) for item in items])]
-    if all(isinstance(item, Panel) for item in items):
-        return [figure(items)]
+    if panels := as_panels(items):
+        return [Figure(label(), panels, code())]
     return [item for item in items if isinstance(item, Caution | Symbols)]
 
 

@@ -13,24 +13,25 @@ from analysis.exhibits.figures import Axis, Drawing, Panel, Series
 from analysis.exhibits.style import finished
 
 
-def capture(drawn: Any) -> Drawing:
-    """The picture of a figure, or of the figure that these axes belong to."""
+def capture(drawn: Any, note: str = "") -> Drawing:
+    """The picture of a figure, or of the figure that these axes belong to, under any note."""
     figure = drawn.figure.get_figure(root=True)
+    if note:
+        figure.suptitle(", ".join(filter(None, [figure.get_suptitle(), note])), size="medium")
     for axes in figure.axes:
         if axes.images or any(isinstance(each, QuadMesh) for each in axes.collections):
             axes.grid(visible=False)  # The house style's grid would cut through a picture.
-    drawing = finished(
-        figure, [_panel(axes) for axes in figure.axes if not hasattr(axes, "_colorbar")]
-    )
+    shows = [_panel(axes, note) for axes in figure.axes if not hasattr(axes, "_colorbar")]
+    drawing = finished(figure, shows)
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close(figure)
     return drawing
 
 
-def _panel(axes: Axes) -> Panel:
+def _panel(axes: Axes, note: str) -> Panel:
     x, y = (Axis(a.get_label_text(), a.get_scale() == "log") for a in (axes.xaxis, axes.yaxis))
     title = axes.get_title("left") or axes.get_title("center")
-    return Panel(title, x, y, list(_series(axes)))
+    return Panel(title, x, y, list(_series(axes)), note)
 
 
 def _series(axes: Axes) -> Iterator[Series]:

@@ -11,8 +11,9 @@ from typing import Any, Literal
 from analysis.files import PACKAGE
 from analysis.project.layout import PARTS
 
-MOST_LINES = 250  # What the code of a figure calls is shown until the listing is this long.
-Kind = Literal["line", "prediction", "level", "guide", "points", "mark", "bars", "histogram"]
+Kind = Literal[
+    "line", "prediction", "level", "guide", "points", "mark", "bars", "histogram", "region"
+]
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,12 @@ class Series:
         y: The vertical values, or the names of bars.
         kind: "line", "points", "bars" or "histogram"; "prediction" for a theory drawn over the line
             of the same ink; "level" for a horizontal reference, given by its two ends; "guide" for
-            any other thin line; or "mark" for a highlighted point.
+            any other thin line; "mark" for a highlighted point; or "region" for shaded polygons,
+            with NaN between one and the next.
         ink: Which of six styles it has. Each is a colour with its own dash and marker.
         band: Low and high values, which are shaded around a line or are whiskers on bars.
         in_legend: Whether it is named: beside its line if that is clear, or else in a legend.
+        sizes: For points, the area of each, as a multiple of the usual one.
     """
 
     label: str
@@ -38,6 +41,7 @@ class Series:
     ink: int = 0
     band: tuple[Any, Any] | None = None
     in_legend: bool = True
+    sizes: Any = None
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,16 @@ class Drawing:
 
 
 @dataclass(frozen=True)
+class Slider:
+    """A sequence of frames, each with the value that it stands for, as text."""
+
+    label: str
+    values: Sequence[str]
+    frames: Sequence[Sequence[Panel | Drawing]]
+    shown: Sequence[int]  # These are the positions of the frames that are printed.
+
+
+@dataclass(frozen=True)
 class Figure:
     """A numbered figure, for an `Outcome`.
 
@@ -98,27 +112,48 @@ class Figure:
         id: What `figure` calls it in a template.
         panels: Its plots, which are set side by side.
         code: The source that computed its numbers, which the reader of the HTML can open.
+        large: Whether its panels are drawn large: 8 cm tall for one, and otherwise two to a row.
+        slider: The frames that the reader of the HTML moves through. `frames` fills this in.
     """
 
     id: str
     panels: Sequence[Panel | Drawing]
     code: str
+    large: bool = False
+    slider: Slider | None = None
 
 
 def source_of(*objects: Any) -> str:
     """The source of some functions or classes, the `objects`, each under the path of its file.
 
-    What they call among the algorithms and the parts follows, nearest first, so that a wrapper is
-    not shown without the code that does the work.
+    Give the few that do the work. Their docstrings are left out, and a last comment names whatever
+    else they call among the algorithms and the parts.
     """
-    listing, waiting = "", list(objects)
-    for position, each in enumerate(map(inspect.unwrap, waiting)):
+    shown, listings, called = list(map(inspect.unwrap, objects)), [], []
+    for each in shown:
         lines, first = inspect.getsourcelines(each)
-        if position < len(objects) or listing.count("\n") + len(lines) <= MOST_LINES:
-            source = textwrap.dedent("".join(lines))
-            listing += f"# {short_path(Path(inspect.getfile(each)))}, line {first}\n{source}\n\n"
-            waiting += [c for c in dict.fromkeys(_called(each, source)) if c not in waiting]
-    return listing.rstrip()
+        source = textwrap.dedent("".join(lines))
+        listings.append(f"# {_file_of(each)}, line {first}\n{_without_docstrings(source)}")
+        called += map(inspect.unwrap, _called(each, source))
+    if others := [each for each in dict.fromkeys(called) if each not in shown]:
+        names = (f"#   {each.__qualname__}, in {_file_of(each)}" for each in others)
+        listings.append("\n".join(["# This also calls:", *names]))
+    return "\n\n\n".join(listings)
+
+
+def _file_of(definition: Any) -> str:
+    return short_path(Path(inspect.getfile(definition)))
+
+
+def _without_docstrings(source: str) -> str:
+    dropped: set[int] = set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node):
+            first = node.body[0]
+            if len(node.body) > 1:
+                dropped.update(range(first.lineno, (first.end_lineno or first.lineno) + 1))
+    lines = enumerate(source.split("\n"), 1)
+    return "\n".join(line for number, line in lines if number not in dropped).rstrip()
 
 
 def _called(caller: Any, source: str) -> Iterator[Any]:

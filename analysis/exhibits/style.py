@@ -1,14 +1,17 @@
 """The house style, for our figures and for those that a user's part draws."""
 
 import io
+import re
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import matplotlib
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
@@ -84,3 +87,25 @@ def finished(figure: Figure, shows: Sequence[Panel]) -> Drawing:
     left, right = axes.get_position().intervalx
     text = svg.getvalue().replace(f"'{MEASURED_IN}'", SHOWN_IN)
     return Drawing(text, shows, float(figure.get_figwidth()), (left, right), axes.get_xlim())
+
+
+def magnified(drawing: Drawing, factor: float) -> Drawing:
+    """The same picture, printed larger."""
+    size = re.compile(r'[\d.]+(?=pt")')
+    svg = size.sub(lambda points: f"{float(points[0]) * factor:g}", drawing.svg, count=2)
+    return replace(drawing, svg=svg, width=drawing.width * factor)
+
+
+def overlaid(drawing: Drawing, figure: Figure, artists: Sequence[Artist]) -> Drawing:
+    """The figure's picture with these artists on top, which were hidden when it was drawn."""
+    svg = io.StringIO()
+    renderer: Any = RendererSVG(*figure.bbox.size, svg, metadata=UNDATED)  # type: ignore[no-untyped-call]
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        for artist in sorted(artists, key=Artist.get_zorder):
+            artist.set_visible(True)
+            artist.draw(renderer)
+    renderer.finalize()
+    layer = svg.getvalue().partition("</defs>")[2].replace(f"'{MEASURED_IN}'", SHOWN_IN)
+    # No one can see a thousandth of a point, and such digits do not compress.
+    layer = re.sub(r"(<text.*?</text>)|(?<=\.\d\d)\d+", r"\1", layer)
+    return replace(drawing, svg=drawing.svg.rpartition("</svg>")[0] + layer)

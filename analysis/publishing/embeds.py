@@ -1,12 +1,14 @@
 """Figures and folded tables as Quarto Markdown, which takes the place of a template's `embed`."""
 
 import base64
+import gzip
 import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
+from os.path import commonprefix
 from typing import Any
 
 from analysis.engine import cache
@@ -14,7 +16,7 @@ from analysis.engine.filters import text
 from analysis.engine.results import Results
 from analysis.engine.running import PartRun
 from analysis.errors import Problem
-from analysis.exhibits.figures import Axis, Drawing, Figure, Panel
+from analysis.exhibits.figures import Axis, Drawing, Figure, Panel, Slider
 from analysis.exhibits.tables import Table, rows_of, to_csv
 from analysis.formats import exact, number
 from analysis.progress import tracked
@@ -74,22 +76,53 @@ def _pieces(run: PartRun) -> dict[str, str]:
 
 
 def _figure(figure: Figure) -> Iterator[tuple[str, str]]:
-    from analysis.exhibits.drawing import draw_all  # Cached pictures need no matplotlib.
+    from analysis.exhibits.drawing import draw_all, draw_frames  # Cached ones need no matplotlib.
 
-    drawings = draw_all(figure.panels)
+    if slider := figure.slider:
+        every = draw_frames(slider, figure.large)
+        drawings, frames = _printed(slider, every), _packed(slider, every)
+    else:
+        drawings, frames = draw_all(figure.panels, figure.large), ""
     blocks, are_narrow = [], all(drawing.width <= NARROW for drawing in drawings)
     for position, drawing in enumerate(drawings, 1):
         yield (name := f"{figure.id}-{position}.svg"), drawing.svg
         # Quarto looks for shortcodes in an image's attributes, even when they are escaped.
-        alt = text(" ".join(map(_describe, drawing.shows)).replace("{{", "{ {"))
+        alt = text(_alt(drawing).replace("{{", "{ {"))
         classes = ".panel .narrow" if are_narrow else ".panel"
         if drawing.width > WIDE:
             classes += " .wide"
         image = f'![]({BUILD}/{name}){{fig-alt="{alt}"}}'
-        blocks.append(f"::: {{{classes}{_readout(drawing)}}}\n{image}\n:::")
+        blocks.append(f"::: {{{classes}{'' if slider else _readout(drawing)}}}\n{image}\n:::")
     yield f"fig-{figure.id}", "\n\n".join(["::: panels", *blocks, ":::"])
     panels = [panel for drawing in drawings for panel in drawing.shows]
-    yield f"behind-{figure.id}", _behind(figure, panels)
+    yield f"behind-{figure.id}", _behind(figure, panels, frames)
+
+
+def _printed(slider: Slider, every: Sequence[Sequence[Drawing]]) -> list[Drawing]:
+    """The pictures of the shown frames, in an order that gives each frame a column."""
+    across = 3 if all(pictures[0].width <= NARROW for pictures in every) else 2
+    rows = (slider.shown[start : start + across] for start in range(0, len(slider.shown), across))
+    return [pictures[index] for row in rows for pictures in every for index in row]
+
+
+def _packed(slider: Slider, every: Sequence[Sequence[Drawing]]) -> str:
+    """What frames.js reads. The start that a panel's pictures share is given only once."""
+    panels = []
+    for pictures in every:
+        start = commonprefix([each.svg for each in pictures])  # noqa: RUF071
+        ends = [each.svg[len(start) :] for each in pictures]
+        panels.append({"start": start, "ends": ends, "alts": list(map(_alt, pictures))})
+    first = slider.shown[(len(slider.shown) - 1) // 2]
+    frames = {"label": slider.label, "values": slider.values, "first": first, "panels": panels}
+    return base64.b64encode(gzip.compress(json.dumps(frames).encode(), 6, mtime=0)).decode()
+
+
+def _alt(drawing: Drawing) -> str:
+    return " ".join(map(_describe, drawing.shows))
+
+
+def _heading(panel: Panel) -> str:
+    return ", ".join(filter(None, [panel.title, panel.note]))
 
 
 def _describe(panel: Panel) -> str:
@@ -99,7 +132,7 @@ def _describe(panel: Panel) -> str:
         return (axis.label or otherwise) + (" on a log scale" if axis.log else "")
 
     axes = f"{named(panel.y, 'each row')} against {named(panel.x, 'position')}"
-    sentences = [f"{panel.title}: {axes}" if panel.title else axes]
+    sentences = [f"{heading}: {axes}" if (heading := _heading(panel)) else axes]
     for series in (s for s in panel.series if len(s.y)):
         if series.kind == "line" and not panel.equal_scales:
             first, last, least = map(number, (series.y[0], series.y[-1], min(series.y)))
@@ -141,11 +174,15 @@ def _as_in_a_table(values: Iterable[float]) -> list[str]:
     return Table("", "", {"": "number"}, rows_of(cells)).formatted()[0]
 
 
+def _has_names(panel: Panel) -> bool:
+    return any(isinstance(y, str) for series in panel.series for y in series.y)
+
+
 def _numbers(panels: Sequence[Panel]) -> list[list[Any]]:
     """A heading and a row for each point. Each axis has a column, which its label heads."""
     points = []
     for panel in panels:
-        x, y = panel.x.label or "x", panel.y.label or "y"
+        x, y = panel.x.label or "x", panel.y.label or ("name" if _has_names(panel) else "y")
         if x in ("panel", "series", y):
             x += " (x)"
         if y in ("panel", "series"):
@@ -153,14 +190,16 @@ def _numbers(panels: Sequence[Panel]) -> list[list[Any]]:
         for series in panel.series:
             banded = x if series.kind == "bars" else y
             headings = x, y, f"{banded}, low", f"{banded}, high"
-            for values in zip(series.x, series.y, *(series.band or ()), strict=True):
-                point = dict(zip(headings, values, strict=False))
-                points.append({"panel": panel.title, "series": series.label} | point)
+            given = dict(zip(headings, (series.x, series.y, *(series.band or ())), strict=False))
+            given |= {} if series.sizes is None else {"size": series.sizes}
+            for values in zip(*given.values(), strict=True):
+                point = dict(zip(given, values, strict=True))
+                points.append({"panel": _heading(panel), "series": series.label} | point)
     columns = list(dict.fromkeys(heading for point in points for heading in point))
     return [columns, *([point.get(heading, "") for heading in columns] for point in points)]
 
 
-def _behind(figure: Figure, panels: Sequence[Panel]) -> str:
+def _behind(figure: Figure, panels: Sequence[Panel], frames: str) -> str:
     from pygments import highlight
     from pygments.formatters.html import HtmlFormatter
     from pygments.lexers.python import PythonLexer
@@ -173,8 +212,9 @@ def _behind(figure: Figure, panels: Sequence[Panel]) -> str:
     highlighted = highlight(figure.code, PythonLexer(), HtmlFormatter(nowrap=True))
     lines = highlighted.rstrip("\n").split("\n")
     code = "\n".join(f"<span>{line}</span>" for line in lines)  # Each line wraps by itself.
+    data = f' data-figure="fig-{figure.id}" data-frames="{frames}"' if frames else ""
     return _html_only(
-        f'<div class="behind">{link}'
+        f'<div class="behind"{data}>{link}'
         f"<details><summary>Show the code</summary><pre><code>{code}</code></pre></details></div>"
     )
 

@@ -83,6 +83,7 @@ def add_ticks(mpl_axis: Any, axis: Axis, room: float) -> float:
         ticks = _even_ticks(low, high, most, power)
         if power:
             remarks.append(f"(× {power_of_ten(power)})")
+    ticks = _in_one_notation(ticks)
     mpl_axis.set_minor_locator(NullLocator())
     mpl_axis.set_ticks(list(ticks), list(ticks.values()), size=SMALL)
     mpl_axis.set_tick_params(pad=2)
@@ -92,6 +93,20 @@ def add_ticks(mpl_axis: Any, axis: Axis, room: float) -> float:
     mpl_axis.labelpad = 2.5
     depth = max(map(text_width, ticks.values()), default=0) if is_upright else SMALL
     return EDGE + 6 + depth + LINE * len(lines)
+
+
+def _in_one_notation(ticks: dict[float, str]) -> dict[float, str]:
+    """If one label has a power of ten, so does every other that would be long without one."""
+    if not any(set(label) & set("⁰¹²³⁴⁵⁶⁷⁸⁹") for label in ticks.values()):
+        return ticks
+
+    def scientific(tick: float) -> str:
+        mantissa, exponent = f"{tick:.9e}".split("e")
+        return f"{exact(float(mantissa))} × {power_of_ten(int(exponent))}".removeprefix("1 × ")
+
+    return ticks | {
+        tick: scientific(tick) for tick in ticks if tick and not 1e-3 <= abs(tick) < 1e4
+    }
 
 
 def _even_ticks(low: float, high: float, most: int, power: int) -> dict[float, str]:

@@ -8,6 +8,7 @@ from analysis import Axis, Figure, Outcome, Panel, Series, Table, source_of
 from analysis.methods.boosting import boost
 from analysis.parts.boosting.checks import check_boosting, symbols
 from analysis.parts.boosting.run import BoostingRun, run_boosting
+from analysis.parts.boosting.slider import slider
 
 TABULATED_ROUNDS = 6
 
@@ -33,7 +34,7 @@ def outcome(seed: int) -> Outcome:
         result=found,
         answers={"boosting": answers | {"test_error": found.test_error}},
         tables=tables,
-        figures=[Figure("boosting-bounds", _panels(found), source_of(run_boosting, boost))],
+        figures=[Figure("boosting-bounds", _panels(found), source_of(boost)), slider(seed)],
         checks=check_boosting(found),
         symbols=symbols(found),
     )
