@@ -1,6 +1,8 @@
 """Figures: their names, scales, downloads and code, and what stands above the first of them."""
 
+import ast
 import base64
+import inspect
 import json
 import re
 from dataclasses import replace
@@ -14,6 +16,7 @@ from matplotlib.text import Text
 
 from analysis.engine.settings import Course
 from analysis.exhibits import drawing
+from analysis.exhibits.drawing.text import SMALL
 from analysis.exhibits.figures import Axis, Figure, Panel, Series, source_of
 from analysis.exhibits.tables import table
 from analysis.methods.ridge import fit
@@ -35,7 +38,7 @@ def drawn(monkeypatch):
         return figure
 
     monkeypatch.setattr(drawing, "finished", laid_out)
-    return lambda *panels: drawing.draw_all(panels)
+    return lambda *panels, **options: drawing.draw_all(panels, **options)
 
 
 def panel_of(*series, y="y"):
@@ -68,6 +71,10 @@ def test_every_series_is_named_and_no_text_touches_another_or_a_line(drawn, name
                 for text, box in names(figure).items():
                     seen = box.intersection(box.padded(-1), axes.bbox)
                     assert not (seen and path.intersects_bbox(seen, filled=False)), text
+            for leader in figure.artists:
+                path = leader.get_transform().transform_path(leader.get_path())
+                near = [box.padded(1.5) for box in names(figure).values()]
+                assert sum(path.intersects_bbox(box, filled=False) for box in near) <= 1
 
 
 def test_a_name_stands_by_its_own_curve_and_only_twins_need_a_legend(drawn):
@@ -78,6 +85,38 @@ def test_a_name_stands_by_its_own_curve_and_only_twins_need_a_legend(drawn):
     for name in ("steep", "middle"):
         x, y = figure.axes[0].transData.inverted().transform(names(figure)[name].corners().mean(0))
         assert min(slopes, key=lambda other: abs(slopes[other] * x - y)) == name
+
+
+def test_a_name_that_needs_a_legend_in_one_panel_has_one_in_all(drawn):
+    def lines(slope):
+        return panel_of(Series("a", X, X), Series("b", X, slope * X, ink=1), Series("c", X, 5 * X))
+
+    assert keys(drawn(lines(3), lines(3))[1]) == []
+    assert keys(drawn(lines(1), lines(3))[1]) == ["a", "b"]
+
+
+@pytest.mark.parametrize("axis", [Axis("y", log=True), Axis("y", log_above=2e9)])
+def test_an_axis_writes_its_large_numbers_in_one_way(drawn, axis):
+    values = np.append(1e12 if axis.log_above else 6e9, np.linspace(4e8, 2e9, 50))
+    (figure,) = drawn(panel_of(Series("a", X, values), y=axis))
+    labels = [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    assert len(labels) > 2
+    assert [label for label in labels if not re.search("10[⁸⁹¹]", label)] == []
+
+
+def test_a_lone_panel_is_legible_on_a_phone_and_large_ones_are_large():
+    def sizes(count, large):
+        pictures = drawing.draw_all([panel_of(Series("a", X, X))] * count, large)
+        pattern = r'width="(.+?)pt" height="(.+?)pt" viewBox="0 0 (\S+)'
+        return map(float, re.search(pattern, pictures[0].svg).groups())
+
+    for large, centimetres in [(False, 6), (True, 8)]:
+        _, height, drawn_width = sizes(1, large)
+        assert height / 72 * 2.54 > centimetres
+        assert SMALL * 358 / drawn_width > 11  # A screen of 390 px leaves a picture 358.
+    width, height, _ = sizes(6, True)
+    assert width > 200
+    assert height > 150
 
 
 def test_a_floor_is_named_and_theory_differs_from_measurement(drawn):
@@ -126,6 +165,12 @@ def test_a_download_is_headed_by_its_axes():
     ]
 
 
+def test_a_download_says_that_its_names_are_names():
+    behind = pieces_of(panel_of(Series("a", [1], ["rain"], "bars"), y=""))["behind-it"]
+    numbers = base64.b64decode(re.search(r'base64,(.*?)"', behind)[1]).decode()
+    assert numbers.splitlines() == ["panel,series,x,name", "Title,a,1,rain"]
+
+
 def test_the_read_out_rounds_as_a_table_does_and_holds_only_measurements():
     x, y = [0, 1], [0.012345, 4.56789]
     others = Series("theory", x, y, "prediction"), Series("floor", x, [0, 0], "level")
@@ -134,10 +179,13 @@ def test_the_read_out_rounds_as_a_table_does_and_holds_only_measurements():
     assert readout["lines"] == {"a": table({"a": y}).formatted()[0]}
 
 
-def test_the_code_has_its_path_and_goes_on_past_a_wrapper():
-    paths = re.findall(r"(?m)^# (\S+), line \d+$", source_of(fit))
-    assert paths[0] == "analysis/methods/ridge/path.py"
-    assert "analysis/methods/ridge/solvers.py" in paths
+def test_the_code_is_whole_without_its_docstring_and_names_what_it_leaves_out():
+    code = source_of(fit)
+    assert code.startswith("# analysis/methods/ridge/path.py, line ")
+    (definition,) = ast.parse(code).body
+    whole = ast.parse(inspect.getsource(fit)).body[0]
+    assert list(map(ast.dump, definition.body)) == list(map(ast.dump, whole.body[1:]))
+    assert "#   Design.solve, in analysis/methods/ridge/design.py" in code.splitlines()
 
 
 @pytest.mark.xdist_group("editions")

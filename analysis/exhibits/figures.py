@@ -129,7 +129,8 @@ def source_of(*objects: Any) -> str:
     Give the few that do the work. Their docstrings are left out, and a last comment names whatever
     else they call among the algorithms and the parts.
     """
-    shown, listings, called = list(map(inspect.unwrap, objects)), [], []
+    shown, listings = list(map(inspect.unwrap, objects)), []
+    called: list[Any] = []
     for each in shown:
         lines, first = inspect.getsourcelines(each)
         source = textwrap.dedent("".join(lines))

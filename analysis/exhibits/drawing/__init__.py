@@ -5,7 +5,7 @@ fixes where each curve lies before anything is drawn, so that its name can be pu
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -51,18 +51,35 @@ def draw_all(panels: Sequence[Panel | Drawing], large: bool = False) -> list[Dra
         size = THIRD, 128.0
     else:
         size = HALF, 148.0 if len(panels) == 2 else 126.0
-    drawings = [draw(each, *size) if isinstance(each, Panel) else each for each in panels]
+    with house_style(BY_HAND):
+        figures = {i: _figure(p, *size) for i, p in enumerate(panels) if isinstance(p, Panel)}
+        # A name that needs a legend in one panel gets one in all, so that they are read alike.
+        keys = {key for figure in figures.values() for key in _keys(figure)}
+        drawings = []
+        for i, each in enumerate(panels):
+            if isinstance(each, Panel):
+                if keys & {s.label for s in each.series if s.in_legend} - _keys(figures[i]):
+                    figures[i] = _figure(each, *size, keys)
+                each = finished(figures[i], [each])
+            drawings.append(each)
     return [magnified(drawings[0], MAGNIFICATION)] if large and len(panels) == 1 else drawings
 
 
 def draw(panel: Panel, width: float, height: float) -> Drawing:
-    """One picture. A series is named beside its line if that is clear, or else in a legend."""
     with house_style(BY_HAND):
-        if panel.equal_scales:
-            width, height = min(width, HALF), 200.0
-        figure = Figure(figsize=(width / 72, height / 72), dpi=72)
-        _lay_out(figure, panel, add_title(figure, panel))
-        return finished(figure, [panel])
+        return finished(_figure(panel, width, height), [panel])
+
+
+def _figure(panel: Panel, width: float, height: float, keys: Collection[str] = ()) -> Figure:
+    if panel.equal_scales:
+        width, height = min(width, HALF), 200.0
+    figure = Figure(figsize=(width / 72, height / 72), dpi=72)
+    _lay_out(figure, panel, add_title(figure, panel), keys)
+    return figure
+
+
+def _keys(figure: Figure) -> set[str]:
+    return {text.get_text() for legend in figure.legends for text in legend.texts}
 
 
 def draw_frames(slider: Slider, large: bool = False) -> list[list[Drawing]]:
@@ -106,7 +123,9 @@ def _on_fixed_axes(panels: Sequence[Panel], width: float, height: float) -> list
             under_title = min(under_title, add_title(figure, panel))
             layers.append([*figure.texts[written:]])
         together = replace(first, series=fixed + changing)
-        plotted = _lay_out(figure, together, under_title, range(len(fixed), len(first.series)))
+        plotted = _lay_out(
+            figure, together, under_title, [s.label for s in changing], len(first.series)
+        )
         for position, artists in enumerate(plotted[len(fixed) :]):
             layers[position // len(moving)] += artists
         for artist in chain(*layers):
@@ -124,11 +143,11 @@ def _same_values(one: Series, other: Series) -> bool:
 
 
 def _lay_out(
-    figure: Figure, panel: Panel, under_title: float, moving: Sequence[int] = ()
+    figure: Figure, panel: Panel, under_title: float, keys: Collection[str], most: int | None = None
 ) -> list[list[Artist]]:
-    """Plot and name the series, and return the artists of each.
+    """Plot the series, name at `most` so many of them, and return the artists of each.
 
-    The `moving` ones can be named only in a legend. Any after them are their later versions.
+    A name goes beside its line if that is clear and it is not in `keys`, or else in a legend.
     """
     width, height = figure.bbox.size
     axes, rows = figure.add_axes((0, 0, 1, 1), ymargin=0.08), row_names(panel)
@@ -144,9 +163,11 @@ def _lay_out(
     left = name_rows(axes, rows) if rows else add_ticks(axes.yaxis, panel.y, under_title - bottom)
     right = width - EDGE - max([8, *map(text_width, tick_labels(axes.xaxis)[-1:])]) / 2
 
-    named = panel.series[: moving[-1] + 1] if moving else panel.series
+    named = panel.series[:most]
     wanted = [i for i, s in enumerate(named) if s.in_legend or s.kind == "level"]
-    keyed = [i for i in wanted if rows or i in moving or not can_be_labelled(named[i], panel)]
+    keyed = [
+        i for i in wanted if rows or named[i].label in keys or not can_be_labelled(named[i], panel)
+    ]
     while True:  # A legend takes room from the curves, which may push more names into it.
         labels = [shortened(panel.series[i].label, 40) for i in keyed]
         columns = columns_that_fit(labels, width - 2 * EDGE)

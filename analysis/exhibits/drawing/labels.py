@@ -1,7 +1,7 @@
 """Direct labels: each curve's name is put beside its line, clear of everything else."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from analysis.exhibits.style import INKS
 Points = NDArray[np.float64]
 CURVES = ("line", "prediction", "level", "guide")
 CLEARANCE = 1.3  # Nothing comes nearer to a name than this.
+PASSING = 3.0  # A leader passes another name at no less than this.
 LEAD = 2.5  # A name is at least this much nearer to its own curve than to any other.
 # A name is tried at these offsets. Those that are away get a leader line.
 BESIDE, AWAY = (0.3, 3), (8, 14, 21, 30, 42)
@@ -117,7 +118,7 @@ def _best_position(
     for other in taken:
         is_clear &= (abs(centres - other.centre) > half + other.half + [4, 1]).any(axis=1)
         if other.leader is not None:
-            is_clear &= replace(own, points=other.leader).distances(centres, half) > 0
+            is_clear &= _Trace(own.series, other.leader, PASSING).distances(centres, half) > 0
     if offsets == BESIDE:
         distance = own.distances(centres, half)
         lead = _nearest(rivals, centres, half) - distance
@@ -128,7 +129,7 @@ def _best_position(
         is_clear &= (lead >= LEAD) | (own.series.kind == "mark")
         leaders = np.linspace(starts, anchors, 12)
         for other in taken:
-            is_clear &= (abs(leaders - other.centre) > other.half).any(axis=2).all(axis=0)
+            is_clear &= (abs(leaders - other.centre) > other.half + PASSING).any(axis=2).all(axis=0)
     if not is_clear.any():
         return None
     # The best place is near its own curve, far from others, and where a reader's eye ends.
