@@ -7,6 +7,8 @@ import numpy as np
 from analysis import Axis, Figure, Panel, Series, formats, frames, plots, source_of
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.dataset import Dataset
+from analysis.methods.ridge.design import Design
+from analysis.methods.ridge.solvers import solve_by_gram, solve_by_svd
 from analysis.methods.ridge.study import Study
 
 STEPS = 12  # The slider has this many even steps, and as many that crowd towards the least λ.
@@ -56,7 +58,7 @@ def slider(data: Dataset, study: Study) -> Figure:
         label="λ",
         shown=study.lambdas[[0, middle, -1]].tolist(),
         id="ridge-slider",
-        code=source_of(predict),
+        code=source_of(Design.solve, solve_by_gram, solve_by_svd, predict),
     )
 
 
