@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from analysis.parts.tabular.table.inputs import LabelledFile, TableData, TableSettings
+from analysis.parts.tabular.table.study import solve
 
 from analysis import cross_validate
 from analysis.methods.boosting import boost
 from analysis.methods.columns import Column, Examples, Kind
 from analysis.methods.likelihood import maximise
-from analysis.parts.tabular.table.inputs import LabelledFile, TableData, TableSettings
-from analysis.parts.tabular.table.study import solve
 from benchmarks.categories import PENALTIES, SHAPES, TALL, Shape
 from benchmarks.commands import WORKINGS, first_release, write_table
 from benchmarks.numerics import FOLDS, LAMBDAS, generated

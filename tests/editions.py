@@ -1,5 +1,7 @@
 """Data on which the usual conclusions turn round."""
 
+import html
+import re
 from dataclasses import replace
 from functools import cache, partial
 
@@ -33,6 +35,13 @@ def each_section(found, templates=None):
     prose = Prose(found, templates or Templates(found.project.files))
     yield from map(prose.section, prose.templates.names)
     yield from (prose.fill(MISSING, part) for part in found.missing)
+
+
+def prose_of(found):
+    """All that the templates and the cautions say, as one line of plain text."""
+    written = "\n".join(each_section(found))
+    written = re.sub(r"(?s)```.*?```|<!--.*?-->", "", written)
+    return " ".join(html.unescape(re.sub(r"\[([^]]*)]\{\.name}", r"\1", written)).split())
 
 
 def as_source(name, columns):

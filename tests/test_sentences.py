@@ -1,6 +1,5 @@
 """Each edition gets the right sentences."""
 
-import html
 import re
 
 import pytest
@@ -9,15 +8,13 @@ from analysis.engine.templates import Templates
 from analysis.errors import Problem
 from analysis.project.layout import starter_files
 from analysis.publishing import exports, terminal
-from tests.editions import RECIPES, each_section, edition
+from tests.editions import RECIPES, each_section, edition, prose_of
 
 pytestmark = pytest.mark.xdist_group("editions")  # they are computed once for each process
 
 
 def prose(name):
-    written = "\n".join(each_section(edition(name)))
-    written = re.sub(r"(?s)```.*?```|<!--.*?-->", "", written)
-    return " ".join(html.unescape(re.sub(r"\[([^]]*)]\{\.name}", r"\1", written)).split())
+    return prose_of(edition(name))
 
 
 SENTENCES = {

@@ -1,13 +1,14 @@
 """Confidence intervals on a data set's results, and the bias and variance in its test MSE."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
 from analysis.methods.arrays import Floats
 from analysis.methods.dataset import Dataset
-from analysis.methods.paired import Estimate, mean_of
-from analysis.methods.ridge import Recipe, cross_validate
+from analysis.methods.paired import CONFIDENCE, Estimate, mean_of
+from analysis.methods.ridge import Recipe, cross_validate, singular_values
 from analysis.methods.ridge.risk import (
     FEWEST_RESIDUAL_DF,
     BiasVariance,
@@ -15,13 +16,15 @@ from analysis.methods.ridge.risk import (
     bias_variance,
     with_ones,
 )
-from analysis.methods.ridge.study import Study, ratio, without_rounding
+from analysis.methods.ridge.study import Choice, Study, ratio, without_rounding
 from analysis.methods.shift import Shift
+
+MOST_COMPARED, DRAWS = 25, 400
 
 
 @dataclass(frozen=True)
 class Certainty:
-    """Differences are taken row by row over the test rows, with 95% intervals."""
+    """Differences are taken row by row over the test rows, with simultaneous 95% intervals."""
 
     study: Study
     as_good: tuple[float, float]  # No λ between these two is clearly worse than the best.
@@ -31,6 +34,7 @@ class Certainty:
     offsets: Floats  # At each λ, this is the mean prediction less the mean test label.
     split: BiasVariance | None  # It is None if the test rows are too few to estimate the noise.
     shift: Shift
+    degrees_of_freedom: Floats  # At each λ, this is the trace of the hat matrix.
 
     @property
     def name(self) -> str:
@@ -53,6 +57,12 @@ class Certainty:
         return float(self.cv_error[self.study.validated.index])
 
     @property
+    def one_standard_error(self) -> Choice:
+        """The largest λ whose CV MSE is within a standard error of the least."""
+        bound = self.study.validated.cv_mse + self.chosen_cv_error
+        return self.study.at(int(np.flatnonzero(self.study.cv_mse <= bound)[-1]))
+
+    @property
     def width(self) -> float:
         return self.as_good[1] - self.as_good[0]
 
@@ -72,11 +82,12 @@ class Certainty:
 
     @property
     def trades_variance_for_bias(self) -> bool:
-        """Whether the sum of the three terms dips, as the measured test MSE does."""
+        """Whether the three terms dip as test MSE does: through less variance, then more bias."""
         if not self.split or self.is_shifted or not self.study.has_inner_minimum:
             return False
-        dips = 0 < self.split.total.argmin() < len(self.study.lambdas) - 1
-        return bool(dips and self.split.noise)  # Without noise there is no variance to trade.
+        bias, variance, least = self.split.bias, self.split.variance, self.split.total.argmin()
+        is_variance = variance[0] - variance[least] > max(bias[0] - bias[least], 0)
+        return bool(is_variance and least < len(bias) - 1)
 
 
 def estimate_bias_variance(data: Dataset, lambdas: Floats, recipe: Recipe) -> BiasVariance | None:
@@ -93,11 +104,15 @@ def assess(data: Dataset, study: Study, folds: int, shift: Shift) -> Certainty:
     errors = data.X_test @ study.weights + study.intercepts - data.y_test[:, None]
     squares, best = without_rounding(errors**2, data.y), study.hindsight.index
 
+    of_mean = without_rounding((data.y_test - data.y.mean()) ** 2, data.y)
+    some = np.linspace(0, len(study.lambdas) - 1, MOST_COMPARED).round().astype(int)
+    compared = squares[:, np.union1d(some, [best, study.validated.index])]
+    widening = _simultaneous(np.column_stack([compared, of_mean]))
+
     def against_best(others: Floats) -> Estimate:
-        differences = others - squares[:, best]
-        if len(differences) == 1:
-            return Estimate(float(differences[0]), -np.inf, np.inf)
-        return mean_of(differences)
+        alone = mean_of(others - squares[:, best])
+        margin = widening * alone.margin
+        return Estimate(alone.value, alone.value - margin, alone.value + margin)
 
     def last_as_good(step: int) -> float:
         at = best
@@ -106,13 +121,32 @@ def assess(data: Dataset, study: Study, folds: int, shift: Shift) -> Certainty:
         return float(study.lambdas[at])
 
     scores = cross_validate(data.X, data.y, study.lambdas, folds, recipe=study.recipe).fold_mse
+    strengths = singular_values(data.X, study.recipe)[:, None] ** 2
+    is_free = study.recipe.intercept == "free"
     return Certainty(
         study=study,
         as_good=(last_as_good(-1), last_as_good(1)),
-        gain=against_best(without_rounding((data.y_test - data.y.mean()) ** 2, data.y)),
+        gain=against_best(of_mean),
         loss=against_best(squares[:, study.validated.index]),
         cv_error=without_rounding(scores, data.y).std(axis=0, ddof=1) / np.sqrt(folds),
         offsets=errors.mean(axis=0),
         split=estimate_bias_variance(data, study.lambdas, study.recipe),
         shift=shift,
+        degrees_of_freedom=(strengths / (strengths + study.lambdas)).sum(axis=0) + is_free,
     )
+
+
+def _simultaneous(squares: Floats) -> float:
+    """How much wider an interval must be to hold for every pair of these columns at once.
+
+    The best λ is picked on the test rows, so an interval for one fixed pair would be too narrow.
+    The largest t statistic is simulated, as in Tukey's method.
+    """
+    centred = squares - squares.mean(axis=0)
+    draws = np.random.default_rng(0).normal(size=(DRAWS, len(centred))) @ centred
+    products = centred.T @ centred
+    variances = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
+    first, second = np.nonzero(variances > 1e-12 * products.diagonal().max())
+    statistics = (draws[:, first] - draws[:, second]) / np.sqrt(variances[first, second])
+    largest = np.quantile(statistics.max(axis=1, initial=0), CONFIDENCE)
+    return max(float(largest / NormalDist().inv_cdf((1 + CONFIDENCE) / 2)), 1.0)

@@ -1,7 +1,6 @@
 """The outcome of the ridge part, with its answers, cautions and the symbols of its formulas."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from analysis import Caution, Check, Outcome, caution
 from analysis.methods.ridge.answers import choice_answers, learning_answers, study_answers
 from analysis.methods.ridge.risk import LeastSquares
-from analysis.methods.ridge.study import ratio
+from analysis.methods.ridge.study import WORTHWHILE, ratio
 from analysis.parts.ridge.figures import figures
 from analysis.parts.ridge.files import CourseData, as_csv
 from analysis.parts.ridge.result import RidgeResult
@@ -56,12 +55,12 @@ def _subset_files(course: CourseData, ridge: RidgeResult) -> Iterator[tuple[str,
 
 
 def _shift_cautions(ridge: RidgeResult) -> Iterator[Caution]:
-    """One for each shifted file together with its subsets, the worst first."""
-    by_file = sorted(ridge.shifted, key=lambda each: each.shift.offset)
-    groups = [list(sets) for _, sets in groupby(by_file, lambda each: each.shift)]
-    for sets in sorted(groups, key=lambda sets: -max(each.above_floor for each in sets)):
-        names = [each.name for each in sets]
-        yield caution(macro="shifted", names=names, total=len(ridge.sets), shift=sets[0].shift)
+    """One for them all, which describes each file together with its subsets."""
+    shifts = dict.fromkeys(each.shift for each in ridge.shifted)
+    files = [([c.name for c in ridge.shifted if c.shift == shift], shift) for shift in shifts]
+    if files:
+        names = [each.name for each in ridge.shifted]
+        yield caution(macro="shifted", names=names, total=len(ridge.sets), files=files)
 
 
 def _other_cautions(ridge: RidgeResult) -> Iterator[Caution]:
@@ -80,6 +79,9 @@ def _other_cautions(ridge: RidgeResult) -> Iterator[Caution]:
         values: dict[str, Any] = {"names": [s.name for s in sets], "total": len(ridge.sets)}
         if sign in sizes:
             values |= {"size": sizes[sign], "fewest_rows": min(study.rows for study in sets)}
+        if sign == "no_gain":
+            freed = max(ridge.conventions["free"][study.name].best_gain for study in sets)
+            values["freed"] = freed if freed >= WORTHWHILE else None
         yield caution(macro=sign, **values)
 
 

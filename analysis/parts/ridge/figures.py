@@ -7,49 +7,63 @@ import numpy as np
 from analysis import Axis, Figure, Panel, Series, plots, source_of
 from analysis.methods.arrays import Floats, Ints
 from analysis.methods.ridge import cross_validate, fit, learning_curve, study
-from analysis.methods.ridge.learning_study import learn
 from analysis.methods.ridge.risk import bias_variance, predict_error
+from analysis.methods.ridge.study import Study
 from analysis.parts.ridge import stability, unpenalised
 from analysis.parts.ridge.certainty import Certainty
-from analysis.parts.ridge.result import RidgeResult
+from analysis.parts.ridge.result import MOST_SPECTRA, RidgeResult
 from analysis.parts.ridge.sizes import near_square
 
 TEST, TRAINING, VALIDATION = plots.TEST, plots.TRAINING, plots.VALIDATION
+MOST_PATHS = 12
 
 
 def figures(ridge: RidgeResult) -> list[Figure]:
     assessed, start = ridge.certainty.values(), ridge.zoom_start
     extremes = [each.name for each in (*ridge.scarce[:1], ridge.curve_set)]
     contrasted = sorted(ridge.with_split, key=lambda each: each.name not in extremes)[:2]
-    zoomed = [_path(ridge.certainty[each.name], start) for each in ridge.scarce]
+    zoomed = [_path(each, start) for each in ridge.scarce]
     at_zero = [_spectra(ridge), _peak(ridge)] if ridge.scarce else []
     path_code = source_of(study.study, fit)
     zero_code = source_of(unpenalised.diagnose, unpenalised.sweep, predict_error)
     cv_code = source_of(study.validation_scores, cross_validate)
     return [
-        Figure("ridge-paths", [_path(each) for each in assessed], path_code),
+        Figure("ridge-paths", [_path(each) for each in ridge.sets], path_code),
         Figure("ridge-split", [_split(c, start) for c in contrasted], source_of(bias_variance)),
         Figure("ridge-zoom", zoomed, path_code),
         Figure("ridge-zero", at_zero, zero_code),
         Figure("ridge-cv", [_validation(each) for each in assessed], cv_code),
-        Figure("ridge-learning", _learning(ridge), source_of(learn, learning_curve, predict_error)),
+        Figure("ridge-shrinkage", _shrinkage(ridge), path_code),
+        Figure("ridge-learning", [_learning(ridge)], source_of(learning_curve)),
+        Figure("ridge-theory", _theory(ridge), source_of(predict_error)),
         Figure("ridge-reshuffled", [_reshuffled(ridge)], source_of(stability.probe)),
     ]
 
 
 def _noise_floor(each: Certainty, x: Floats | Ints) -> list[Series]:
     """The level below which no model's test MSE can be expected to fall, if it is known."""
-    if not (each.split and each.split.noise):
+    if each.is_shifted or not (each.split and each.split.noise):
         return []
     return [Series("noise floor", [x[0], x[-1]], [each.split.noise] * 2, "level")]
 
 
-def _with_floor(panel: Panel, each: Certainty) -> Panel:
-    return replace(panel, series=[*panel.series, *_noise_floor(each, panel.series[0].x)])
+def _path(found: Study, start: int = 0) -> Panel:
+    """The graph that is asked for, whose plain axis shows any spike at its full height."""
+    return replace(plots.lambda_panel(found, [TEST, TRAINING], start), y=Axis("MSE"))
 
 
-def _path(each: Certainty, start: int = 0) -> Panel:
-    return _with_floor(plots.lambda_panel(each.study, [TEST, TRAINING], start), each)
+def _shrinkage(ridge: RidgeResult) -> list[Panel]:
+    found, x = ridge.narrowest, plots.lambda_panel(ridge.narrowest, [TEST]).x
+    largest = np.argsort(-np.abs(found.weights[:, 0]), kind="stable")[:MOST_PATHS]
+    paths = [Series(f"x{j + 1}", found.lambdas, found.weights[j], in_legend=False) for j in largest]
+    freedom = [
+        Series(each.name, found.lambdas, each.degrees_of_freedom, ink=ink)
+        for ink, each in enumerate(list(ridge.certainty.values())[:MOST_SPECTRA])
+    ]
+    return [
+        Panel(f"The weights on {found.name}", x, Axis("Weight"), paths),
+        Panel("Effective degrees of freedom", x, Axis("df(λ)"), freedom),
+    ]
 
 
 def _split(each: Certainty, start: int) -> Panel:
@@ -75,7 +89,7 @@ def _validation(each: Certainty) -> Panel:
         replace(best, label="best"),
         replace(chosen, label="chosen"),
     ]
-    return _with_floor(replace(panel, series=series), each)
+    return replace(panel, series=series)
 
 
 def _spectra(ridge: RidgeResult) -> Panel:
@@ -111,7 +125,13 @@ def _reshuffled(ridge: RidgeResult) -> Panel:
     return Panel("λ over reshuffled folds", Axis("λ"), Axis(""), series)
 
 
-def _learning(ridge: RidgeResult) -> list[Panel]:
+def _learning(ridge: RidgeResult) -> Panel:
+    curves = [replace(each, band=None) for each in plots.learning_series(ridge.learning)]
+    x, y = Axis("Training rows, n"), plots.learning_axis(ridge.learning)
+    return Panel(ridge.curve_set.name, x, y, curves)
+
+
+def _theory(ridge: RidgeResult) -> list[Panel]:
     x, y = Axis("Training rows, n"), plots.learning_axis(ridge.learning)
     name = ridge.curve_set.name
 

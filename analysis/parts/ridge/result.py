@@ -117,7 +117,16 @@ class RidgeResult:
         """The sound sets on which the largest λ mostly shifts every prediction towards zero."""
         if self.method.recipe.intercept == "free":
             return []
-        return [c for c in self.sound if c.offset_share(-1) > LARGE_OFFSET]
+        return [
+            each
+            for each in self.sound
+            if each.offset_share(-1) > LARGE_OFFSET
+            and self.freed(each) < each.study.test_mse[-1] - each.offsets[-1] ** 2 / 2
+        ]
+
+    def freed(self, each: Certainty) -> float:
+        """A set's test MSE at the largest λ, with an intercept that is not penalised."""
+        return float(self.conventions["free"][each.name].test_mse[-1])
 
     @property
     def most_pulled(self) -> Certainty:
@@ -140,6 +149,8 @@ class RidgeResult:
     @property
     def harmed_more_than_asked(self) -> list[Diagnosis]:
         """The other sets on which λ = 0 does more harm than on one of the scarce ones."""
+        if self.shifted:
+            return []
         least = min((d.excess for d in self.scarce_diagnoses), default=np.inf)
         asked = {shape.name for shape in self.plan.scarce}
         others = (d for name, d in self.diagnoses.items() if name not in asked)
@@ -205,7 +216,7 @@ class RidgeResult:
     @property
     def noise_explains_harm(self) -> bool:
         """Whether the scarce set that amplifies noise least also suffers least, and only mildly."""
-        if len(self.scarce) < 2:
+        if len(self.scarce) < 2 or self.shifted or self.is_noiseless:
             return False
         calmest = min(self.scarce_diagnoses, key=lambda d: d.amplification)
         others = [d for d in self.scarce_diagnoses if d is not calmest]
@@ -213,6 +224,17 @@ class RidgeResult:
         furthest_left = min(self.scarce_diagnoses, key=lambda d: d.rows / d.unknowns)
         is_left = calmest is furthest_left and calmest.is_left_of_peak
         return calmest.harm == "mild" and suffers_least and is_left
+
+    @property
+    def most_variable(self) -> Diagnosis | None:
+        """The harmed scarce set with the largest variance term, if that can explain the harm."""
+        harmed = (d for d in self.scarce_diagnoses if not self.certainty[d.name].is_shifted)
+        explained = [d for d in harmed if d.harm != "none" and d.variance_explains_harm]
+        return max(explained, key=lambda d: d.variance or 0, default=None)
+
+    @property
+    def narrowest(self) -> Study:
+        return min(self.sets, key=lambda study: study.features)
 
     def cv_choice_is(self, direction: int) -> list[Study]:
         """The sets on which CV's λ is above (1), at (0) or below (−1) that of 1a."""

@@ -41,6 +41,10 @@ class Stability:
         return max(choice.penalty for choice in self.reshuffled)
 
     @property
+    def spread(self) -> float:
+        return self.greatest_penalty - self.least_penalty
+
+    @property
     def mean_regret(self) -> float:
         return float(np.mean([self.study.regret(choice) for choice in self.reshuffled]))
 
@@ -67,6 +71,11 @@ class Stability:
         """The number of folds with the worst regret. Leave-one-out has one for each row."""
         by_count = self.by_folds | {self.study.rows: self.one_out}
         return max(by_count, key=lambda count: self.study.regret(by_count[count]))
+
+    @property
+    def has_one_worst_count(self) -> bool:
+        counts = self.by_folds | {self.study.rows: self.one_out}
+        return [self.study.regret(each) for each in counts.values()].count(self.scheme_regret) == 1
 
     @property
     def sorting_rise(self) -> float:

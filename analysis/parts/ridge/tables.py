@@ -6,7 +6,7 @@ from typing import Any
 from analysis import Table, formats
 from analysis.methods.paired import Estimate
 from analysis.methods.ridge.learning_study import Learning
-from analysis.methods.ridge.study import Study
+from analysis.methods.ridge.study import Choice, Study
 from analysis.parts.ridge.certainty import Certainty
 from analysis.parts.ridge.result import RidgeResult
 from analysis.parts.ridge.sizes import tabulated
@@ -99,10 +99,8 @@ def _with_uncertainty(ridge: RidgeResult) -> list[Table]:
     def with_margin(estimate: Estimate) -> str:
         return formats.give_or_take(estimate.value, estimate.high - estimate.value)
 
-    def verdict(each: Certainty, is_clear: bool) -> str:
-        if each.is_shifted:
-            return "labels shifted"
-        return "yes" if is_clear else "no"
+    def df_at(choose: Callable[[Certainty], Choice]) -> Callable[[Certainty], float]:
+        return lambda c: c.degrees_of_freedom[choose(c).index]
 
     assessed = ridge.certainty.values()
     return [
@@ -126,7 +124,7 @@ def _with_uncertainty(ridge: RidgeResult) -> list[Table]:
             ("Similar from λ", "exact", lambda c: c.as_good[0]),
             ("Similar up to λ", "exact", lambda c: c.as_good[1]),
             ("Gain over the mean", "text", lambda c: with_margin(c.gain)),
-            ("More than luck", "text", lambda c: verdict(c, c.gains_clearly)),
+            ("More than luck", "text", lambda c: "yes" if c.gains_clearly else "no"),
         ),
         Table.of(
             "ridge-unpenalised",
@@ -135,14 +133,22 @@ def _with_uncertainty(ridge: RidgeResult) -> list[Table]:
             ("Data set", "text", lambda d: d.name),
             ("Rows", "exact", lambda d: d.rows),
             ("Weights", "exact", lambda d: d.unknowns),
+            ("Σ 1/σ²", "number", lambda d: d.amplification),
             ("Training MSE", "number", lambda d: d.train_mse),
             ("Test MSE", "number", lambda d: d.test_mse),
-            (
-                "Expected variance",
-                "number",
-                lambda d: None if ridge.certainty[d.name].is_shifted else d.variance,
-            ),
             ("Best test MSE, λ > 0", "number", lambda d: d.penalised_test_mse),
+        ),
+        Table.of(
+            "ridge-one-se",
+            "2c. The one-standard-error rule",
+            assessed,
+            ("Data set", "text", lambda c: c.name),
+            ("λ, CV", "exact", lambda c: c.study.validated.penalty),
+            ("df, CV", "rough", df_at(lambda c: c.study.validated)),
+            ("Test MSE, CV", "number", lambda c: c.study.validated.test_mse),
+            ("λ, 1 SE", "exact", lambda c: c.one_standard_error.penalty),
+            ("df, 1 SE", "rough", df_at(lambda c: c.one_standard_error)),
+            ("Test MSE, 1 SE", "number", lambda c: c.one_standard_error.test_mse),
         ),
         Table.of(
             "ridge-regret",
@@ -153,7 +159,7 @@ def _with_uncertainty(ridge: RidgeResult) -> list[Table]:
             ("λ, CV", "exact", lambda c: c.study.validated.penalty),
             ("Extra test MSE", "text", lambda c: with_margin(c.loss)),
             ("Regret", "percent", lambda c: c.study.cv_regret),
-            ("More than luck", "text", lambda c: verdict(c, c.loses_clearly)),
+            ("More than luck", "text", lambda c: "yes" if c.loses_clearly else "no"),
         ),
     ]
 

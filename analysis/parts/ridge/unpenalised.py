@@ -71,6 +71,10 @@ class Diagnosis:
         return ratio(self.test_mse, self.penalised_test_mse)
 
     @property
+    def variance_explains_harm(self) -> bool:
+        return (self.variance or 0) > (self.test_mse - self.penalised_test_mse) / 2
+
+    @property
     def harm(self) -> str:
         if self.excess <= 1 + NOTICEABLE:
             return "none"
