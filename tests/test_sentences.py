@@ -21,7 +21,7 @@ SENTENCES = {
     "usual": (
         [
             "first falls and then rises on all six sets",
-            "and mild on 50(1000)-100",
+            "less than that on 50(1000)-100",
             "This bump",
             "On all six sets, the sum dips",
             "The prediction agrees",
@@ -30,14 +30,14 @@ SENTENCES = {
     ),
     "no noise": (["On this data it does not", "not clearly highest there"], ["The harm is severe"]),
     "pure noise": (["no λ does noticeably better than predicting", "largest one tried"], []),
-    "large offset": (["a penalised or missing intercept may be the cause"], []),
+    "large offset": (["With an intercept that is not penalised, the test MSE at that λ falls"], []),
     "unrelated test labels": (
-        ["are shifted](#ridge-caution) on all six sets", "says little about how well CV works"],
-        ["the sum dips", "clearly better than"],
+        ["test labels of all six sets have another", "says little about how well CV works"],
+        ["the sum dips", "clearly better than", "trade-off", "This bump", "starts so high"],
     ),
-    "clean test labels": (["The noise has a standard deviation of"], ["Look for outliers"]),
+    "clean test labels": (["the noise’s standard deviation is"], ["Look for outliers"]),
     "one shifted file": (
-        ["are shifted](#ridge-caution) on 100-10.", "The worst of these is 100-10"],
+        ["test labels of 100-10 have another", "left out for that set"],
         ["On all six sets, the terms"],
     ),
     "drifted": (["and then rises to", "the prediction disagrees"], []),
@@ -61,10 +61,10 @@ SENTENCES = {
     ),
     "one short set": (
         ["shows the graph. It leaves", "this set has 61", "cannot show the whole peak"],
-        ["What theory expects", "thin line", "prediction of the theory", "plentiful"],
+        ["The prediction", "thin line", "prediction of the theory", "plentiful"],
     ),
     "one shifted set": (
-        ["and 1 feature.", "That does not happen on 60-1", "Its least test MSE"],
+        ["and 1 feature.", "That does not happen on 60-1", "the least test MSE is"],
         ["no more rows than features", "between sets", "The worst of these"],
     ),
     "two short sets": (
@@ -77,7 +77,7 @@ SENTENCES = {
             "each of the 10 sets",
             "have from 4 to 41",
             "of the first six sets",
-            "not given for 10-40",
+            "The test rows of 10-40",
         ],
         ["The seven sets", "their matrix"],
     ),
