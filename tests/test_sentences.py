@@ -136,7 +136,12 @@ SENTENCES = {
         ["below the pass mark", "drawn at random"],
     ),
     "trips": (
-        ["wholly below the pass mark", "These steps helped", "skewed and never negative"],
+        [
+            "wholly below the pass mark",
+            "**helped** by",
+            "New York taxi trips",
+            "skewed and never negative",
+        ],
         ["not clearly better"],
     ),
     "noise contest": (
@@ -145,7 +150,7 @@ SENTENCES = {
     ),
     "hard contest": (["a pass is unlikely"], []),
     "constant contest": (["predicts the median", "predicted exactly"], ["blends"]),
-    "beaten": (["It is beaten by the median", "These steps hurt"], []),
+    "beaten": (["It is beaten by the median", "**hurt** by"], []),
     "fast boosting": (["From round 8 the product"], []),
     "slow boosting": (
         ["training error ends at 0.100", "happens to be below"],

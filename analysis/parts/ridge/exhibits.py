@@ -12,17 +12,19 @@ from analysis.methods.ridge.study import WORTHWHILE, ratio
 from analysis.parts.ridge.figures import figures
 from analysis.parts.ridge.files import CourseData, as_csv
 from analysis.parts.ridge.result import RidgeResult
+from analysis.parts.ridge.slider import slider
 from analysis.parts.ridge.tables import tables
 
 SYMBOL_SHAPES = [(6, 3), (3, 4)]  # One sample has fewer rows than weights.
 
 
 def outcome(course: CourseData, ridge: RidgeResult, checks: list[Check]) -> Outcome:
+    explored = ridge.explored
     return Outcome(
         result=ridge,
         answers={"ridge": _answers(ridge)},
         tables=tables(ridge),
-        figures=figures(ridge),
+        figures=[*figures(ridge), slider(course.datasets[explored.name], explored)],
         checks=checks,
         symbols=_symbols(ridge.seed),
         cautions=[*_shift_cautions(ridge), *_other_cautions(ridge)],

@@ -6,8 +6,10 @@ import numpy as np
 
 from analysis import Axis, Figure, Panel, Series, plots, source_of
 from analysis.methods.arrays import Floats, Ints
-from analysis.methods.ridge import cross_validate, fit, learning_curve, study
+from analysis.methods.ridge import cross_validate, learning_curve, study
+from analysis.methods.ridge.design import Design
 from analysis.methods.ridge.risk import bias_variance, predict_error
+from analysis.methods.ridge.solvers import solve_by_gram, solve_by_svd
 from analysis.methods.ridge.study import Study
 from analysis.parts.ridge import stability, unpenalised
 from analysis.parts.ridge.certainty import Certainty
@@ -24,17 +26,17 @@ def figures(ridge: RidgeResult) -> list[Figure]:
     contrasted = sorted(ridge.with_split, key=lambda each: each.name not in extremes)[:2]
     zoomed = [_path(each, start) for each in ridge.scarce]
     at_zero = [_spectra(ridge), _peak(ridge)] if ridge.scarce else []
-    path_code = source_of(study.study, fit)
+    path_code = source_of(Design.solve, solve_by_gram, solve_by_svd)
     zero_code = source_of(unpenalised.diagnose, unpenalised.sweep, predict_error)
     cv_code = source_of(study.validation_scores, cross_validate)
     return [
-        Figure("ridge-paths", [_path(each) for each in ridge.sets], path_code),
+        Figure("ridge-paths", [_path(each) for each in ridge.sets], path_code, large=True),
         Figure("ridge-split", [_split(c, start) for c in contrasted], source_of(bias_variance)),
-        Figure("ridge-zoom", zoomed, path_code),
+        Figure("ridge-zoom", zoomed, path_code, large=True),
         Figure("ridge-zero", at_zero, zero_code),
         Figure("ridge-cv", [_validation(each) for each in assessed], cv_code),
         Figure("ridge-shrinkage", _shrinkage(ridge), path_code),
-        Figure("ridge-learning", [_learning(ridge)], source_of(learning_curve)),
+        Figure("ridge-learning", [_learning(ridge)], source_of(learning_curve), large=True),
         Figure("ridge-theory", _theory(ridge), source_of(predict_error)),
         Figure("ridge-reshuffled", [_reshuffled(ridge)], source_of(stability.probe)),
     ]

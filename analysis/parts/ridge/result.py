@@ -233,6 +233,11 @@ class RidgeResult:
         return max(explained, key=lambda d: d.variance or 0, default=None)
 
     @property
+    def explored(self) -> Study:
+        """The set of the slider. The penalty matters most where rows are scarce."""
+        return (self.scarce or self.sets)[0]
+
+    @property
     def narrowest(self) -> Study:
         return min(self.sets, key=lambda study: study.features)
 

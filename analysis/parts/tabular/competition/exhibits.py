@@ -127,8 +127,8 @@ def _figures(found: Competition, label: str) -> list[Figure]:
         ),
     ]
     return [
-        Figure("competition-fit", fit, source_of(solve, Competition)),
-        Figure("competition-error", _errors(found, label), source_of(Competition, importances)),
+        Figure("competition-fit", fit, source_of(solve)),
+        Figure("competition-error", _errors(found, label), source_of(importances)),
     ]
 
 
