@@ -190,9 +190,11 @@ CLAIMS = {
     f"On {SETS}, training MSE ends above test": each(lambda s: s.train[-1] > s.test[-1]),
     f"On (\\d+-\\d+) at λ = .*? at that λ falls from {NUMBER} to {NUMBER}": freed,
     f"The training MSE is zero on {SETS}": each(lambda s: s.train[0] < 1e-12),
-    f"at least three times that of the best positive λ on {SETS}": each(lambda s: s.harm >= 3),
-    f"the rise is mild, to at most {NUMBER} times": lambda sets, most: any(
-        1.1 < s.harm < 3 and is_written_as(s.harm, most) for s in sets.values()
+    f"(?:positive λ by|,| and) {NUMBER} on (\\d+-\\d+)(?=[,.]| and)": lambda sets, factor, name: (
+        is_written_as(sets[name].harm, factor)
+    ),
+    f"On {SETS}, the best λ is clearly (better|worse) than predicting": each(
+        lambda s, way: (s.test.min() < np.mean((s.y_test - s.y.mean()) ** 2)) == (way == "better")
     ),
     f"On this data it does not. On {SETS}, ": each(lambda s: s.harm <= 1.1),
     f"On {SETS}, the variance term of question 1": each(is_mostly_variance),

@@ -103,7 +103,7 @@ FILES = {
 }
 IN_ORDER = [
     *("Kept text", "Going further: Why <so> *; The lemma; more on this; Tagged.", "Closing text"),
-    *("Going further First Hint", "First: Why <so> * Aside", "Caption", "Inner"),
+    *("Going further Mine First Hint", "First: Why <so> * Aside", "Caption", "Inner"),
     *("First: The lemma", "Needed", "Chained", "Optional Extra", "Appendix", "Discrepancy"),
     "Freund, Yoav",
 ]

@@ -56,7 +56,7 @@ SENTENCES = {
     ),
     "high range": (["smallest one tried", "least at the start", "not penalised"], ["first falls"]),
     "one tall set": (
-        ["For 200-20, which λ", "This value of λ gives", "what remains of *double descent*"],
+        ["For 200-20, which λ", "This value of λ gives", "as many rows as weights."],
         ["1b", "1c", "each set", "every set", "loses most", "widest", "first rows"],
     ),
     "one short set": (

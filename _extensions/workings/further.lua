@@ -61,12 +61,15 @@ end
 -- What is in the appendix is at the end already, so it stays where it is.
 local function gathered(blocks)
   local body, gathering, heading, count = pandoc.Blocks({}), pandoc.Blocks({}), {}, 0
+  local part -- This is the top heading above a question, until its first block is gathered.
   local function moved(div)
     if not further.is_block(div) then return nil end
     count = count + 1
     local id, title = ID .. "-" .. count, div.attributes.title
     local question = heading.content and { pandoc.Link(heading.content, "#" .. heading.identifier) }
-    gathering:insert(pandoc.Header(2, titled(question or "The opening", title), { id = id }))
+    if part then gathering:insert(pandoc.Header(2, part.content, { id = id .. "-part" })) end
+    part = nil
+    gathering:insert(pandoc.Header(3, titled(question or "The opening", title), { id = id }))
     gathering:extend(in_place(div))
     local link = pandoc.Link(title or "more on this", "#" .. id)
     return pandoc.Div({ pandoc.Plain({ link }) }, { class = "onward" })
@@ -74,6 +77,7 @@ local function gathered(blocks)
   local rest = pandoc.Blocks({})
   for _, block in ipairs(blocks) do
     if block.t == "Header" and block.level <= 2 then heading = block end
+    if block.t == "Header" and block.level == 1 then part = block end
     if #rest > 0 or heading.identifier == "appendix" or heading.identifier == "references" then
       rest:insert(block)
     else

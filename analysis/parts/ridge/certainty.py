@@ -49,6 +49,11 @@ class Certainty:
         return self.gain.low > 0
 
     @property
+    def against_mean(self) -> str:
+        """How the best λ compares with always predicting the mean."""
+        return "better" if self.gains_clearly else "worse" if self.gain.high < 0 else "unclear"
+
+    @property
     def loses_clearly(self) -> bool:
         return self.loss.low > 0
 

@@ -216,14 +216,25 @@ class RidgeResult:
     @property
     def noise_explains_harm(self) -> bool:
         """Whether the scarce set that amplifies noise least also suffers least, and only mildly."""
-        if len(self.scarce) < 2 or self.shifted or self.is_noiseless:
+        if len(self.scarce) < 2 or self.is_noiseless:
             return False
         calmest = min(self.scarce_diagnoses, key=lambda d: d.amplification)
         others = [d for d in self.scarce_diagnoses if d is not calmest]
-        suffers_least = all(d.excess > calmest.excess for d in others)
+        suffers_least = all(d.excess > calmest.excess and d.norm > calmest.norm for d in others)
         furthest_left = min(self.scarce_diagnoses, key=lambda d: d.rows / d.unknowns)
         is_left = calmest is furthest_left and calmest.is_left_of_peak
         return calmest.harm == "mild" and suffers_least and is_left
+
+    @property
+    def sum_orders_errors(self) -> bool:
+        """Whether the scarce set that amplifies noise most also has the largest error at λ = 0."""
+        loudest = max(self.scarce_diagnoses, key=lambda d: d.amplification)
+        return all(d.test_mse <= loudest.test_mse for d in self.scarce_diagnoses)
+
+    @property
+    def worse_by_one_standard_error(self) -> list[Certainty]:
+        assessed = self.certainty.values()
+        return [c for c in assessed if c.one_standard_error.test_mse > c.study.validated.test_mse]
 
     @property
     def most_variable(self) -> Diagnosis | None:

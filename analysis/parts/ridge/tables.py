@@ -124,7 +124,7 @@ def _with_uncertainty(ridge: RidgeResult) -> list[Table]:
             ("Similar from λ", "exact", lambda c: c.as_good[0]),
             ("Similar up to λ", "exact", lambda c: c.as_good[1]),
             ("Gain over the mean", "text", lambda c: with_margin(c.gain)),
-            ("More than luck", "text", lambda c: "yes" if c.gains_clearly else "no"),
+            ("Verdict", "text", lambda c: c.against_mean),
         ),
         Table.of(
             "ridge-unpenalised",
