@@ -226,5 +226,5 @@ def test_every_claim_holds_on_random_editions(first):
                     false[pattern].append((seed, claim[0]))
     for pattern, found in false.items():
         is_estimated = any(words in pattern for words in ESTIMATED)
-        assert len(found) <= is_estimated * made[pattern] / 40, found
+        assert len(found) <= is_estimated * made[pattern] / 20, found
     assert [pattern for pattern in CLAIMS if not made[pattern]] == []

@@ -120,7 +120,7 @@ def test_a_students_own_code_is_printed_and_handed_in(workings, data, tmp_path):
     configure(tmp_path, **QUICK, include=["notes"])
     own = TEXTBOOK.replace("    if lam == 0:", "    helper.say('my own words')\n    if lam == 0:")
     mine = chunk("import extra\nprint(extra.NOTE)")
-    document = (ROOT / "report.qmd").read_text().replace("# Boosting", mine + "\n# Boosting", 1)
+    document = (ROOT / "report.qmd").read_text().replace("# Problem 1", mine + "\n# Problem 1", 1)
     files = {
         "implementation.py": own.replace("import numpy as np", "import helper\nimport numpy as np"),
         "helper.py": "import yaml\ndef say(words): pass",

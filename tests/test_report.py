@@ -239,7 +239,7 @@ def test_a_broken_template_or_an_interrupt_leaves_the_old_report(tmp_path, worki
     configure(tmp_path, parts=["boosting"])
     remark = "## Mine {#ridge-mine}\n\nSee @tbl-ridge-best.\n\n# Boosting"
     (tmp_path / "report.qmd").write_text(
-        (ROOT / "report.qmd").read_text().replace("# Boosting", remark)
+        (ROOT / "report.qmd").read_text().replace("# Problem 1", remark)
     )
     assert workings("render", "--to", "html").code == 0
     good = (tmp_path / "_output/report.html").read_bytes()
@@ -301,7 +301,7 @@ def test_an_installed_project_renders_the_same_both_ways(installed, tmp_path, ed
     template, heading = re.findall(r"````markdown\n(.*?)````", guide, re.DOTALL)
     (project / "templates/ridge/4.md").write_text(template)
     document = project / "report.qmd"
-    document.write_text(document.read_text().replace("# Boosting", heading + "\n# Boosting", 1))
+    document.write_text(document.read_text().replace("# Problem 1", heading + "\n# Problem 1", 1))
 
     outputs = []
     for program in ("workings", "quarto"):

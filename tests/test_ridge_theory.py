@@ -1,6 +1,7 @@
 """The theory that explains the ridge experiments, against simulation."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -97,7 +98,7 @@ def test_the_real_editions_raise_no_caution_and_follow_the_theory(year, workings
     assert np.median(np.abs(learning["predicted"] / measured - 1)) < 0.06
 
 
-def test_the_range_of_equally_good_penalties_is_that_of_paired_t_tests(workings, data, tmp_path):
+def test_the_range_of_equally_good_penalties_allows_for_choosing_the_best(workings, data, tmp_path):
     configure(tmp_path, repeats=1)
     found = json.loads(workings("answers", data, "--only", "ridge", "--json").out)
     found = found["ridge"]["datasets"]["100-10"]
@@ -108,15 +109,17 @@ def test_the_range_of_equally_good_penalties_is_that_of_paired_t_tests(workings,
     path = fit(train[:, :-1], train[:, -1], np.arange(151.0), recipe=Recipe("penalised"))
     squares = (path.predict(test[:, :-1]) - test[:, -1:]) ** 2
     best = squares.mean(axis=0).argmin()
-    worse = [k for k in range(151) if k != best and is_worse(squares[:, k], squares[:, best])]
-    low = max((k + 1 for k in worse if k < best), default=0)
-    high = min((k - 1 for k in worse if k > best), default=150)
-    assert low < high
-    assert found["as_good"] == [low, high]
 
+    def not_worse(level):
+        tests = {k: ttest_rel(squares[:, k], squares[:, best], alternative="greater") for k in grid}
+        worse = [k for k, test in tests.items() if test.pvalue < level]
+        low = max((k + 1 for k in worse if k < best), default=0)
+        return low, min((k - 1 for k in worse if k > best), default=150)
 
-def is_worse(errors, others):
-    return ttest_rel(errors, others, alternative="greater").pvalue < 0.025
+    # The range is wider than that of one paired t-test, and within that of Bonferroni's correction.
+    grid = [k for k in range(151) if k != best]
+    alone, corrected, (low, high) = not_worse(0.025), not_worse(0.025 / 150), found["as_good"]
+    assert corrected[0] <= low <= alone[0] < alone[1] < high < corrected[1]
 
 
 def test_a_shift_is_named_with_its_sets_and_its_size(workings, data, tmp_path):
@@ -127,7 +130,6 @@ def test_a_shift_is_named_with_its_sets_and_its_size(workings, data, tmp_path):
     run = workings("answers", data, "--only", "ridge", "--json")
     (caution,) = json.loads(run.out)["cautions"]
     assert caution["text"].startswith("On 1000-100, 50(1000)-100, 100(1000)-100 and 150(1000)-100,")
-    assert float(caution["text"].partition("test labels are on average ")[2][:3]) == pytest.approx(
-        3, abs=0.25
-    )
+    rise = re.search(r"labels are (\S+) higher on average", caution["text"])[1]
+    assert float(rise) == pytest.approx(3, abs=0.25)
     assert caution["text"] in run.err

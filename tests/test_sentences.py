@@ -21,7 +21,7 @@ SENTENCES = {
     "usual": (
         [
             "first falls and then rises on all six sets",
-            "less than that on 50(1000)-100",
+            "λ = 0 multiplies the test MSE of the best positive λ by",
             "This bump",
             "On all six sets, the sum dips",
             "The prediction agrees",
@@ -33,7 +33,7 @@ SENTENCES = {
     "large offset": (["With an intercept that is not penalised, the test MSE at that λ falls"], []),
     "unrelated test labels": (
         ["test labels of all six sets have another", "says little about how well CV works"],
-        ["the sum dips", "clearly better than", "trade-off", "This bump", "starts so high"],
+        ["the sum dips", "trade-off", "This bump", "starts so high"],
     ),
     "clean test labels": (["the noise’s standard deviation is"], ["Look for outliers"]),
     "one shifted file": (

@@ -112,7 +112,7 @@ class Figure:
         id: What `figure` calls it in a template.
         panels: Its plots, which are set side by side.
         code: The source that computed its numbers, which the reader of the HTML can open.
-        large: Whether its panels are drawn large: 8 cm tall for one, and otherwise two to a row.
+        large: Whether its panels are drawn large: 8 cm tall for one, and about 6 cm for several.
         slider: The frames that the reader of the HTML moves through. `frames` fills this in.
     """
 

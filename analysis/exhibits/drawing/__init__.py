@@ -46,7 +46,7 @@ def draw_all(panels: Sequence[Panel | Drawing], large: bool = False) -> list[Dra
     if len(panels) == 1:
         size = WHOLE, 176.0
     elif large:
-        size = HALF, 190.0 if len(panels) == 2 else 160.0
+        size = THIRD if len(panels) == 3 else HALF, 190.0 if len(panels) < 4 else 160.0
     elif is_plain and len(panels) not in (2, 4):
         size = THIRD, 128.0
     else:
