@@ -237,7 +237,7 @@ def test_names_stay_text(browser, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
 def test_a_broken_template_or_an_interrupt_leaves_the_old_report(tmp_path, workings, stop):
     configure(tmp_path, parts=["boosting"])
-    remark = "## Mine {#ridge-mine}\n\nSee @tbl-ridge-best.\n\n# Boosting"
+    remark = "## Mine {#ridge-mine}\n\nSee @tbl-ridge-best.\n\n# Problem 1"
     (tmp_path / "report.qmd").write_text(
         (ROOT / "report.qmd").read_text().replace("# Problem 1", remark)
     )
