@@ -276,6 +276,9 @@ RECIPES = {
     "one shifted file": lambda: ridge(
         lambda X, s, e, test: (X, s + 2 * e + 2 * (test and X.shape[1] == 10))
     ),
+    "flat test labels": lambda: ridge(
+        lambda X, s, e, test: (X, s.mean() + e / 99 if test else s + 2 * e)
+    ),
     "drifted": lambda: ridge(lambda X, s, e, test: (X, s + e / 2 - 2 * test)),
     "late leader": lambda: altered(edition("usual"), "ridge", late_leader),
     "few test rows": lambda: ridge(test_rows=30),

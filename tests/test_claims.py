@@ -210,6 +210,9 @@ CLAIMS = {
     ),
     f"The largest regret is [^ ]+ on {SETS} with \\$k\\$ = (\\d+)": each(alone_the_worst),
     f"On {SETS}, its choice is at an end of the range": exactly(lambda s: s.chosen == 7),
+    f"On {SETS}, whose test labels are almost constant, the least": each(
+        lambda s: s.shift == "constant" and s.test.min() < s.train[s.test.argmin()]
+    ),
     f"λ = {NUMBER} has the least test MSE [^.]*?(?:ending at|rows,) {NUMBER}": last_leader,
 }
 

@@ -25,6 +25,11 @@ class Shift:
     deviations: tuple[float, float]  # These are the labels' standard deviations.
     noises: tuple[float, float] | None  # These are the noise's, if both files have enough rows.
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether the test labels are almost constant beside the training labels."""
+        return "spread" in self.kinds and self.deviations[1] < self.deviations[0] / 10
+
 
 @one_blas_thread()
 def find_shift(X: Floats, y: Floats, X_test: Floats, y_test: Floats) -> Shift:

@@ -170,6 +170,17 @@ class Learning:
     def ties_at(self, index: int) -> bool:
         return bool(self.best_at(index).mean[index] == self.worst_at(index).mean[index])
 
+    @property
+    def earlier_leader(self) -> tuple[Curve, int, int] | None:
+        """The curve that leads before the last one does, with its first and last size in front."""
+        end = int(np.searchsorted(self.sizes, self.leads_from))
+        if not end or self.ties_at(-1):
+            return None
+        leader, start = self.best_at(end - 1), end - 1
+        while start and self.best_at(start - 1) is leader:
+            start -= 1
+        return leader, int(self.sizes[start]), int(self.sizes[end - 1])
+
     def gap_at(self, index: int) -> float:
         return float(self.worst_at(index).mean[index] - self.best_at(index).mean[index])
 

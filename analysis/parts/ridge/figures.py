@@ -13,11 +13,10 @@ from analysis.methods.ridge.solvers import solve_by_gram, solve_by_svd
 from analysis.methods.ridge.study import Study
 from analysis.parts.ridge import stability, unpenalised
 from analysis.parts.ridge.certainty import Certainty
-from analysis.parts.ridge.result import MOST_SPECTRA, RidgeResult
+from analysis.parts.ridge.result import MOST_PATHS, MOST_SPECTRA, RidgeResult
 from analysis.parts.ridge.sizes import near_square
 
 TEST, TRAINING, VALIDATION = plots.TEST, plots.TRAINING, plots.VALIDATION
-MOST_PATHS = 12
 
 
 def figures(ridge: RidgeResult) -> list[Figure]:

@@ -17,6 +17,7 @@ from analysis.parts.ridge.stability import FOLD_COUNTS, RESHUFFLES, Stability
 from analysis.parts.ridge.unpenalised import Diagnosis, Peak
 
 MOST_SPECTRA = 6  # A panel has no more colours.
+MOST_PATHS = 12
 LARGE_OFFSET = 0.25  # This is the share of a test MSE that is one constant error.
 
 
@@ -34,7 +35,7 @@ class RidgeResult:
     listing: Listing
     seed: int
 
-    band, required_repeats, reshuffles = BAND, REQUIRED_REPEATS, RESHUFFLES
+    band, required_repeats, reshuffles, most_paths = BAND, REQUIRED_REPEATS, RESHUFFLES, MOST_PATHS
 
     @property
     def studies(self) -> dict[str, Study]:
