@@ -224,6 +224,11 @@ def reversed_experiments(found):
     return with_score(replace(found, ablation=trials), predicted=found.score.predicted + 1e4)
 
 
+def slight_gains(found):
+    trials = [replace(t, change=replace(t.change, value=-1e-3)) for t in found.helped]
+    return replace(found, ablation=trials)
+
+
 def walks(x, e, rng):
     return dict(zip("abcy", np.cumsum(rng.normal(size=(4, len(x))), axis=1), strict=True))
 
@@ -369,6 +374,7 @@ RECIPES = {
     "trees alone": retuned(0),
     "networks alone": retuned(1),
     "large contest": lambda: altered(edition("trips"), "competition", as_if_large),
+    "slight gains": lambda: altered(edition("trips"), "competition", slight_gains),
     "beaten": lambda: altered(edition("trips"), "competition", reversed_experiments),
     "boosting": lambda: theory("boosting"),
     "fast boosting": boosting_with(Z=0.5, train_error=0, test_error=0.1),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -171,15 +172,11 @@ class Learning:
         return bool(self.best_at(index).mean[index] == self.worst_at(index).mean[index])
 
     @property
-    def earlier_leader(self) -> tuple[Curve, int, int] | None:
-        """The curve that leads before the last one does, with its first and last size in front."""
-        end = int(np.searchsorted(self.sizes, self.leads_from))
-        if not end or self.ties_at(-1):
-            return None
-        leader, start = self.best_at(end - 1), end - 1
-        while start and self.best_at(start - 1) is leader:
-            start -= 1
-        return leader, int(self.sizes[start]), int(self.sizes[end - 1])
+    def earlier_leaders(self) -> list[tuple[float, int, int]]:
+        """Each λ that is best before the last one is, with the first and last size of its lead."""
+        runs = groupby(range(len(self.sizes)), key=lambda at: self.best_at(at).penalty)
+        sizes = [(penalty, self.sizes[list(run)]) for penalty, run in runs][:-1]
+        return [] if self.ties_at(-1) else [(p, int(run[0]), int(run[-1])) for p, run in sizes]
 
     def gap_at(self, index: int) -> float:
         return float(self.worst_at(index).mean[index] - self.best_at(index).mean[index])

@@ -105,7 +105,7 @@ def _spectra(ridge: RidgeResult) -> Panel:
 def _peak(ridge: RidgeResult) -> Panel:
     peak, name = ridge.peak, ridge.curve_set.name
     series = [Series("median", peak.sizes, peak.median)]
-    if ridge.forecast.exists:
+    if ridge.forecast.exists and ridge.theory_applies:
         series.append(Series("theory", peak.sizes, peak.predicted, "prediction", ink=3))
     series += _noise_floor(ridge.certainty[name], peak.sizes)
     if peak.square <= peak.sizes[-1]:
@@ -129,6 +129,10 @@ def _reshuffled(ridge: RidgeResult) -> Panel:
 def _learning(ridge: RidgeResult) -> Panel:
     curves = [replace(each, band=None) for each in plots.learning_series(ridge.learning)]
     x, y = Axis("Training rows, n"), plots.learning_axis(ridge.learning)
+    if y.log:  # The axis starts at a tick, since the curves end near its foot.
+        least, most = np.min([c.y for c in curves]), np.max([c.y for c in curves])
+        ticks = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 5])
+        y = replace(y, limits=(0.99 * ticks[ticks <= least][-1], 1.2 * most))
     return Panel(ridge.curve_set.name, x, y, curves)
 
 

@@ -115,12 +115,12 @@ class RidgeResult:
 
     @property
     def offset_at_the_end(self) -> list[Certainty]:
-        """The sound sets on which the largest λ mostly shifts every prediction towards zero."""
+        """The sets on which the largest λ mostly shifts every prediction towards zero."""
         if self.method.recipe.intercept == "free":
             return []
         return [
             each
-            for each in self.sound
+            for each in self.certainty.values()
             if each.offset_share(-1) > LARGE_OFFSET
             and self.freed(each) < each.study.test_mse[-1] - each.offsets[-1] ** 2 / 2
         ]
@@ -227,10 +227,19 @@ class RidgeResult:
         return calmest.harm == "mild" and suffers_least and is_left
 
     @property
-    def sum_orders_errors(self) -> bool:
-        """Whether the scarce set that amplifies noise most also has the largest error at λ = 0."""
-        loudest = max(self.scarce_diagnoses, key=lambda d: d.amplification)
-        return all(d.test_mse <= loudest.test_mse for d in self.scarce_diagnoses)
+    def theory_applies(self) -> bool:
+        """The theory of the learning curves assumes one distribution of labels."""
+        return not self.certainty[self.curve_set.name].is_shifted
+
+    @property
+    def clearly_inflated_by_halving(self) -> list[Stability]:
+        """The sets on which two folds add more than a standard error to the least CV MSE."""
+        return [
+            probe
+            for probe in self.probes
+            if probe.schemes[0].cv_mse - probe.one_out.cv_mse
+            > self.certainty[probe.name].chosen_cv_error
+        ]
 
     @property
     def worse_by_one_standard_error(self) -> list[Certainty]:

@@ -171,6 +171,11 @@ class Competition(Evaluation):
         return self._trials(TrialEffect.HELPED)
 
     @property
+    def negligible(self) -> list[AblationTrial]:
+        """The steps that helped by less than 0.2% of the MAE."""
+        return [trial for trial in self.helped if -trial.change.value < self.quick_mae / 500]
+
+    @property
     def hurt(self) -> tuple[AblationTrial, ...]:
         return self._trials(TrialEffect.HURT)
 
