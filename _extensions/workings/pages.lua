@@ -36,6 +36,7 @@ local function survey(element)
         rows_of_panels = math.ceil(#div.content / pages.across(div))
       end
     end,
+    CodeBlock = function() bar_if(true) end, -- A figure would part the listing.
     Table = function(tbl) rows = rows + (tbl.bodies[1] and #tbl.bodies[1].body or 0) end,
     Math = function(math) displays = displays + (is_display(math) and 1 or 0) end,
   })
