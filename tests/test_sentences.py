@@ -40,8 +40,8 @@ SENTENCES = {
         ["test labels of 100-10 have another", "left out for that set"],
         ["On all six sets, the terms"],
     ),
-    "drifted": (["and then rises to", "the prediction disagrees"], []),
-    "duplicated columns": (["not clearly highest there"], ["It peaks at"]),
+    "drifted": (["and then rises to"], ["with the measurements", "prediction of the theory"]),
+    "duplicated columns": (["not clearly highest there"], ["it peaks at"]),
     "constant target": (
         ["nothing to learn", "every λ has the same test MSE", "| λ | 0 | 0 | 0 | 0 | 0 | 0 |"],
         ["falls from", "smallest one tried", "shifted"],
@@ -64,7 +64,7 @@ SENTENCES = {
         ["The prediction", "thin line", "prediction of the theory", "plentiful"],
     ),
     "one shifted set": (
-        ["and 1 feature.", "That does not happen on 60-1", "the least test MSE is"],
+        ["and 1 feature.", "That does not happen on 60-1", "even the best λ misses the mean"],
         ["no more rows than features", "between sets", "The worst of these"],
     ),
     "two short sets": (
