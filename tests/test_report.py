@@ -176,7 +176,7 @@ def test_it_reads_with_scripts_off(browser, report):
     assert page.locator("#ridge-1 .folded[open] tbody tr").count() == 151
     page.locator("#ridge-1 .behind summary").first.click()
     code = page.locator("#ridge-1 .behind").first.inner_text()
-    assert re.search(r"# analysis/methods/ridge/study.py, line \d+\s+def study\(", code)
+    assert re.search(r"# analysis/methods/ridge/design.py, line \d+\s+def solve\(", code)
 
 
 @on_the_full_report
@@ -220,7 +220,7 @@ def test_names_stay_text(browser, tmp_path):
 
     page = visit(browser, tmp_path / "_output/report.html", 390)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    assert page.locator("script").count() == 2
+    assert page.locator("script").count() == 3
     assert page.title() == "Predicting @y $ from [a]_b_.csv"
     assert page.locator(".report-author").first.inner_text() == " ".join(HOSTILE)
     first, *rest = pdf_pages(tmp_path / "_output/report.pdf")
