@@ -81,12 +81,13 @@ def rescore(
     if keys and usual.model is Candidate.ENSEMBLE:
         # Ridge is the weaker model anyway, so where it can use the key, it is compared with itself.
         # Squared errors add, so what it loses would be added to the ensemble's smaller error.
-        plain = _mse(quick_comparison(examples, splitter, usual.score.loss))
+        plain = quick_comparison(examples, splitter, usual.score.loss).score.rmse.value
+        most = plain**2 + WORTH_A_FIT * usual.score.rmse.value**2
         keys = [
             (key, split)
             for key, split in keys
             if examples.columns[key.position or 0].kind is not Kind.TEXT
-            or _mse(key.comparison) - plain > WORTH_A_FIT * _mse(usual)
+            or key.comparison.score.rmse.value**2 > most
         ]
     found = [by_the_model(*max(keys, key=lambda pair: pair[0].flattery))] if keys else []
     # If each group's rows lie together, the last rows are only new groups again.
@@ -116,10 +117,6 @@ def quick_comparison(
         )
         predicted[Candidate.RIDGE] = possible(np.hstack(by_fold), y)
     return Comparison.of_folds(predicted, y, splitter, folds, loss)
-
-
-def _mse(comparison: Comparison) -> float:
-    return float(np.mean((comparison.score.actual - comparison.score.predicted) ** 2))
 
 
 def _are_enough(rows: Ints, splitter: Splitter) -> bool:
